@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+project(tfscope VERSION 0.1.0 LANGUAGES CXX
+    DESCRIPTION "Inspector and profiler for TensorFlow's tf.function")
+
+option(TFSCOPE_GUI "Build the window (needs Qt 6)" ON)
+option(TFSCOPE_TESTS "Build the tests" ON)
+option(TFSCOPE_WERROR "Treat compiler warnings as errors" OFF)
+set(TFSCOPE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(Toolchain)
+include(Dependencies)
+include(Targets)
+
+foreach(folder
+        engine/protocol engine/formats engine/runtime engine/python engine/session engine/recorder
+        engine/analysis engine/layout engine/report app/cli)
+    if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+        add_subdirectory(${folder})
+    endif()
+endforeach()
+
+if(TFSCOPE_GUI)
+    foreach(folder views app/gui)
+        if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+            add_subdirectory(${folder})
+        endif()
+    endforeach()
+endif()
+
+tfscope_data(samples share/tfscope/samples)
+
+if(TFSCOPE_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
