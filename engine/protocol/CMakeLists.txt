@@ -1,0 +1,1 @@
+tfscope_library(protocol HOT)

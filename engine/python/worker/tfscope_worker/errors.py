@@ -1,0 +1,77 @@
+"""Exceptions as the protocol reports them, and as the user would see them without us."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import TracebackType
+    from typing import Any
+
+    from .sites import Place, Sites
+
+WORKER_FOLDER = os.path.dirname(os.path.dirname(__file__))
+MAX_MESSAGE = 20_000
+
+
+def hide_worker_frames(error: BaseException) -> None:
+    """Takes our frames out of the tracebacks of an exception and of those chained to it."""
+    seen = set()
+    pending: list[BaseException | None] = [error]
+    while pending:
+        current = pending.pop()
+        if current is None or id(current) in seen:
+            continue
+        seen.add(id(current))
+        rest: TracebackType | None = None
+        for entry in reversed(_entries(current)):
+            if not entry.tb_frame.f_code.co_filename.startswith(WORKER_FOLDER):
+                entry.tb_next = rest
+                rest = entry
+        current.__traceback__ = rest
+        pending += [current.__cause__, current.__context__]
+
+
+def describe_error(error: BaseException, sites: Sites) -> dict[str, Any]:
+    import traceback
+
+    frames = _user_frames(error, sites)
+    for file, _, _ in frames:
+        sites.send_file(file)
+    file, line, _ = frames[-1] if frames else ("", 0, "")
+    summary = traceback.TracebackException.from_exception(error)
+    summary.stack[:] = [frame for frame in summary.stack if not frame.filename.startswith(WORKER_FOLDER)]
+    message = str(error.msg) if isinstance(error, SyntaxError) else str(summary)
+    return {
+        "type": type(error).__name__,
+        "message": message[:MAX_MESSAGE],
+        "file": file,
+        "line": line,
+        "traceback": "".join(summary.format())[-MAX_MESSAGE:],
+        "frames": frames,
+        "missing_name": str(getattr(error, "missing_name", "")),
+    }
+
+
+def _entries(error: BaseException) -> list[TracebackType]:
+    entries = []
+    entry = error.__traceback__
+    while entry is not None:
+        entries.append(entry)
+        entry = entry.tb_next
+    return entries
+
+
+def _user_frames(error: BaseException, sites: Sites) -> list[Place]:
+    located = (sites.locate(entry.tb_frame, entry.tb_lineno) for entry in _entries(error))
+    frames = [place for place in located if place]
+    # TensorFlow raises anew outside the code that AutoGraph converted, and keeps the frames inside it here.
+    translated = getattr(getattr(error, "ag_error_metadata", None), "translated_stack", ())
+    for frame in reversed(translated):
+        place = (frame.filename, frame.lineno, frame.function_name or "")
+        if sites.is_user_file(frame.filename) and all(place[:2] != known[:2] for known in frames):
+            frames.append(place)
+    if isinstance(error, SyntaxError) and error.filename and sites.is_user_file(error.filename):
+        frames.append((error.filename, error.lineno or 0, "<module>"))
+    return frames

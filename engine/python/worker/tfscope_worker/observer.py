@@ -1,0 +1,70 @@
+"""How features follow a run, whichever backend it is on."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False  # Importing typing would add to the start of every run.
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType
+    from typing import Any
+
+NEVER = 2**62
+
+
+class FunctionObject:
+    """One tf.function object. It holds neither that object nor its Python function."""
+
+    def __init__(self, id: int, function: int, name: str, library: bool, role: str) -> None:
+        self.id = id
+        self.function = function
+        self.name = name
+        self.library = library
+        self.role = role
+
+
+class Trace:
+    """One run of a body under tracing. `body`, `arguments` and `graph` are dropped when it ends."""
+
+    def __init__(self, id: int, owner: FunctionObject, reason: str, parent: Trace | None) -> None:
+        self.id = id
+        self.owner = owner
+        self.reason = reason
+        self.parent = parent
+        self.failed = False
+        # The callable that was given to tf.function, bound to its instance if it is a method.
+        self.body: Any = None
+        # The Python values among the arguments, by parameter name, where the backend has them.
+        self.arguments: dict[str, Any] = {}
+        # The tf.Graph being built, where the backend has it.
+        self.graph: Any = None
+        # For features, each under its own name.
+        self.notes: dict[str, Any] = {}
+
+
+class Observer:
+    """A feature overrides the hooks it needs. They run on the script's thread; an exception ends the recording."""
+
+    # Backends report nodes, which is slow, only if some observer asks.
+    wants_nodes = False
+
+    def tensorflow_imported(self, tensorflow: Any) -> None:
+        """The script's `import tensorflow` has finished."""
+
+    def trace_started(self, trace: Trace) -> None:
+        """The body is about to run."""
+
+    def node_added(self, trace: Trace, operation: Any, frame: FrameType | None) -> None:
+        """A tf.Operation was added to the trace's graph or to a body inside it, by code running in `frame`."""
+
+    def code_converted(self, original: Any, converted: Any, source: Callable[[], str]) -> None:
+        """AutoGraph is about to run `converted` in place of `original`. Sites.locate maps its frames back."""
+
+    def trace_finished(self, trace: Trace, error: BaseException | None) -> None:
+        """The body has returned or raised."""
+
+    def trace_reused(self, trace: Trace, call: int, now_ns: int) -> int:
+        """A cached call is about to run the trace. Returns the time before which this observer need not hear again."""
+        return NEVER
+
+    def script_ended(self, error: BaseException | None) -> None:
+        """The last chance to report."""

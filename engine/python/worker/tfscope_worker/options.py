@@ -1,0 +1,33 @@
+"""What the recorder asks of a worker."""
+
+from __future__ import annotations
+
+import json
+
+VARIABLE = "TFSCOPE_WORKER"
+
+
+class Options:
+    script: str  # As the user typed it, or the module's name.
+    module: bool
+    arguments: list[str]
+    backend: str  # "auto" until the worker has chosen.
+    device: str
+    op_timing: str  # "off", "sampled" or "all".
+    eager: bool  # Run the bodies of tf.functions eagerly.
+    skip_calls: int
+    max_calls: int  # 0 for no bound.
+    keep_running: bool
+    live_output: bool
+    features: dict[str, dict]
+    version: str
+    library: str  # The folder that holds worker/, standin/ and native/.
+    engine_python: str  # The interpreter that the engine was built for.
+    channel_fd: int
+    command_fd: int
+    fault_fd: int
+    dump_signal: int
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        vars(self).update(json.loads(text))

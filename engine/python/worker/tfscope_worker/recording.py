@@ -1,0 +1,276 @@
+"""What a backend calls to report a run. It hands out the ids, encodes the events and drives the observers."""
+
+from __future__ import annotations
+
+import _thread
+import functools
+import itertools
+import json
+import os
+import sys
+import time
+import weakref
+
+from . import records
+from .channel import RingWriter
+from .errors import WORKER_FOLDER, describe_error
+from .observer import NEVER, FunctionObject, Observer, Trace
+from .sites import Sites
+from .values import EqualityClasses
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from types import CodeType
+    from typing import Any
+
+    from .options import Options
+
+encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=str).encode
+
+
+class WindowClosed(SystemExit):
+    """Unwinds the script, with its `finally` blocks, once --max-calls is reached."""
+
+
+class Recording:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        # Backends test this before they report. It turns false in a forked child, after a fault and past --max-calls.
+        self.active = True
+        # Takes whole frames. The embedded backend replaces it, since a ring can have only one writer.
+        self.write: Callable[[bytes], None] = RingWriter(options.channel_fd).write
+        # Set by a backend to hear that `active` is about to turn false, and to report what it still holds.
+        self.on_stop: Callable[[], None] = lambda: None
+        self.observers: list[Observer] = []
+        self.sites = Sites(self.emit, [WORKER_FOLDER, options.library])
+        self.values = EqualityClasses(lambda eq: self.observe("object_died", eq=eq))
+        self.cut_short = ""
+        self._open = True
+        self._counters = {name: itertools.count(1) for name in ("track", "function", "object", "key", "trace", "op")}
+        self._functions: dict[tuple, int] = {}
+        self._keys: dict[str, int] = {}
+        self._watched: dict[int, weakref.ref] = {}
+        self._local = _thread._local()
+        self._commands = b""
+
+    # Events
+
+    def emit(self, event: str, blob: bytes = b"", /, **fields: Any) -> None:
+        fields["event"] = event
+        self._send(encode(fields), blob)
+
+    def _send(self, text: str, blob: bytes = b"") -> None:
+        if self._open:
+            if "\\ud" in text:  # A lone surrogate, as in a file name that is not UTF-8, is not valid JSON.
+                data = json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace")
+            else:
+                data = text.encode()
+            self.write(records.EVENT_HEAD.pack(4 + len(data) + len(blob), records.EVENT, len(data)) + data + blob)
+
+    def observe(self, kind: str, /, trace: int = 0, call: int = 0, site: int = 0, **data: Any) -> None:
+        if self.active:
+            self.emit(
+                "observation", kind=kind, trace=trace, call=call, site=site, time_ns=time.monotonic_ns(), data=data
+            )
+
+    def notice(self, text: str) -> None:
+        self.emit("notice", text=text)
+
+    def phase(self, kind: int, start_ns: int, end_ns: int, call: int = 0, site: int = 0, trace: int = 0) -> None:
+        if self.active:
+            fields = (call, start_ns, end_ns, kind, self.thread_track(), site, trace)
+            self.write(records.PHASE.pack(records.PHASE_SIZE, records.PHASES, *fields))
+
+    # Things with ids
+
+    def track(self, name: str, kind: str) -> int:
+        track = next(self._counters["track"])
+        self.emit("track", id=track, name=name, kind=kind)
+        return track
+
+    def thread_track(self) -> int:
+        try:
+            return self._local.track
+        except AttributeError:
+            threading = sys.modules.get("threading")
+            self._local.track = self.track(threading.current_thread().name if threading else "MainThread", "python")
+            return self._local.track
+
+    def key(self, tree: dict[str, Any]) -> int:
+        text = encode(tree)
+        key = self._keys.get(text)
+        if key is None:
+            key = self._keys[text] = next(self._counters["key"])
+            self._send(f'{{"event":"key","id":{key},"tree":{text}}}')
+        return key
+
+    def op_name(self, type: str, **fields: Any) -> int:
+        name = next(self._counters["op"])
+        self.emit("op_name", id=name, type=type, **fields)
+        return name
+
+    def function_object(
+        self, holder: Any, body: Any, origin: str, role: str = "", site: int | None = None, **options: Any
+    ) -> FunctionObject:
+        """Reports the tf.function object `holder`, made from the callable `body` at `site` (default: here)."""
+        code, name, qualified_name = identify(body)
+        file, line = (code.co_filename, code.co_firstlineno) if code else ("", 0)
+        library = not (code and self.sites.is_user_file(file))
+        identity = (file, code, name)
+        function = self._functions.get(identity)
+        if function is None:
+            function = self._functions[identity] = next(self._counters["function"])
+            self.sites.send_file(file)
+            self.emit(
+                "function", id=function, name=name, qualified_name=qualified_name, file=file, line=line, library=library
+            )
+        made = FunctionObject(next(self._counters["object"]), function, name, library, role)
+        site = self.sites.stack() if site is None else site
+        self.emit("object", id=made.id, function=function, site=site, origin=origin, role=role, **options)
+        if holder is not None:
+            self._watched[made.id] = weakref.ref(holder, functools.partial(self._function_died, made.id))
+        return made
+
+    def _function_died(self, object_id: int, _: weakref.ref) -> None:
+        del self._watched[object_id]
+        self.observe("function_died", object=object_id)
+
+    # Traces
+
+    def current_trace(self) -> Trace | None:
+        return getattr(self._local, "trace", None)
+
+    def begin_trace(
+        self,
+        owner: FunctionObject,
+        key: int,
+        traced_key: int,
+        reason: str,
+        call: int = 0,
+        body: Any = None,
+        arguments: dict[str, Any] | None = None,
+        graph: Any = None,
+    ) -> Trace:
+        parent = self.current_trace()
+        trace = self._local.trace = Trace(next(self._counters["trace"]), owner, reason, parent)
+        trace.body, trace.arguments, trace.graph = body, arguments or {}, graph
+        site = self.sites.stack()
+        fields = {"id": trace.id, "object": owner.id, "key": key, "traced_key": traced_key, "reason": reason}
+        fields.update(site=site, call=call, parent=parent.id if parent else 0, track=self.thread_track())
+        self.emit("trace_begin", time_ns=time.monotonic_ns(), **fields)
+        self.notify("trace_started", trace)
+        return trace
+
+    def end_trace(
+        self, trace: Trace, end_ns: int, error: BaseException | None, graph_def: bytes = b"", **facts: Any
+    ) -> None:
+        """`end_ns` is read before the graph is encoded, so that our own work does not count as tracing."""
+        self._local.trace = trace.parent
+        trace.failed = error is not None
+        self.notify("trace_finished", trace, error)
+        trace.body, trace.arguments, trace.graph = None, {}, None
+        described = None if error is None else describe_error(error, self.sites)
+        self.emit("trace_end", graph_def, id=trace.id, time_ns=end_ns, error=described, **facts)
+
+    # Observers
+
+    @property
+    def wants_nodes(self) -> bool:
+        return any(observer.wants_nodes for observer in self.observers)
+
+    def notify(self, hook: str, *arguments: Any) -> None:
+        for observer in self._listening():
+            try:
+                getattr(observer, hook)(*arguments)
+            except Exception as error:
+                self.fail(error)
+
+    def trace_reused(self, trace: Trace, call: int, now_ns: int) -> int:
+        """Call it on a trace's first cached call, and on the first one at or after the time that it returned."""
+        try:
+            return min((observer.trace_reused(trace, call, now_ns) for observer in self._listening()), default=NEVER)
+        except Exception as error:
+            self.fail(error)
+            return NEVER
+
+    def _listening(self) -> Iterable[Observer]:
+        return self.observers if self.active else ()
+
+    def next_command(self, wait: bool = True) -> dict[str, Any] | None:
+        """The window's next command. None when nobody is listening any more or, with no `wait`, if none is there."""
+        while b"\n" not in self._commands:
+            os.set_blocking(self.options.command_fd, wait)
+            try:
+                data = os.read(self.options.command_fd, 65536)
+            except BlockingIOError:
+                return None
+            if not data:
+                return None
+            self._commands += data
+        line, _, self._commands = self._commands.partition(b"\n")
+        return json.loads(line)
+
+    # Endings
+
+    def close_window(self) -> None:
+        """Call it in place of starting the first real call past `skip_calls + max_calls`. Nested calls don't count.
+
+        It raises WindowClosed, unless the script is to keep running unrecorded.
+        """
+        self.stop("max_calls")
+        if not self.options.keep_running:
+            import threading
+
+            if threading.current_thread() is not threading.main_thread():
+                from .program import exit_now
+
+                self.emit("exit", error=None, cut_short=self.cut_short)
+                exit_now(0)
+            raise WindowClosed(0)
+
+    def fail(self, error: BaseException) -> None:
+        """Stops the recording after a fault of ours, and says so. The script goes on."""
+        if self.active:
+            import traceback
+
+            where = traceback.extract_tb(error.__traceback__)[-1:]
+            place = "".join(f" at {os.path.basename(frame.filename)}:{frame.lineno}" for frame in where)
+            self.notice(f"Recording stopped after a fault in tfscope ({error!r}{place}). The script ran on.")
+            self.observers = []
+            self.stop("probe_fault")
+
+    def stop(self, cut_short: str = "", error: BaseException | None = None) -> None:
+        if not self.active:
+            return
+        self.cut_short = self.cut_short or cut_short
+        self.notify("script_ended", error)
+        self.observers = []
+        flush, self.on_stop = self.on_stop, lambda: None
+        try:
+            flush()
+        except Exception as fault:
+            self.fail(fault)
+        self.active = False
+
+    def close(self) -> None:
+        """Writes nothing more, as a forked child must not."""
+        self.active = self._open = False
+        self.write = lambda frames: None
+
+
+def identify(body: Any) -> tuple[CodeType | None, str, str]:
+    """The code, name and qualified name behind a callable, through partials, decorators, methods and `__call__`."""
+    for _ in range(32):
+        if isinstance(body, functools.partial):
+            body = body.func
+        elif hasattr(body, "__wrapped__"):
+            body = body.__wrapped__
+        elif hasattr(body, "__func__"):
+            body = body.__func__
+        elif not hasattr(body, "__code__") and hasattr(getattr(type(body), "__call__", None), "__code__"):  # noqa: B004
+            body = type(body).__call__
+        else:
+            break
+    name = getattr(body, "__name__", type(body).__name__)
+    return getattr(body, "__code__", None), name, getattr(body, "__qualname__", name)

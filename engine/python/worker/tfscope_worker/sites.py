@@ -1,0 +1,129 @@
+"""Places in the user's own code, and the text of the files that they are in."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from types import FrameType
+
+    Place = tuple[str, int, str]
+
+MAX_SOURCE_BYTES = 16 << 20
+MAX_STACK = 64
+PACKAGE_FOLDERS = ("/site-packages/", "/dist-packages/")
+
+
+class Sites:
+    def __init__(self, emit: Callable[..., None], own_folders: Iterable[str]) -> None:
+        self._emit = emit
+        self._ids: dict[tuple[str, int, str, int], int] = {}
+        self._next_id = itertools.count(1)
+        self._library_roots = tuple(os.path.join(folder, "") for folder in (*own_folders, os.path.dirname(os.__file__)))
+        self._user_roots: tuple[str, ...] = ()
+        self._is_user: dict[str, bool] = {}
+        self._sent: set[str] = set()
+        self._generated: dict[str, dict[int, Place]] = {}
+
+    def add_user_root(self, folder: str) -> None:
+        """Counts a folder as the user's even if it is among installed packages, as one run with -m may be."""
+        self._user_roots += (os.path.join(folder, ""),)
+        self._is_user.clear()
+
+    def add_generated(self, file: str, lines: dict[int, Place]) -> None:
+        """Maps the lines of a file that AutoGraph wrote to the (file, line, function) that each came from."""
+        self._generated[file] = lines
+
+    def is_user_file(self, file: str) -> bool:
+        known = self._is_user.get(file)
+        if known is None:
+            library = (
+                file.startswith(("<", *self._library_roots))
+                or any(folder in file for folder in PACKAGE_FOLDERS)
+                or os.path.basename(file).startswith("__autograph_generated")
+                or not (os.path.isabs(file) or os.path.exists(file))
+            )
+            known = self._is_user[file] = file in self._sent or file.startswith(self._user_roots) or not library
+        return known
+
+    def locate(self, frame: FrameType, line: int | None = None) -> Place | None:
+        """The (file, line, function) of a frame, if it is in the user's code or was generated from it."""
+        code = frame.f_code
+        file = code.co_filename
+        if self.is_user_file(file):
+            return file, line or frame.f_lineno or code.co_firstlineno, code.co_name
+        lines = self._generated.get(file)
+        place = lines.get(line or frame.f_lineno) if lines else None
+        return place if place and self.is_user_file(place[0]) else None
+
+    def intern(self, file: str, line: int, function: str, caller: int = 0) -> int:
+        key = (file, line, function, caller)
+        site = self._ids.get(key)
+        if site is None:
+            self.send_file(file)
+            site = next(self._next_id)
+            self._emit("site", id=site, file=file, line=line, function=function, caller=caller)
+            self._ids[key] = site
+        return site
+
+    def innermost(self, frame: FrameType | None = None) -> int:
+        """The site, without callers, of the innermost user frame from `frame` (default: the caller's) outwards."""
+        frame = frame or sys._getframe(1)
+        while frame is not None:
+            place = self.locate(frame)
+            if place:
+                return self.intern(*place)
+            frame = frame.f_back
+        return 0
+
+    def stack(self, frame: FrameType | None = None) -> int:
+        """As `innermost`, with the user's frames further out as its callers."""
+        frame = frame or sys._getframe(1)
+        places = []
+        while frame is not None and len(places) < MAX_STACK:
+            place = self.locate(frame)
+            if place:
+                places.append(place)
+            frame = frame.f_back
+        return self.chain(reversed(places))
+
+    def chain(self, places: Iterable[Place]) -> int:
+        """The site of the last place, called from those before it."""
+        site = 0
+        for file, line, function in places:
+            site = self.intern(file, line, function, site)
+        return site
+
+    def send_text(self, file: str, text: str, main: bool = False, cells: Iterable[int] = ()) -> None:
+        self._sent.add(file)
+        self._is_user.pop(file, None)
+        self._emit("source", file=file, text=text, main=main, cells=list(cells))
+
+    def send_file(self, file: str, main: bool = False) -> None:
+        if file in self._sent or not (main or self.is_user_file(file)):
+            return
+        self._sent.add(file)
+        try:
+            with open(file, "rb") as stream:
+                data = stream.read(MAX_SOURCE_BYTES)
+        except OSError:
+            return  # Code compiled under a made-up name has no text to show.
+        self.send_text(file, decode_source(data), main)
+
+
+def decode_source(data: bytes) -> str:
+    """A script's text with \\n line ends, honouring a BOM or coding line."""
+    encoding = "utf-8-sig"
+    if b"coding" in b"".join(data[:4096].splitlines()[:2]):
+        import io
+        import tokenize
+
+        try:
+            encoding = tokenize.detect_encoding(io.BytesIO(data).readline)[0]
+        except SyntaxError:
+            pass  # Python reports it when it compiles the script.
+    return data.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")

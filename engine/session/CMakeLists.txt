@@ -1,0 +1,1 @@
+tfscope_library(session HOT PUBLIC tfscope_protocol nlohmann_json::nlohmann_json fmt::fmt PRIVATE SQLite::SQLite3)

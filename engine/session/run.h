@@ -1,0 +1,227 @@
+#pragma once
+
+// What one execution of a script did, as plain values. docs/protocol.md explains the fields.
+// Times are nanoseconds from the start of the run.
+
+#include "protocol/records.h"
+#include "session/key.h"
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tfscope::session {
+
+/// Counts from 1 within a run; 0 means none.
+using Id = int64_t;
+
+struct StackFrame {
+    std::string file;
+    int line = 0;
+    std::string function;
+};
+
+struct ScriptError {
+    std::string type; ///< The exception's class, or the name of the signal that ended the script.
+    std::string message;
+    std::string file; ///< With `line`: the innermost place in the user's code, if there is one.
+    int line = 0;
+    std::string traceback;
+    std::vector<StackFrame> frames; ///< The user's frames, outermost first.
+    std::string missingName;
+};
+
+enum class Ending {
+    Running,   ///< A recorder is still writing it.
+    Exited,    ///< The script ended by itself, with any status.
+    MaxCalls,  ///< The window of calls closed.
+    Crashed,   ///< A signal killed the worker.
+    Stopped,   ///< By the user.
+    TimedOut,  ///< By --timeout.
+    Failed,    ///< Recording broke down; a notice says why.
+    Abandoned, ///< The recorder was killed, or this is a copy made while it ran.
+};
+
+struct RunInfo {
+    Id id = 0;
+    std::string mode = "graph"; ///< "graph" or "eager".
+    std::string script;         ///< An absolute path, or the name given to -m.
+    std::vector<std::string> arguments;
+    std::string directory; ///< The working directory.
+    std::string options;   ///< The recorder's options as JSON, for running it again.
+    std::string startedAt; ///< ISO 8601, UTC.
+    int64_t originNs = 0;  ///< The protocol's clock at the start of the run.
+    std::string backend;
+    std::string version;
+    std::string device;
+    std::string python;
+    std::map<std::string, std::string> environment;
+
+    int64_t durationNs = 0; ///< So far, while it runs.
+    Ending ending = Ending::Running;
+    bool paused = false;
+    std::optional<int> status; ///< 128 + N for signal N.
+    std::optional<ScriptError> error;
+
+    bool complete() const { return ending == Ending::Exited; }
+};
+
+struct Source {
+    std::string file;
+    std::string text; ///< UTF-8 with \n line ends, whatever the file has.
+    bool main = false;
+    std::vector<int> cells; ///< The first line of each cell of a notebook.
+};
+
+struct Site {
+    Id id = 0;
+    std::string file;
+    int line = 0;
+    std::string function;
+    Id caller = 0;
+};
+
+struct Track {
+    Id id = 0;
+    std::string name;
+    std::string kind;
+};
+
+struct Function {
+    Id id = 0;
+    std::string name;
+    std::string qualifiedName;
+    std::string file;
+    int line = 0;
+    bool library = false;
+};
+
+struct FunctionObject {
+    Id id = 0;
+    Id function = 0;
+    Id site = 0;
+    std::string origin;
+    std::string role;
+    bool reduceRetracing = false;
+    bool jitCompile = false;
+    std::string inputSignature;
+};
+
+struct Trace {
+    Id id = 0;
+    Id object = 0;
+    Id key = 0;
+    Id tracedKey = 0;
+    std::string reason;
+    Id site = 0;
+    Id call = 0;
+    Id parent = 0;
+    Id track = 0;
+    int64_t startNs = 0;
+
+    bool finished = false; ///< The rest is known only once it is.
+    int64_t endNs = 0;
+    std::optional<ScriptError> error;
+    std::string signature;
+    int64_t nodes = 0;
+    int64_t retainedBytes = 0;
+    int64_t createdVariables = 0;
+};
+
+struct OpName {
+    Id id = 0;
+    std::string type;
+    std::string kind = "op";
+    Id trace = 0;
+    std::string node;
+    std::vector<std::string> nodes;
+    Id site = 0;
+};
+
+/// All calls that agree in the first five fields, the aggregated and skipped ones included.
+struct CallTotal {
+    Id object = 0;
+    Id trace = 0;
+    Id key = 0;
+    Id site = 0;
+    uint32_t flags = 0; ///< Of protocol::CallFlag.
+    int64_t count = 0;
+    int64_t totalNs = 0;
+    int64_t executeNs = 0; ///< The part of the total spent running the graph or body.
+    int64_t minNs = 0;
+    int64_t firstNs = 0; ///< The start of the first call.
+    int64_t lastNs = 0;  ///< The end of the last.
+    int64_t maxElements = 0;
+};
+
+/// The timed executions of one op name.
+struct OpTotal {
+    int64_t count = 0;
+    int64_t totalNs = 0;
+    int64_t bytes = 0;
+};
+
+struct PhaseTotal {
+    protocol::PhaseKind kind{};
+    Id site = 0;
+    Id trace = 0;
+    bool inCall = false;
+    int64_t count = 0;
+    int64_t totalNs = 0;
+};
+
+struct EagerTotal {
+    Id site = 0;
+    int64_t count = 0;
+    int64_t busyNs = 0;
+    int64_t firstNs = 0;
+    int64_t lastNs = 0;
+    int64_t elements = 0;
+};
+
+/// A snapshot of everything but the bulky parts of a run. An id may name a row that is absent, in a damaged session.
+struct Run : RunInfo {
+    std::vector<Source> sources;
+    std::map<Id, Site> sites;
+    std::map<Id, Track> tracks;
+    std::map<Id, Function> functions;
+    std::map<Id, FunctionObject> objects;
+    std::map<Id, std::shared_ptr<const Key>> keys;
+    std::map<Id, Trace> traces;
+    std::map<Id, OpName> opNames;
+    std::vector<CallTotal> callTotals;
+    std::map<Id, OpTotal> opTotals; ///< By op name.
+    std::vector<PhaseTotal> phaseTotals;
+    std::vector<EagerTotal> eagerTotals;
+    std::vector<std::string> notices;
+    /// What was left out: "aggregated_calls", "console_bytes_omitted", "dropped_ops" and whatever a backend counts.
+    std::map<std::string, int64_t> counters;
+
+    // These give an empty row for an unknown id.
+    const Site& site(Id id) const;
+    const Function& function(Id id) const;
+    const FunctionObject& object(Id id) const;
+    const Trace& trace(Id id) const;
+    const Key& key(Id id) const;
+    const OpName& opName(Id id) const;
+    const Track& track(Id id) const;
+
+    const Function& functionOf(const Trace& trace) const { return function(object(trace.object).function); }
+    const Source* source(const std::string& file) const;
+    /// The site and its callers, innermost first.
+    std::vector<const Site*> stack(Id site) const;
+    int64_t droppedEvents() const;
+
+    /// The path from the script's folder, for a file below it; else unchanged.
+    std::string shortPath(const std::string& file) const;
+    /// "train.py:20", or "study.ipynb, cell 3, line 2".
+    std::string place(const std::string& file, int line) const;
+    /// "embedded 0.1.0 · cpu": what every timing has to be labelled with.
+    std::string label() const;
+    /// How the run ended, as one sentence with the line if there is one.
+    std::string outcome() const;
+};
+
+} // namespace tfscope::session

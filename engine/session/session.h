@@ -1,0 +1,107 @@
+#pragma once
+
+#include "session/run.h"
+#include "session/session_error.h"
+#include "session/spans.h"
+
+#include <functional>
+#include <limits>
+#include <string_view>
+
+namespace tfscope::session {
+
+enum class GraphVariant { Traced = 0, AsRun = 1 };
+
+struct Capture {
+    std::string node;
+    std::string kind;
+    std::string name;
+};
+
+struct LargeConstant {
+    std::string node;
+    int64_t bytes = 0;
+    Id site = 0;
+};
+
+/// What the worker knows of a graph beyond its GraphDef.
+struct GraphDetails {
+    std::map<std::string, std::vector<Id>> sites; ///< By library function ("" for the main graph), in node order.
+    std::vector<Capture> captures;
+    std::vector<LargeConstant> constants;
+    std::map<std::string, std::vector<std::string>> origins;
+};
+
+struct Observation {
+    Id id = 0; ///< Grows in the order of arrival.
+    std::string kind;
+    Id trace = 0;
+    Id call = 0;
+    Id site = 0;
+    int64_t timeNs = 0;
+    std::string data; ///< A JSON object.
+};
+
+struct ConsoleChunk {
+    enum class Stream { Out = 1, Error = 2, Note = 3 }; ///< A note is ours, and marks output that was left out.
+    Id id = 0;
+    int64_t timeNs = 0;
+    Stream stream = Stream::Out;
+    std::string bytes; ///< Not always valid UTF-8, and a chunk can end inside a character.
+};
+
+struct TimeRange {
+    int64_t startNs = std::numeric_limits<int64_t>::min();
+    int64_t endNs = std::numeric_limits<int64_t>::max();
+
+    bool overlaps(int64_t start, int64_t end) const { return start <= endNs && end >= startNs; }
+};
+
+/// A session file opened for reading, which may still be growing. Thread-safe; every method can throw SessionError.
+class Session {
+public:
+    explicit Session(const std::string& path);
+    ~Session();
+
+    const std::string& path() const;
+    /// Differs from the last value whenever the content has changed, or its recorder has gone.
+    int64_t revision() const;
+    /// Writes a self-contained copy. An existing session there is replaced atomically; any other file is refused.
+    void saveCopy(const std::string& path) const;
+
+    /// At least one. `tfscope compare` records a graph run and then an eager one.
+    std::vector<RunInfo> runs() const;
+    std::shared_ptr<const Run> run(Id run = 1) const;
+
+    /// Empty when there is none.
+    std::string graphDef(Id run, Id trace, GraphVariant variant = GraphVariant::Traced) const;
+    GraphDetails graphDetails(Id run, Id trace, GraphVariant variant = GraphVariant::Traced) const;
+
+    /// Of one kind, in order; of every trace when `trace` is 0.
+    std::vector<Observation> observations(Id run, std::string_view kind, Id trace = 0, Id after = 0) const;
+    /// The chunks after `after`, up to about `maxBytes`.
+    std::vector<ConsoleChunk> console(Id run, Id after = 0, size_t maxBytes = size_t{1} << 20) const;
+
+    std::vector<SpanBlock> blocks(Id run) const;
+    std::vector<Call> calls(const SpanBlock& block) const;
+    std::vector<Op> ops(const SpanBlock& block) const;
+    std::vector<Phase> phases(const SpanBlock& block) const;
+
+    /// Visit, block by block, the spans that overlap the range, until the visitor returns false. Not sorted by time.
+    void forEachCall(Id run, const std::function<bool(const Call&)>& visit, TimeRange range = {}) const;
+    void forEachOp(Id run, const std::function<bool(const Op&)>& visit, TimeRange range = {}) const;
+    void forEachPhase(Id run, const std::function<bool(const Phase&)>& visit, TimeRange range = {}) const;
+
+    std::optional<Call> call(Id run, Id call) const;
+    /// Sorted by start.
+    std::vector<Op> opsOfCall(Id run, Id call) const;
+
+private:
+    struct Impl;
+    std::unique_ptr<Impl> m_impl;
+};
+
+/// Whether the file is a tfscope session, of any format version.
+bool isSessionFile(const std::string& path);
+
+} // namespace tfscope::session
