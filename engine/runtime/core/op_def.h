@@ -1,0 +1,115 @@
+#pragma once
+
+#include "runtime/core/attr.h"
+
+namespace tfscope::runtime {
+
+class GradientContext;
+class KernelContext;
+class ShapeContext;
+
+using ShapeRule = void (*)(ShapeContext&);
+using Kernel = void (*)(KernelContext&);
+using GradientRule = void (*)(GradientContext&);
+
+/// Which operand of a binary loop is one element that stands for all.
+enum class Repeated : uint8_t { Neither, First, Second };
+/// A flat loop of an elementwise op: `out[i] = f(a[i], b[i])`. Unary ops ignore `b`. `out` may be `a` or `b`. It runs
+/// on the calling thread, with any alignment and any count, and may throw.
+using ElementLoop = void (*)(void* out, const void* a, const void* b, int64_t count, Repeated repeated);
+struct OpDef;
+/// The loop for operands of a dtype, or null where only the kernel can do it.
+using LoopFinder = ElementLoop (*)(const OpDef&, DType);
+
+enum class Effect : uint8_t {
+    None,     ///< May be folded, merged or pruned.
+    Random,   ///< Stateful, but pruned when unused and never ordered: random numbers, new resources.
+    Reads,    ///< Reads its resource inputs.
+    Writes,   ///< Always runs, in program order: assignments, prints, assertions, Python callbacks.
+    OfBodies, ///< The strongest effect among its function attributes.
+};
+
+/// One input or output of an op, as in TensorFlow's OpDef.
+struct ArgDef {
+    std::string_view name;
+    DType dtype = DType::Invalid; ///< When fixed.
+    std::string_view typeAttr;
+    std::string_view numberAttr;   ///< For a list of one dtype.
+    std::string_view typeListAttr; ///< For a list of any dtypes.
+    int typeIndex = -1;            ///< Of typeAttr in OpDef::attrs.
+
+    bool isList() const { return !numberAttr.empty() || !typeListAttr.empty(); }
+};
+
+struct AttrDef {
+    std::string_view name;
+    AttrKind kind = AttrKind::None;
+    AttrValue defaultValue;
+    DTypeSet allowed = kAllTypes;
+    int impliedBy = -1; ///< The input argument that settles it, for T, N and the like.
+};
+
+/// All that there is to know about one op. Eager runs, traces, gradients and GraphDef read this entry.
+struct OpDef {
+    std::string_view name;
+    std::vector<ArgDef> inputs;
+    std::vector<ArgDef> outputs;
+    std::vector<AttrDef> attrs;
+    Effect effect = Effect::None;
+    ShapeRule shapeRule = nullptr; ///< Without one, output shapes are unknown.
+    Kernel cpuKernel = nullptr;
+    GradientRule gradientRule = nullptr; ///< Without one, differentiating through the op is a LookupError.
+    bool differentiable = true;          ///< False makes gradients stop silently.
+    LoopFinder findLoop = nullptr;
+    const void* data = nullptr; ///< For rules and kernels that serve a family of ops.
+    bool hasListInput = false;
+    int index = 0; ///< Dense, from 0.
+
+    const AttrDef* findAttr(std::string_view attr) const;
+};
+
+/// Fills in an OpDef. Attributes named in the signature exist already, and accept any dtype.
+class OpBuilder {
+public:
+    explicit OpBuilder(OpDef& op) : m_op(op) {}
+
+    OpBuilder& types(std::string_view attr, DTypeSet allowed, DType defaultType = DType::Invalid);
+    OpBuilder& attr(std::string_view name, AttrValue defaultValue);
+    OpBuilder& attr(std::string_view name, AttrKind requiredKind);
+    OpBuilder& effect(Effect effect);
+    OpBuilder& shape(ShapeRule rule);
+    OpBuilder& kernel(Kernel kernel);
+    OpBuilder& gradient(GradientRule rule);
+    OpBuilder& noGradient();
+    /// For unary and broadcasting binary ops whose result depends on no attribute. The engine then calls the loop
+    /// directly on small operands, and fuses chains of such ops.
+    OpBuilder& elementwise(LoopFinder finder);
+    OpBuilder& data(const void* data);
+
+private:
+    OpDef& m_op;
+};
+
+/// Registers an op by its signature, with TensorFlow's argument names:
+///
+///     defineOp("MatMul(a: T, b: T) -> (product: T)").types("T", kNumericTypes).attr("transpose_a", false)...
+///     defineOp("ConcatV2(values: N*T, axis: Tidx) -> (output: T)")
+///     defineOp("If(cond: Tcond, input: list(Tin)) -> (output: list(Tout))")
+///     defineOp("AssignVariableOp(resource: resource, value: dtype) -> ()")
+///
+/// A type is a dtype's name or else an attribute. Inputs may hold several lists if attributes give the lengths of all
+/// but one. Ops that are ours alone begin with an underscore.
+OpBuilder defineOp(std::string_view signature);
+
+/// At namespace scope, `const OpGroup kMathOps(defineMathOps);` has that function run before the first lookup.
+struct OpGroup {
+    explicit OpGroup(void (*define)());
+};
+
+/// Null when there is no such op.
+const OpDef* findOp(std::string_view name);
+/// Throws NotFound.
+const OpDef& opNamed(std::string_view name);
+std::vector<const OpDef*> allOps();
+
+} // namespace tfscope::runtime

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "runtime/graph/function.h"
+
+namespace tfscope::runtime {
+
+/// Runs a function's compiled plan. A kernel makes one for each body and may run it many times; one thread at a time.
+class Runner {
+public:
+    explicit Runner(const Function& function);
+    explicit Runner(const Plan& plan);
+    ~Runner();
+    Runner(const Runner&) = delete;
+    Runner& operator=(const Runner&) = delete;
+
+    /// Takes the arguments, so that a unique one can be updated in place. `results` may be the same span.
+    void run(std::span<Tensor> arguments, std::span<Tensor> results);
+    /// As run(), but the caller keeps its arguments.
+    void runBorrowing(std::span<const Tensor> arguments, std::span<Tensor> results);
+
+    struct Frame;
+
+private:
+    const Plan& m_plan;
+    Frame* m_frame;
+};
+
+/// Runs one kernel, whatever this thread is tracing and unseen by tapes.
+Tensors runOp(const OpDef& op, std::span<const Tensor> inputs, const Attrs& attrs = {});
+
+/// Throws if the user has interrupted the program. Loops that may never end call it every thousand or so iterations.
+void checkInterrupt();
+
+} // namespace tfscope::runtime
