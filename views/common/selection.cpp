@@ -1,0 +1,98 @@
+#include "common/selection.h"
+
+#include "common/document.h"
+
+#include <utility>
+
+namespace tfscope::views {
+
+Selection::Selection(Document& document) : m_document(document) {
+    connect(&document, &Document::reset, this, &Selection::clear);
+}
+
+Selected Selection::ofTrace(Selected::Focus focus, Id trace) const {
+    const session::Run& run = m_document.run();
+    return {.focus = focus,
+            .function = run.functionOf(run.trace(trace)).id,
+            .trace = trace,
+            .place = placeOf(run.site(run.trace(trace).site)),
+            .range = m_current.range};
+}
+
+void Selection::selectFunction(Id function) {
+    const session::Run& run = m_document.run();
+    Id first = 0;
+    for (const auto& [id, trace] : run.traces) {
+        if (run.object(trace.object).function == function) {
+            first = id;
+            break;
+        }
+    }
+    Selected next = ofTrace(Selected::Focus::Function, first);
+    next.function = function;
+    // A library's function is shown at the user's line that caused it.
+    if (!run.function(function).library)
+        next.place = placeOf(run.function(function));
+    set(next);
+}
+
+void Selection::selectTrace(Id trace) {
+    Selected next = ofTrace(Selected::Focus::Trace, trace);
+    if (!next.place)
+        next.place = placeOf(m_document.run().function(next.function));
+    set(next);
+}
+
+void Selection::selectCall(const session::Call& call) {
+    const session::Run& run = m_document.run();
+    Selected next = ofTrace(Selected::Focus::Call, call.trace);
+    next.function = run.object(call.object).function;
+    next.call = call.id;
+    next.place = placeOf(run.site(call.site));
+    set(next);
+}
+
+void Selection::selectNode(Id trace, const QString& node, const Place& place) {
+    Selected next = ofTrace(Selected::Focus::Node, trace);
+    next.call = trace == m_current.trace ? m_current.call : 0;
+    next.node = node;
+    next.place = place;
+    set(next);
+}
+
+void Selection::selectOp(const session::Op& op) {
+    const session::Run& run = m_document.run();
+    const session::OpName& name = run.opName(op.name);
+    Selected next = ofTrace(Selected::Focus::Op, name.trace);
+    next.call = op.call;
+    next.node = QString::fromStdString(name.nodes.empty() ? name.node : name.nodes.front());
+    next.op = op;
+    next.place = placeOf(run.site(name.site));
+    set(next);
+}
+
+void Selection::selectLine(const Place& place) {
+    set({.focus = Selected::Focus::Line,
+         .function = m_current.function,
+         .trace = m_current.trace,
+         .call = m_current.call,
+         .place = place,
+         .range = m_current.range});
+}
+
+void Selection::selectRange(std::optional<session::TimeRange> range) {
+    Selected next = m_current;
+    next.range = range;
+    if (range)
+        next.focus = Selected::Focus::Range;
+    else if (next.focus == Selected::Focus::Range)
+        next.focus = next.trace ? Selected::Focus::Trace : Selected::Focus::Nothing;
+    set(next);
+}
+
+void Selection::set(const Selected& selected) {
+    const Selected before = std::exchange(m_current, Selected(selected));
+    emit changed(m_current, before);
+}
+
+} // namespace tfscope::views

@@ -1,0 +1,63 @@
+#include "common/text.h"
+
+#include "common/theme.h"
+#include "session/format.h"
+
+#include <QLabel>
+
+namespace tfscope::views {
+
+QString durationText(double nanoseconds) {
+    return qs(session::formatDuration(nanoseconds));
+}
+
+QString bytesText(int64_t bytes) {
+    return qs(session::formatBytes(bytes));
+}
+
+QString countText(int64_t count) {
+    return qs(session::formatCount(count));
+}
+
+QString countText(int64_t count, std::string_view noun) {
+    return qs(session::countOf(count, noun));
+}
+
+QString percentText(double share) {
+    if (share > 0 && share < 0.001)
+        return "<0.1%";
+    return QString::number(100 * share, 'f', share > 0 && share < 0.0995 ? 1 : 0) + '%';
+}
+
+QString plainTooltip(const QString& text) {
+    constexpr int longest = 2000;
+    constexpr int longestUnwrapped = 90;
+    if (text.isEmpty())
+        return {};
+    const QString shown = text.size() > longest ? text.left(longest) + "…" : text;
+    const bool wraps =
+        std::ranges::any_of(shown.split('\n'), [](const QString& line) { return line.size() > longestUnwrapped; });
+    return QString("<p style='white-space:%1'>%2</p>").arg(wraps ? "pre-wrap" : "pre", shown.toHtmlEscaped());
+}
+
+QString plainTitle(QString text) {
+    return text.replace('&', "&&");
+}
+
+QLabel* plainLabel(const QString& text, TextStyle style, QWidget* parent) {
+    auto* label = new QLabel(parent);
+    label->setTextFormat(Qt::PlainText);
+    label->setText(text);
+    label->setWordWrap(true);
+    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    QFont font = style == TextStyle::Code ? theme::monospace() : label->font();
+    if (style == TextStyle::Heading || style == TextStyle::Title)
+        font.setWeight(QFont::DemiBold);
+    if (style == TextStyle::Title)
+        font.setPointSizeF(font.pointSizeF() * 1.2);
+    label->setFont(font);
+    label->setProperty("muted", style == TextStyle::Muted);
+    return label;
+}
+
+} // namespace tfscope::views

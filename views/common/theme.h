@@ -1,0 +1,68 @@
+#pragma once
+
+#include <QColor>
+#include <QFont>
+#include <QIcon>
+#include <QObject>
+
+namespace tfscope::views {
+
+/// Colours by role. resources/themes/ gives the value of each, under its name here.
+enum class Colour {
+    Window, ///< Toolbars and tab strips.
+    Base,   ///< Content.
+    Raised, ///< Cards and headers on the base.
+    Border,
+    Text,
+    Muted, ///< Secondary text.
+    Faint, ///< Grid lines' labels and disabled text.
+    Accent,
+    OnAccent,
+    Selection, ///< The background of what is selected.
+    Error,
+    Warning,
+    Success,
+    Tracing, ///< Everything to do with tracing, in every view.
+    Graph,   ///< Graph execution.
+    Eager,
+    Keyword,
+    String,
+    Number,
+    Comment,
+    Definition,
+};
+
+/// The application's look. Custom drawing asks for its colours when it paints; what stores one listens to `changed`.
+class Theme : public QObject {
+    Q_OBJECT
+
+public:
+    enum class Mode { System, Light, Dark };
+
+    static Theme& instance();
+    /// Sets the application's style, palette and style sheet.
+    void apply(Mode mode);
+
+signals:
+    void changed();
+};
+
+namespace theme {
+
+bool dark();
+QColor colour(Colour role);
+/// The colour thinned with the base, as a background under ordinary text.
+QColor tint(const QColor& colour, double strength = 0.14);
+inline QColor tint(Colour role, double strength = 0.14) {
+    return tint(colour(role), strength);
+}
+/// One of ten fills that are easy to tell apart, under ordinary text.
+QColor category(size_t index);
+/// A fill under ordinary text, from cool at 0 to hot at 1.
+QColor heat(double share);
+QFont monospace();
+/// resources/icons/NAME.svg, in the colour that the role has whenever it is painted.
+QIcon icon(const QString& name, Colour role = Colour::Text);
+
+} // namespace theme
+} // namespace tfscope::views
