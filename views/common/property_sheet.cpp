@@ -36,8 +36,10 @@ PropertySheet::PropertySheet(QWidget* parent) : QTextBrowser(parent) {
     connect(document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, this,
             [this](const QSizeF& size) { setFixedHeight(qCeil(size.height()) + 2); });
     connect(this, &QTextBrowser::anchorClicked, this, [this](const QUrl& url) {
-        if (const size_t index = url.path().toUInt(); index < m_links.size())
-            std::function(m_links[index])(); // A copy, since following the link may fill the sheet anew.
+        // A copy, since following the link may fill the sheet anew.
+        const auto links = m_links;
+        if (const size_t index = url.path().toUInt(); index < links.size())
+            links[index]();
     });
     connect(&Theme::instance(), &Theme::changed, this, [this] {
         document()->setDefaultStyleSheet(sheetStyle());
