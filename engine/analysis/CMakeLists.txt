@@ -1,0 +1,1 @@
+tfscope_library(analysis FOLDERS . findings fixes PUBLIC tfscope_session PRIVATE tfscope_formats)

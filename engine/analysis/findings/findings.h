@@ -1,0 +1,12 @@
+#pragma once
+
+// The rules that raise findings. Each has a file of its own, and reads a diagnosis whose traces are explained.
+
+#include "analysis/diagnosis.h"
+
+namespace tfscope::analysis {
+
+/// Applies every rule, sets aside what the user has silenced, and ranks the rest.
+void raiseFindings(const session::Session& session, Diagnosis& diagnosis);
+
+} // namespace tfscope::analysis

@@ -1,0 +1,1 @@
+tfscope_library(report PUBLIC tfscope_analysis)
