@@ -44,6 +44,10 @@ enum class Ending {
     Abandoned, ///< The recorder was killed, or this is a copy made while it ran.
 };
 
+/// "exited", "max_calls" and so on, as the session and the JSON report spell it.
+std::string_view endingName(Ending ending);
+Ending endingNamed(std::string_view name);
+
 struct RunInfo {
     Id id = 0;
     std::string mode = "graph"; ///< "graph" or "eager".
@@ -64,6 +68,8 @@ struct RunInfo {
     bool paused = false;
     std::optional<int> status; ///< 128 + N for signal N.
     std::optional<ScriptError> error;
+    std::string endFile; ///< With `endLine`: where the script raised, crashed, called sys.exit or was stopped.
+    int endLine = 0;
 
     bool complete() const { return ending == Ending::Exited; }
 };

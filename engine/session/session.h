@@ -97,6 +97,8 @@ public:
     std::vector<Op> opsOfCall(Id run, Id call) const;
 
 private:
+    std::vector<SpanBlock> blocksNaming(Id run, SpanKind kind, Id call) const;
+
     struct Impl;
     std::unique_ptr<Impl> m_impl;
 };

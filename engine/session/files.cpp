@@ -1,0 +1,89 @@
+#include "session/files.h"
+
+#include <cstring>
+#include <fcntl.h>
+#include <filesystem>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace tfscope::session {
+namespace {
+
+[[noreturn]] void failOnFile(const char* action, const std::string& path, int error) {
+    throw std::runtime_error(fmt::format("cannot {} {}: {}", action, path, std::strerror(error)));
+}
+
+/// Closes the descriptor. Returns errno, or 0.
+int writeAndClose(int descriptor, std::string_view content, bool durable) {
+    int error = 0;
+    while (!content.empty() && error == 0) {
+        const ssize_t written = write(descriptor, content.data(), content.size());
+        if (written >= 0)
+            content.remove_prefix(written);
+        else if (errno != EINTR)
+            error = errno;
+    }
+    if (error == 0 && durable && fsync(descriptor) != 0)
+        error = errno;
+    return close(descriptor) != 0 && error == 0 ? errno : error;
+}
+
+} // namespace
+
+std::string resolvedPath(const std::string& path) {
+    std::error_code error;
+    const std::filesystem::path resolved =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+    return error ? path : resolved.string();
+}
+
+void writeFileAtomically(const std::string& path, std::string_view content) {
+    struct stat old {};
+    const bool exists = stat(path.c_str(), &old) == 0;
+    // A device or pipe, such as /dev/stdout, is written to and never replaced.
+    const bool inPlace = exists && !S_ISREG(old.st_mode);
+    if (exists && access(path.c_str(), W_OK) != 0)
+        failOnFile("write", path, errno);
+    const std::string target = inPlace ? path : resolvedPath(path);
+    const std::string draft = inPlace ? path : fmt::format("{}.{}.tmp", target, gettid());
+
+    const int descriptor =
+        open(draft.c_str(), O_WRONLY | O_CLOEXEC | (inPlace ? 0 : O_CREAT | O_TRUNC | O_NOFOLLOW), 0666);
+    if (descriptor < 0)
+        failOnFile("write", path, errno);
+    if (exists && !inPlace)
+        fchmod(descriptor, old.st_mode & 07777);
+    int error = writeAndClose(descriptor, content, !inPlace);
+    if (!inPlace && error == 0 && rename(draft.c_str(), target.c_str()) != 0)
+        error = errno;
+    if (error == 0)
+        return;
+    if (!inPlace)
+        unlink(draft.c_str());
+    failOnFile("write", path, error);
+}
+
+std::string readFile(const std::string& path) {
+    const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        failOnFile("read", path, errno);
+    std::string content;
+    char buffer[1 << 16];
+    ssize_t size = 0;
+    while ((size = read(descriptor, buffer, sizeof buffer)) > 0 || (size < 0 && errno == EINTR))
+        content.append(buffer, std::max<ssize_t>(size, 0));
+    const int error = errno;
+    close(descriptor);
+    if (size < 0)
+        failOnFile("read", path, error);
+    return content;
+}
+
+std::string installedPath(std::string_view relative) {
+    static const std::filesystem::path root =
+        std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+    return (root / relative).string();
+}
+
+} // namespace tfscope::session

@@ -1,0 +1,87 @@
+#include "session/schema.h"
+
+#include "session/version.h"
+
+#include <array>
+#include <fmt/core.h>
+
+namespace tfscope::session {
+namespace {
+
+constexpr const char* firstFormat = R"sql(
+CREATE TABLE meta(name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE run(id INTEGER PRIMARY KEY, mode TEXT, script TEXT, arguments TEXT, directory TEXT, options TEXT,
+    started_at TEXT, origin_ns INT, backend TEXT, version TEXT, device TEXT, python TEXT, environment TEXT,
+    duration_ns INT, ending TEXT, paused INT, status INT, error TEXT, end_file TEXT, end_line INT);
+CREATE TABLE source(id INTEGER PRIMARY KEY, run INT, file TEXT, text TEXT, main INT, cells TEXT);
+CREATE TABLE site(run INT, id INT, file TEXT, line INT, function TEXT, caller INT, PRIMARY KEY(run, id)) WITHOUT ROWID;
+CREATE TABLE track(run INT, id INT, name TEXT, kind TEXT, PRIMARY KEY(run, id)) WITHOUT ROWID;
+CREATE TABLE function(run INT, id INT, name TEXT, qualified_name TEXT, file TEXT, line INT, library INT,
+    PRIMARY KEY(run, id)) WITHOUT ROWID;
+CREATE TABLE object(run INT, id INT, function INT, site INT, origin TEXT, role TEXT, reduce_retracing INT,
+    jit_compile INT, input_signature TEXT, PRIMARY KEY(run, id)) WITHOUT ROWID;
+CREATE TABLE cache_key(run INT, id INT, tree TEXT, PRIMARY KEY(run, id));
+CREATE TABLE trace(run INT, id INT, object INT, key INT, traced_key INT, reason TEXT, site INT, call INT, parent INT,
+    track INT, start_ns INT, finished INT, end_ns INT, error TEXT, signature TEXT, nodes INT, retained_bytes INT,
+    created_variables INT, PRIMARY KEY(run, id));
+CREATE TABLE graph(run INT, trace INT, variant INT, details TEXT, graph_def BLOB, PRIMARY KEY(run, trace, variant));
+CREATE TABLE op_name(run INT, id INT, type TEXT, kind TEXT, trace INT, node TEXT, nodes TEXT, site INT,
+    PRIMARY KEY(run, id)) WITHOUT ROWID;
+CREATE TABLE observation(id INTEGER PRIMARY KEY, run INT, kind TEXT, trace INT, call INT, site INT, time_ns INT,
+    data TEXT);
+CREATE INDEX observation_by_kind ON observation(run, kind);
+CREATE INDEX observation_by_trace ON observation(run, kind, trace);
+CREATE TABLE notice(id INTEGER PRIMARY KEY, run INT, text TEXT);
+CREATE TABLE counter(run INT, name TEXT, value INT, PRIMARY KEY(run, name)) WITHOUT ROWID;
+CREATE TABLE console(id INTEGER PRIMARY KEY, run INT, time_ns INT, stream INT, bytes BLOB);
+
+CREATE TABLE block(id INTEGER PRIMARY KEY, run INT, kind INT, track INT, rows INT, count INT, start_ns INT, end_ns INT,
+    busy_ns INT, first_call INT, last_call INT, flags INT);
+CREATE TABLE call(slot INTEGER PRIMARY KEY, id INT, start_ns INT, dispatch_ns INT, duration_ns INT, object INT,
+    trace INT, key INT, site INT, flags INT, elements INT, count INT, busy_ns INT);
+CREATE TABLE op(slot INTEGER PRIMARY KEY, call INT, name INT, start_ns INT, duration_ns INT, launch_ns INT, bytes INT);
+CREATE TABLE phase(slot INTEGER PRIMARY KEY, kind INT, call INT, trace INT, site INT, start_ns INT, duration_ns INT);
+
+CREATE TABLE call_total(run INT, object INT, trace INT, key INT, site INT, flags INT, count INT, total_ns INT,
+    execute_ns INT, min_ns INT, first_ns INT, last_ns INT, max_elements INT,
+    PRIMARY KEY(run, object, trace, key, site, flags)) WITHOUT ROWID;
+CREATE TABLE op_total(run INT, name INT, count INT, total_ns INT, bytes INT, PRIMARY KEY(run, name)) WITHOUT ROWID;
+CREATE TABLE phase_total(run INT, kind INT, site INT, trace INT, in_call INT, count INT, total_ns INT,
+    PRIMARY KEY(run, kind, site, trace, in_call)) WITHOUT ROWID;
+CREATE TABLE eager_total(run INT, site INT, count INT, busy_ns INT, first_ns INT, last_ns INT, elements INT,
+    PRIMARY KEY(run, site)) WITHOUT ROWID;
+)sql";
+
+constexpr std::array migrationScripts{firstFormat};
+
+} // namespace
+
+std::span<const char* const> migrations() {
+    return migrationScripts;
+}
+
+void migrate(Database& database, std::span<const char* const> scripts) {
+    database.script("BEGIN");
+    for (const char* script : scripts.subspan(database.integer("PRAGMA user_version")))
+        database.script(script);
+    database.script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", applicationId, scripts.size()));
+    database.execute("INSERT OR IGNORE INTO meta VALUES('written_by', ?)", releaseVersion());
+    database.script("COMMIT");
+}
+
+int64_t checkFormat(Database& database) {
+    const int64_t version = database.integer("PRAGMA user_version");
+    if (database.integer("PRAGMA application_id") != applicationId || version < 1)
+        throw SessionError(
+            fmt::format("{} is not a tfscope session. `tfscope run SCRIPT` records one.", database.name()));
+    if (version > std::ssize(migrations())) {
+        std::string writer;
+        database.query("SELECT value FROM meta WHERE name = 'written_by'").next(writer);
+        throw SessionError(fmt::format("{} was written by tfscope {} in session format {}, and tfscope {} reads up to "
+                                       "format {}. Upgrade tfscope to open it.",
+                                       database.name(), writer, version, releaseVersion(), migrations().size()));
+    }
+    return version;
+}
+
+} // namespace tfscope::session

@@ -1,0 +1,187 @@
+#include "session/writer.h"
+
+#include "session/console_store.h"
+#include "session/destination.h"
+#include "session/json_fields.h"
+#include "session/schema.h"
+#include "session/span_store.h"
+
+#include <utility>
+
+namespace tfscope::session {
+
+struct SessionWriter::Impl {
+    Impl(const std::string& path, Limits runLimits) : destination(path), limits(runLimits) {
+        database = std::make_unique<Database>(destination.draftPath(), Database::Mode::Create, destination.path());
+        database->script("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+        migrate(*database);
+        database->script("BEGIN");
+    }
+
+    void commit(bool last) {
+        spans.flush(*database, counters);
+        console.flush(*database, counters, last);
+        for (const auto& [name, amount] : std::exchange(counters, {}))
+            database->execute(
+                "INSERT INTO counter VALUES(?,?,?) ON CONFLICT DO UPDATE SET value = value + excluded.value", info.id,
+                name, amount);
+        database->execute("REPLACE INTO run VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", info.id, info.mode,
+                          info.script, dumpJson(info.arguments), info.directory, info.options, info.startedAt,
+                          info.originNs, info.backend, info.version, info.device, info.python,
+                          dumpJson(info.environment), info.durationNs, endingName(info.ending), info.paused,
+                          info.status, dumpScriptError(info.error), info.endFile, info.endLine);
+        database->script("COMMIT");
+        if (!published)
+            publish();
+        database->script("BEGIN");
+    }
+
+    void publish() {
+        database->script(destination.supportsWal() ? "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL" : "");
+        database.reset();
+        destination.publish();
+        database = std::make_unique<Database>(destination.path(), Database::Mode::Existing, destination.path());
+        // Checkpoints are the recorder's business: see its Checkpointer.
+        database->script("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0");
+        published = true;
+    }
+
+    Destination destination;
+    Limits limits;
+    std::unique_ptr<Database> database;
+    bool published = false;
+    RunInfo info;
+    SpanStore spans{0, 0, limits};
+    ConsoleStore console{0, limits};
+    std::map<std::string, int64_t> counters;
+    Id lastFreshId = Id{1} << 32;
+};
+
+SessionWriter::SessionWriter(const std::string& path, Limits limits) : m_impl(std::make_unique<Impl>(path, limits)) {}
+
+SessionWriter::~SessionWriter() {
+    if (!m_impl->published)
+        return;
+    try {
+        m_impl->database->setBusyTimeout(250);
+        m_impl->database->script("ROLLBACK; PRAGMA wal_checkpoint(TRUNCATE)");
+        m_impl->database->setBusyTimeout(0);
+        m_impl->database->script("PRAGMA journal_mode = DELETE");
+    } catch (const SessionError&) {
+        // A reader still has it open, or the disk is full. The session is whole with its log, which the last
+        // connection folds in.
+    }
+}
+
+const std::string& SessionWriter::path() const {
+    return m_impl->destination.path();
+}
+
+Id SessionWriter::beginRun(const RunInfo& info) {
+    const Id run = m_impl->info.id + 1;
+    m_impl->info = info;
+    m_impl->info.id = run;
+    m_impl->spans = SpanStore(run, m_impl->database->integer("SELECT max(id) FROM block") + 1, m_impl->limits);
+    m_impl->console = ConsoleStore(run, m_impl->limits);
+    return run;
+}
+
+RunInfo& SessionWriter::info() {
+    return m_impl->info;
+}
+
+void SessionWriter::endRun() {
+    m_impl->commit(true);
+}
+
+void SessionWriter::commit() {
+    m_impl->commit(false);
+}
+
+void SessionWriter::add(const Source& source) {
+    m_impl->database->execute("INSERT INTO source VALUES(NULL,?,?,?,?,?)", info().id, source.file, source.text,
+                              source.main, dumpJson(source.cells));
+}
+
+void SessionWriter::add(const Site& site) {
+    m_impl->database->execute("REPLACE INTO site VALUES(?,?,?,?,?,?)", info().id, site.id, site.file, site.line,
+                              site.function, site.caller);
+}
+
+void SessionWriter::add(const Track& track) {
+    m_impl->database->execute("REPLACE INTO track VALUES(?,?,?,?)", info().id, track.id, track.name, track.kind);
+}
+
+void SessionWriter::add(const Function& function) {
+    m_impl->database->execute("REPLACE INTO function VALUES(?,?,?,?,?,?,?)", info().id, function.id, function.name,
+                              function.qualifiedName, function.file, function.line, function.library);
+}
+
+void SessionWriter::add(const FunctionObject& object) {
+    m_impl->database->execute("REPLACE INTO object VALUES(?,?,?,?,?,?,?,?,?)", info().id, object.id, object.function,
+                              object.site, object.origin, object.role, object.reduceRetracing, object.jitCompile,
+                              object.inputSignature);
+}
+
+void SessionWriter::addKey(Id id, std::string_view treeJson) {
+    m_impl->database->execute("REPLACE INTO cache_key VALUES(?,?,?)", info().id, id, treeJson);
+}
+
+void SessionWriter::add(const Trace& trace) {
+    m_impl->database->execute("REPLACE INTO trace VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", info().id, trace.id,
+                              trace.object, trace.key, trace.tracedKey, trace.reason, trace.site, trace.call,
+                              trace.parent, trace.track, trace.startNs, trace.finished, trace.endNs,
+                              dumpScriptError(trace.error), trace.signature, trace.nodes, trace.retainedBytes,
+                              trace.createdVariables);
+}
+
+void SessionWriter::addGraph(Id trace, GraphVariant variant, std::string_view graphDef, std::string_view detailsJson) {
+    m_impl->database->execute("REPLACE INTO graph VALUES(?,?,?,?,?)", info().id, trace, variant, detailsJson,
+                              Blob{graphDef});
+}
+
+void SessionWriter::add(const OpName& name) {
+    m_impl->database->execute("REPLACE INTO op_name VALUES(?,?,?,?,?,?,?,?)", info().id, name.id, name.type, name.kind,
+                              name.trace, name.node, dumpJson(name.nodes), name.site);
+}
+
+void SessionWriter::add(const EagerTotal& total) {
+    m_impl->database->execute("REPLACE INTO eager_total VALUES(?,?,?,?,?,?,?)", info().id, total.site, total.count,
+                              total.busyNs, total.firstNs, total.lastNs, total.elements);
+}
+
+void SessionWriter::add(const Observation& observation) {
+    m_impl->database->execute("INSERT INTO observation VALUES(NULL,?,?,?,?,?,?,?)", info().id, observation.kind,
+                              observation.trace, observation.call, observation.site, observation.timeNs,
+                              observation.data);
+}
+
+void SessionWriter::addNotice(const std::string& text) {
+    m_impl->database->execute("INSERT INTO notice VALUES(NULL,?,?)", info().id, text);
+}
+
+void SessionWriter::count(const std::string& counter, int64_t amount) {
+    m_impl->counters[counter] += amount;
+}
+
+void SessionWriter::addConsole(ConsoleChunk::Stream stream, int64_t timeNs, std::string_view bytes) {
+    m_impl->console.add(stream, timeNs, bytes);
+}
+
+void SessionWriter::add(const Call& call) {
+    m_impl->spans.add(*m_impl->database, call);
+}
+
+void SessionWriter::add(const Op& op) {
+    m_impl->spans.add(*m_impl->database, op);
+}
+
+void SessionWriter::add(const Phase& phase) {
+    m_impl->spans.add(*m_impl->database, phase);
+}
+
+Id SessionWriter::freshId() {
+    return ++m_impl->lastFreshId;
+}
+
+} // namespace tfscope::session
