@@ -1,14 +1,8 @@
 #pragma once
 
-#include <cstdint>
+#include "runtime/cpu/element_loop.h"
 
 namespace tfscope::cpu {
-
-/// Flat loops over n elements, on the calling thread. The output may be exactly one of the inputs. An element's result
-/// does not depend on its position, so a tensor may be cut into blocks anywhere.
-using UnaryLoop = void (*)(const void* x, void* out, int64_t n);
-/// A step is 1 for an operand of n elements, and 0 for a single one that is repeated.
-using BinaryLoop = void (*)(const void* a, int64_t aStep, const void* b, int64_t bStep, void* out, int64_t n);
 
 enum class Unary {
     Neg,
@@ -67,14 +61,14 @@ struct Product {
     int64_t cRowStep;
     bool accumulate = false;
     const T* bias = nullptr;
-    UnaryLoop activation = nullptr;
+    ElementLoop activation = nullptr;
 };
 
 template <typename T>
 struct FloatLoops {
     /// Null where the instruction set has no vector form for T.
-    UnaryLoop unary[static_cast<int>(Unary::None)];
-    BinaryLoop binary[static_cast<int>(Binary::None)];
+    ElementLoop unary[static_cast<int>(Unary::None)];
+    ElementLoop binary[static_cast<int>(Binary::None)];
 
     T (*sum)(const T* x, int64_t n);
     /// NaN if any element is.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/cpu/element_loop.h"
 #include "runtime/cpu/isa/packets.h"
 
 #include <algorithm>
@@ -25,7 +26,8 @@ EIGEN_ALWAYS_INLINE void mapPartialPacket(const T* x, T* out, int64_t n, const O
 
 /// An exact op gives the same result on a scalar as on a packet.
 template <typename T, bool exact, typename Op>
-[[gnu::flatten]] void unaryLoop(const void* input, void* output, int64_t n) {
+[[gnu::flatten]] void unaryLoop(void* output, const void* input, const void* /*unused*/, int64_t n,
+                                Repeated /*unused*/) {
     const T* x = static_cast<const T*>(input);
     T* out = static_cast<T*>(output);
     int64_t i = 0;
@@ -41,8 +43,9 @@ template <typename T, bool exact, typename Op>
 }
 
 template <typename T, typename Op>
-[[gnu::flatten]] void binaryLoop(const void* left, int64_t aStep, const void* right, int64_t bStep, void* output,
-                                 int64_t n) {
+[[gnu::flatten]] void binaryLoop(void* output, const void* left, const void* right, int64_t n, Repeated which) {
+    const int64_t aStep = which != Repeated::First;
+    const int64_t bStep = which != Repeated::Second;
     const T* a = static_cast<const T*>(left);
     const T* b = static_cast<const T*>(right);
     T* out = static_cast<T*>(output);
@@ -57,7 +60,7 @@ template <typename T, typename Op>
 #pragma GCC unroll 2
         for (; i < whole; i += lanes<T>)
             simd::pstoreu(out + i, Op{}(load(a + i), repeated));
-    } else if (bStep != 0 && whole > 0) {
+    } else if (whole > 0) {
         const Packet<T> repeated = splat(*a);
 #pragma GCC unroll 2
         for (; i < whole; i += lanes<T>)

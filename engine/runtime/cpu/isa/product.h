@@ -144,9 +144,9 @@ void finishRows(const Product<T>& p, int64_t row, int64_t rows, int64_t column, 
     for (int64_t i = row; (p.bias || p.activation) && i < row + rows; ++i) {
         T* c = p.c + i * p.cRowStep + column;
         if (p.bias)
-            binaryLoop<T, decltype(add)>(c, 1, p.bias + column, 1, c, width);
+            binaryLoop<T, decltype(add)>(c, c, p.bias + column, width, Repeated::Neither);
         if (p.activation)
-            p.activation(c, c, width);
+            p.activation(c, c, nullptr, width, Repeated::Neither);
     }
 }
 
