@@ -28,6 +28,7 @@ if(TFSCOPE_GUI)
     endforeach()
 endif()
 
+tfscope_data(engine/python/worker lib/tfscope/worker)
 tfscope_data(samples share/tfscope/samples)
 
 if(TFSCOPE_TESTS)

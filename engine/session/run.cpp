@@ -103,7 +103,7 @@ std::string Run::place(const std::string& file, int line) const {
 }
 
 std::string Run::label() const {
-    return fmt::format("{} {} · {}", backend, version, device);
+    return fmt::format("{}{}{} · {}", backend, version.empty() ? "" : " ", version, device);
 }
 
 std::string Run::outcome() const {

@@ -42,7 +42,7 @@ struct SessionWriter::Impl {
         destination.publish();
         database = std::make_unique<Database>(destination.path(), Database::Mode::Existing, destination.path());
         // Checkpoints are the recorder's business: see its Checkpointer.
-        database->script("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0");
+        database->script("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; SELECT count(*) FROM run");
         published = true;
     }
 
@@ -182,6 +182,17 @@ void SessionWriter::add(const Phase& phase) {
 
 Id SessionWriter::freshId() {
     return ++m_impl->lastFreshId;
+}
+
+void checkpoint(const std::string& path) {
+    try {
+        Database database(path, Database::Mode::Existing, path);
+        database.keepLogOnClose();
+        database.setBusyTimeout(300);
+        database.script("PRAGMA synchronous = NORMAL; PRAGMA wal_checkpoint(FULL)");
+    } catch (const SessionError&) {
+        // The writer meets the same fault, such as a full disk, and reports it.
+    }
 }
 
 } // namespace tfscope::session

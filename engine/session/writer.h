@@ -64,4 +64,7 @@ private:
     std::unique_ptr<Impl> m_impl;
 };
 
+/// Folds the log of a session that is being written into its file. If that fails, the log keeps everything.
+void checkpoint(const std::string& path);
+
 } // namespace tfscope::session

@@ -20,6 +20,8 @@ class FunctionObject:
         self.name = name
         self.library = library
         self.role = role
+        # A weak reference to the tf.function object, set once a result has been reported.
+        self.callable: Callable[[], Any] | None = None
 
 
 class Trace:
@@ -46,6 +48,8 @@ class Observer:
 
     # Backends report nodes, which is slow, only if some observer asks.
     wants_nodes = False
+    # Likewise for the results of calls.
+    wants_results = False
 
     def tensorflow_imported(self, tensorflow: Any) -> None:
         """The script's `import tensorflow` has finished."""
@@ -66,5 +70,12 @@ class Observer:
         """A cached call is about to run the trace. Returns the time before which this observer need not hear again."""
         return NEVER
 
+    def call_returned(self, owner: FunctionObject, call: int, args: Any, kwargs: Any, result: Any) -> bool:
+        """A call that was not nested has returned. False means that no more are wanted of this object."""
+        return False
+
     def script_ended(self, error: BaseException | None) -> None:
-        """The last chance to report."""
+        """The last chance to observe."""
+
+    def recording_stopped(self) -> None:
+        """The backend no longer records, so functions can be called unobserved. `emit` still works."""

@@ -12,7 +12,7 @@ class Options:
     module: bool
     arguments: list[str]
     backend: str  # "auto" until the worker has chosen.
-    device: str
+    device: str  # "cpu", "gpu", or "" when the user named none.
     op_timing: str  # "off", "sampled" or "all".
     eager: bool  # Run the bodies of tf.functions eagerly.
     skip_calls: int
@@ -26,8 +26,11 @@ class Options:
     channel_fd: int
     command_fd: int
     fault_fd: int
-    dump_signal: int
+    stop_signal: int
+    restarted = False  # In the engine's own interpreter, since the first one could not load it.
 
     def __init__(self, text: str) -> None:
-        self.text = text
         vars(self).update(json.loads(text))
+
+    def changed(self, **changes: object) -> str:
+        return json.dumps({**vars(self), **changes})

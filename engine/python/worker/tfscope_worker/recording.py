@@ -33,6 +33,10 @@ class WindowClosed(SystemExit):
     """Unwinds the script, with its `finally` blocks, once --max-calls is reached."""
 
 
+class Refusal(Exception):
+    """Raised while installing: the run cannot start as asked. The text names the cause and the next step."""
+
+
 class Recording:
     def __init__(self, options: Options) -> None:
         self.options = options
@@ -45,7 +49,14 @@ class Recording:
         self.observers: list[Observer] = []
         self.sites = Sites(self.emit, [WORKER_FOLDER, options.library])
         self.values = EqualityClasses(lambda eq: self.observe("object_died", eq=eq))
-        self.cut_short = ""
+        # Set by a feature that looks inside graph runs. Given a trace and a call, it returns None or a function to
+        # call with (name, op type, outputs) after each node of the graph as traced.
+        self.watch_call: Callable[[Trace, int], Callable[[str, str, list], None] | None] | None = None
+        # Compiles the script. A feature may replace it.
+        self.compile: Callable[..., CodeType] = compile
+        # The exception that ended the script.
+        self.error: BaseException | None = None
+        self._children_noticed = False
         self._open = True
         self._counters = {name: itertools.count(1) for name in ("track", "function", "object", "key", "trace", "op")}
         self._functions: dict[tuple, int] = {}
@@ -76,6 +87,11 @@ class Recording:
 
     def notice(self, text: str) -> None:
         self.emit("notice", text=text)
+
+    def child_started(self) -> None:
+        if self.active and not self._children_noticed:
+            self._children_noticed = True
+            self.notice("The script started child processes. What they did is not recorded.")
 
     def phase(self, kind: int, start_ns: int, end_ns: int, call: int = 0, site: int = 0, trace: int = 0) -> None:
         if self.active:
@@ -179,6 +195,10 @@ class Recording:
     def wants_nodes(self) -> bool:
         return any(observer.wants_nodes for observer in self.observers)
 
+    @property
+    def wants_results(self) -> bool:
+        return any(observer.wants_results for observer in self.observers)
+
     def notify(self, hook: str, *arguments: Any) -> None:
         for observer in self._listening():
             try:
@@ -193,6 +213,14 @@ class Recording:
         except Exception as error:
             self.fail(error)
             return NEVER
+
+    def call_returned(self, owner: FunctionObject, call: int, args: Any, kwargs: Any, result: Any) -> bool:
+        try:
+            answers = [observer.call_returned(owner, call, args, kwargs, result) for observer in self._listening()]
+        except Exception as error:
+            self.fail(error)
+            return False
+        return any(answers)
 
     def _listening(self) -> Iterable[Observer]:
         return self.observers if self.active else ()
@@ -223,10 +251,10 @@ class Recording:
             import threading
 
             if threading.current_thread() is not threading.main_thread():
-                from .program import exit_now
-
-                self.emit("exit", error=None, cut_short=self.cut_short)
-                exit_now(0)
+                # Only the main thread can unwind the script.
+                sys.stdout.flush()
+                sys.stderr.flush()
+                os._exit(0)
             raise WindowClosed(0)
 
     def fail(self, error: BaseException) -> None:
@@ -238,20 +266,24 @@ class Recording:
             place = "".join(f" at {os.path.basename(frame.filename)}:{frame.lineno}" for frame in where)
             self.notice(f"Recording stopped after a fault in tfscope ({error!r}{place}). The script ran on.")
             self.observers = []
-            self.stop("probe_fault")
+            self.stop("fault")
 
-    def stop(self, cut_short: str = "", error: BaseException | None = None) -> None:
+    def stop(self, cut_short: str = "") -> None:
         if not self.active:
             return
-        self.cut_short = self.cut_short or cut_short
-        self.notify("script_ended", error)
-        self.observers = []
+        if cut_short:
+            self.emit("cut_short", reason=cut_short)
+        self.notify("script_ended", self.error)
+        observers, self.observers = self.observers, []
         flush, self.on_stop = self.on_stop, lambda: None
         try:
             flush()
+            self.active = False
+            for observer in observers:
+                observer.recording_stopped()
         except Exception as fault:
+            self.active = True
             self.fail(fault)
-        self.active = False
 
     def close(self) -> None:
         """Writes nothing more, as a forked child must not."""

@@ -1,0 +1,81 @@
+#include "run_arguments.h"
+
+#include "session/json_fields.h"
+#include "session/session.h"
+
+#include <cstring>
+#include <filesystem>
+#include <fmt/core.h>
+#include <unistd.h>
+
+namespace tfscope::cli {
+namespace {
+
+void requireScript(const std::string& script) {
+    if (access(script.c_str(), R_OK) != 0)
+        throw UsageError(fmt::format("cannot open {}: {}. Check the path.", script, std::strerror(errno)));
+    if (std::filesystem::is_directory(script))
+        throw UsageError(fmt::format("{} is a folder. Name a script in it, or run a package with -m.", script));
+    if (session::isSessionFile(script))
+        throw UsageError(fmt::format("{} is a session, not a script. `tfscope report` reads it.", script));
+}
+
+} // namespace
+
+void RunArguments::declare(Arguments& arguments) {
+    arguments.positional("SCRIPT", m_options.script, "A Python script or a notebook", false);
+    arguments.option("-m,--module", m_module, "MODULE", "Run a module, as python -m does");
+    arguments.option("-o,--output", m_output, "SESSION", "Where to record (default: NAME.tfscope)");
+    arguments.flag("-q,--quiet", m_quiet, "Print no summary");
+    declareOptions(arguments);
+}
+
+void RunArguments::declareOptions(Arguments& arguments) {
+    arguments.choice("--backend", m_options.backend, {"auto", "embedded", "tensorflow"},
+                     "auto, the default, is tensorflow if the interpreter has it");
+    arguments.option("--python", m_options.python, "EXE", "The interpreter, or its environment (default: python3)");
+    arguments.choice("--device", m_options.device, {"cpu", "gpu"},
+                     "Where ops run (default: the CPU, or as TensorFlow chooses)");
+    arguments.choice("--op-timing", m_options.opTiming, {"off", "sampled", "all"},
+                     "Which calls get op times (default: sampled)");
+    arguments.flag("--eager", m_options.eager, "Run the bodies of functions eagerly");
+    arguments.count("--skip-calls", m_options.skipCalls, 0, "Start timing after N calls");
+    arguments.count("--max-calls", m_options.maxCalls, 1, "Stop the script after N timed calls");
+    arguments.flag("--keep-running", m_options.keepRunning, "After --max-calls, let the script go on unrecorded");
+    arguments.seconds("--timeout", m_options.timeoutSeconds, "Stop the script after this long, and exit with 124");
+    // For the window.
+    arguments.flag("--control", m_options.control, "");
+    arguments.list("--feature", m_features, "NAME=JSON", "");
+    arguments.afterDashes(m_options.arguments);
+}
+
+recorder::RunOptions RunArguments::options() const {
+    recorder::RunOptions options = m_options;
+    if (options.script.empty() == m_module.empty())
+        throw UsageError("name one script, or one module with -m. The script's own arguments go after --.");
+    options.module = !m_module.empty();
+    if (options.module)
+        options.script = m_module;
+    else
+        requireScript(options.script);
+    for (const std::string& feature : m_features) {
+        const size_t equals = feature.find('=');
+        const std::string name = feature.substr(0, equals);
+        const std::string settings = equals == std::string::npos ? "{}" : feature.substr(equals + 1);
+        if (settings == "off")
+            options.features.erase(name);
+        else if (session::parseJson(settings).is_object())
+            options.features[name] = settings;
+        else
+            throw UsageError(fmt::format("--feature {}: expected a JSON object or 'off' after '='.", name));
+    }
+    return options;
+}
+
+std::string RunArguments::sessionPath() const {
+    if (!m_output.empty())
+        return m_output;
+    return (m_module.empty() ? std::filesystem::path(m_options.script).stem().string() : m_module) + ".tfscope";
+}
+
+} // namespace tfscope::cli

@@ -1,0 +1,16 @@
+"""The worker's entry point. Any Python can parse this file, so that an old one gets a clear answer."""
+
+import json
+import os
+import sys
+
+if sys.version_info >= (3, 9):  # noqa: UP036
+    from tfscope_worker.startup import main
+
+    main()
+else:
+    options = json.loads(os.environ["TFSCOPE_WORKER"])
+    if options["backend"] != "tensorflow":
+        os.execv(options["engine_python"], [options["engine_python"]] + sys.argv)
+    sys.stderr.write("tfscope: " + sys.executable + " is older than Python 3.9. Choose another with --python.\n")
+    sys.exit(125)

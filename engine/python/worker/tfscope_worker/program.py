@@ -1,0 +1,136 @@
+"""Runs the user's script, module or notebook as `python` would, and reports how it ended."""
+
+from __future__ import annotations
+
+import builtins
+import faulthandler
+import os
+import signal
+import sys
+import types
+from importlib.machinery import SourceFileLoader
+
+from .errors import describe_error, hide_worker_frames
+from .recording import WindowClosed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .options import Options
+    from .recording import Recording
+
+
+class Stopped(KeyboardInterrupt):
+    """The recorder asked the script to stop."""
+
+
+def stop_on_signal(options: Options) -> None:
+    def stop(number: int, frame: Any) -> None:
+        raise Stopped
+
+    signal.signal(options.stop_signal, stop)
+    # The dump needs no GIL, so it gives the line even of a script that is stuck in a kernel.
+    faulthandler.register(options.stop_signal, options.fault_fd, chain=True)
+
+
+def run(recording: Recording) -> None:
+    options = recording.options
+    if options.live_output:
+        sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    main = types.ModuleType("__main__")
+    vars(main).update(__builtins__=builtins, __annotations__={})
+    sys.modules["__main__"] = main
+    sys.argv[:] = [options.script, *options.arguments]
+    enter_folder(os.getcwd() if options.module else os.path.dirname(os.path.realpath(options.script)))
+    try:
+        if options.module:
+            run_module(recording, vars(main))
+        elif options.script.lower().endswith(".ipynb"):
+            from . import notebook
+
+            recording.emit("started")
+            notebook.run(os.path.abspath(options.script), recording, vars(main))
+        else:
+            run_script(recording, vars(main))
+    except BaseException as error:
+        status = report_ending(recording, error)
+    else:
+        status = None
+    sys.exit(status)
+
+
+def enter_folder(folder: str) -> None:
+    sys.path[0] = folder
+    # A sibling named like a module that only we have imported, say json.py, must win as it would without us.
+    try:
+        siblings = {name[:-3] for name in os.listdir(folder) if name.endswith(".py")}
+    except OSError:
+        return
+    for name in siblings.intersection(sys.modules).difference(sys.builtin_module_names, {"__main__", "os", "site"}):
+        del sys.modules[name]
+
+
+def run_script(recording: Recording, namespace: dict[str, Any]) -> None:
+    path = os.path.abspath(recording.options.script)
+    recording.sites.send_file(path, main=True)
+    recording.emit("started")
+    namespace.update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
+    with open(path, "rb") as stream:
+        source = stream.read()
+    exec(recording.compile(source, path, "exec", dont_inherit=True), namespace)
+
+
+def run_module(recording: Recording, namespace: dict[str, Any]) -> None:
+    import runpy
+    from importlib.util import find_spec
+
+    name = recording.options.script
+    sys.argv[0] = "-m"
+    try:
+        top = find_spec(name.partition(".")[0])
+        for folder in (top and top.submodule_search_locations) or ():
+            recording.sites.add_user_root(folder)
+        if top:
+            recording.emit("started")
+        _, spec, code = runpy._get_module_details(name, runpy._Error)  # type: ignore[attr-defined]
+    except (runpy._Error, ValueError) as error:  # type: ignore[attr-defined]
+        if isinstance(error, ValueError) and name.partition(".")[0]:
+            raise
+        recording.emit("refusal", text=f"cannot run the module {name!r}: {error}. Check its name and the folder.")
+        sys.exit(125)
+    sys.argv[0] = spec.origin
+    recording.sites.send_file(spec.origin, main=True)
+    namespace.update(__file__=spec.origin, __cached__=spec.cached, __loader__=spec.loader)
+    namespace.update(__package__=spec.parent, __spec__=spec)
+    if recording.compile is not compile:
+        code = recording.compile(spec.loader.get_source(spec.name), spec.origin, "exec", dont_inherit=True)
+    exec(code, namespace)
+
+
+def report_ending(recording: Recording, error: BaseException) -> Any:
+    """Does what Python does with an exception that nothing caught. Returns the argument for sys.exit."""
+    described = describe_error(error, recording.sites)
+    place = {"file": described["file"], "line": described["line"]}
+    if isinstance(error, WindowClosed):
+        return 0
+    if isinstance(error, SystemExit):
+        recording.emit("exit", **place)
+        return error.code
+    if isinstance(error, KeyboardInterrupt):
+        recording.emit("exit", interrupted=True, **place)
+    else:
+        recording.error = error
+        recording.emit("exit", error=described, **place)
+    if not isinstance(error, Stopped):
+        hide_worker_frames(error)
+        sys.last_type, sys.last_value, sys.last_traceback = type(error), error, error.__traceback__
+        sys.excepthook(type(error), error, error.__traceback__)
+    return 128 + signal.SIGINT if isinstance(error, KeyboardInterrupt) else 1
+
+
+def finish(recording: Recording) -> None:
+    if any(f"multiprocessing.popen_{method}" in sys.modules for method in ("spawn_posix", "forkserver")):
+        recording.child_started()
+    recording.stop()
+    recording.close()

@@ -1,0 +1,92 @@
+"""Chooses the interpreter and backend, installs them, and hands over to the script."""
+
+from __future__ import annotations
+
+import atexit
+import faulthandler
+import importlib
+import os
+import sys
+from importlib.machinery import PathFinder
+
+from . import program
+from .options import VARIABLE, Options
+from .recording import Recording, Refusal
+
+ENGINE_MODULE = "_tfscope_engine"
+
+
+def main() -> None:
+    options = Options(os.environ.pop(VARIABLE))
+    options.script, *options.arguments = sys.argv[1:]
+    recording = Recording(options)
+    try:
+        choose_backend(options)
+        if options.backend == "embedded":
+            prepare_engine(options)
+        install(recording)
+    except Refusal as refusal:
+        recording.emit("refusal", text=str(refusal))
+        sys.exit(125)
+    program.run(recording)
+
+
+def is_importable(name: str) -> bool:
+    specs = (finder.find_spec(name, None) for finder in sys.meta_path if hasattr(finder, "find_spec"))
+    # A spec with no origin is a bare folder of that name, such as an uninstall leaves behind.
+    return any(spec is not None and spec.origin for spec in specs)
+
+
+def choose_backend(options: Options) -> None:
+    if options.backend == "auto":
+        options.backend = "tensorflow" if is_importable("tensorflow") else "embedded"
+    elif options.backend == "tensorflow" and not is_importable("tensorflow"):
+        raise Refusal(
+            f"{sys.executable} has no TensorFlow. Name an interpreter that has it with --python "
+            "(`tfscope doctor` lists them), or use --backend embedded."
+        )
+
+
+def prepare_engine(options: Options) -> None:
+    """Puts the stand-in on the path, or starts again in the interpreter that the engine was built for."""
+    sys.path[1:1] = [os.path.join(options.library, folder) for folder in ("standin", "native")]
+    try:
+        # NumPy is only looked for: importing it now would fix its thread count before the script can set it.
+        if not is_importable("numpy"):
+            raise ImportError("it has no NumPy")
+        importlib.import_module(ENGINE_MODULE)
+    except ImportError as error:
+        fallback = options.engine_python
+        if options.restarted or not os.access(fallback, os.X_OK):
+            raise Refusal(
+                f"the embedded engine does not load in {sys.executable}: {error}. "
+                "Install NumPy there or reinstall tfscope, or use --backend tensorflow."
+            ) from None
+        environment = {**os.environ, VARIABLE: options.changed(backend="embedded", restarted=True)}
+        os.execve(fallback, [fallback, *sys.argv], environment)
+
+
+def install(recording: Recording) -> None:
+    options = recording.options
+    for descriptor in (options.channel_fd, options.command_fd, options.fault_fd):
+        os.set_inheritable(descriptor, False)
+    faulthandler.enable(options.fault_fd)
+    program.stop_on_signal(options)
+    python_version = sys.version.split()[0]
+    hello = {"backend": options.backend, "device": options.device or "cpu", "python": sys.executable}
+    recording.emit("hello", **hello, environment={"Python": python_version})
+
+    # Registered first, so that it runs after the script's own handlers, which may still call functions.
+    atexit.register(program.finish, recording)
+    os.register_at_fork(after_in_child=lambda: leave_recording(recording), after_in_parent=recording.child_started)
+
+    backend = "embedded" if options.backend == "embedded" else "probe"
+    importlib.import_module(f"{__package__}.{backend}").install(recording)
+    for name, settings in options.features.items():
+        if PathFinder.find_spec(name, sys.modules[__package__].__path__):
+            importlib.import_module(f"{__package__}.{name}").install(recording, settings)
+
+
+def leave_recording(recording: Recording) -> None:
+    recording.close()
+    faulthandler.disable()

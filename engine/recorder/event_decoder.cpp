@@ -1,0 +1,232 @@
+#include "recorder/event_decoder.h"
+
+#include "formats/format_error.h"
+#include "session/json_fields.h"
+
+#if __has_include("recorder/profile_importer.h")
+#include "recorder/profile_importer.h"
+#else
+namespace tfscope::recorder {
+class ProfileImporter {
+public:
+    explicit ProfileImporter(session::SessionWriter&) {}
+    void import(const nlohmann::json&, std::string_view) {}
+};
+} // namespace tfscope::recorder
+#endif
+
+#include <algorithm>
+#include <cstring>
+#include <fmt/core.h>
+
+namespace tfscope::recorder {
+namespace {
+
+// SQLite's own limit on a value is 1,000,000,000 bytes.
+constexpr uint32_t maxFrameSize = 900'000'000;
+// Far beyond any real run, and low enough that sums of damaged values do not overflow.
+constexpr int64_t maxRunNs = int64_t{1} << 53;
+
+template <class Record>
+Record recordAt(std::string_view bytes) {
+    if (bytes.size() < sizeof(Record))
+        throw formats::FormatError("a record is cut off");
+    Record record;
+    std::memcpy(&record, bytes.data(), sizeof record);
+    return record;
+}
+
+template <class Record, class Visit>
+void forEachRecord(std::string_view payload, Visit visit) {
+    for (; !payload.empty(); payload.remove_prefix(sizeof(Record)))
+        visit(recordAt<Record>(payload));
+}
+
+int64_t boundedCount(uint64_t count) {
+    return static_cast<int64_t>(std::min<uint64_t>(count, maxRunNs));
+}
+
+} // namespace
+
+EventDecoder::EventDecoder(session::SessionWriter& writer)
+    : m_writer(writer), m_originNs(writer.info().originNs), m_profiles(std::make_unique<ProfileImporter>(writer)) {}
+
+EventDecoder::~EventDecoder() = default;
+
+int64_t EventDecoder::sinceStart(int64_t clockNs) const {
+    return std::clamp(clockNs, m_originNs, m_originNs + maxRunNs) - m_originNs;
+}
+
+void EventDecoder::decode(std::string& bytes) {
+    std::string_view rest = bytes;
+    while (rest.size() >= sizeof(protocol::FrameHeader)) {
+        const auto header = recordAt<protocol::FrameHeader>(rest);
+        if (header.size > maxFrameSize)
+            throw formats::FormatError(fmt::format("an event of {} bytes is too large to store", header.size));
+        if (rest.size() - sizeof header < header.size)
+            break;
+        decodeFrame(header.type, rest.substr(sizeof header, header.size));
+        rest.remove_prefix(sizeof header + header.size);
+    }
+    bytes.erase(0, bytes.size() - rest.size());
+}
+
+void EventDecoder::decodeFrame(protocol::FrameType type, std::string_view payload) {
+    using namespace protocol;
+    switch (type) {
+    case FrameType::Event: {
+        const auto length = recordAt<uint32_t>(payload);
+        payload.remove_prefix(sizeof length);
+        const session::Json event = session::parseJson(payload.substr(0, length));
+        if (event.is_object() && length <= payload.size())
+            decodeEvent(event, payload.substr(length));
+        else
+            m_writer.count("dropped_malformed_events", 1);
+        return;
+    }
+    case FrameType::Calls:
+        return forEachRecord<CallRecord>(payload, [&](const CallRecord& call) {
+            m_writer.add(session::Call{boundedCount(call.id), sinceStart(call.startNs), sinceStart(call.executeNs),
+                                       sinceStart(call.endNs), call.object, call.trace, call.key, call.site, call.track,
+                                       call.flags, boundedCount(call.elements)});
+        });
+    case FrameType::Ops:
+        return forEachRecord<OpRecord>(payload, [&](const OpRecord& op) {
+            m_writer.add(session::Op{boundedCount(op.call), op.name, op.track, sinceStart(op.startNs),
+                                     sinceStart(op.endNs), sinceStart(op.launchNs), boundedCount(op.bytes)});
+        });
+    case FrameType::Phases:
+        return forEachRecord<PhaseRecord>(payload, [&](const PhaseRecord& phase) {
+            m_writer.add(session::Phase{phase.kind, boundedCount(phase.call), phase.trace, phase.site, phase.track,
+                                        sinceStart(phase.startNs), sinceStart(phase.endNs)});
+        });
+    }
+    throw formats::FormatError(fmt::format("a frame has the unknown type {}", static_cast<uint32_t>(type)));
+}
+
+void EventDecoder::decodeEvent(const session::Json& event, std::string_view blob) {
+    using namespace session;
+    const std::string name = textMember(event, "event");
+    if (decodeTracing(name, event, blob) || decodeDefinition(name, event) || decodeStatus(name, event))
+        return;
+    if (name == "observation") {
+        const Json& data = member(event, "data");
+        m_writer.add(Observation{0, textMember(event, "kind"), integerMember(event, "trace"),
+                                 integerMember(event, "call"), integerMember(event, "site"),
+                                 sinceStart(integerMember(event, "time_ns")),
+                                 data.is_object() ? dumpJson(data) : "{}"});
+    } else if (name == "eager_totals") {
+        for (const Json& row : arrayMember(event, "rows")) {
+            const auto at = [&](size_t index) { return toInteger(element(row, index)); };
+            m_writer.add(EagerTotal{at(0), at(1), at(2), sinceStart(at(3)), sinceStart(at(4)), at(5)});
+        }
+    } else if (name == "profile") {
+        m_profiles->import(event, blob);
+    } else {
+        m_writer.count("dropped_malformed_events", 1);
+    }
+}
+
+bool EventDecoder::decodeDefinition(const std::string& name, const session::Json& event) {
+    using namespace session;
+    const auto text = [&](const char* field) { return textMember(event, field); };
+    const auto number = [&](const char* field) { return integerMember(event, field); };
+    const auto line = static_cast<int>(number("line"));
+    if (name == "site") {
+        m_writer.add(Site{number("id"), text("file"), line, text("function"), number("caller")});
+    } else if (name == "key") {
+        const Json& tree = member(event, "tree");
+        m_writer.addKey(number("id"), tree.is_object() ? dumpJson(tree) : "{}");
+    } else if (name == "op_name") {
+        m_writer.add(OpName{number("id"), text("type"), text("kind").empty() ? "op" : text("kind"), number("trace"),
+                            text("node"), toTexts(member(event, "nodes")), number("site")});
+    } else if (name == "object") {
+        m_writer.add(FunctionObject{number("id"), number("function"), number("site"), text("origin"), text("role"),
+                                    number("reduce_retracing") != 0, number("jit_compile") != 0,
+                                    text("input_signature")});
+    } else if (name == "function") {
+        m_writer.add(
+            Function{number("id"), text("name"), text("qualified_name"), text("file"), line, number("library") != 0});
+    } else if (name == "track") {
+        m_writer.add(Track{number("id"), text("name"), text("kind")});
+    } else if (name == "source") {
+        Source source{text("file"), text("text"), number("main") != 0};
+        for (const Json& first : arrayMember(event, "cells"))
+            source.cells.push_back(static_cast<int>(toInteger(first)));
+        m_writer.add(source);
+        m_state.userFiles.push_back(source.file);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+bool EventDecoder::decodeTracing(const std::string& name, const session::Json& event, std::string_view blob) {
+    using namespace session;
+    const auto number = [&](const char* field) { return integerMember(event, field); };
+    if (name == "trace_begin") {
+        Trace& trace = m_openTraces[number("id")];
+        trace = {
+            number("id"),   number("object"), number("key"),    number("traced_key"), textMember(event, "reason"),
+            number("site"), number("call"),   number("parent"), number("track"),      sinceStart(number("time_ns"))};
+        trace.endNs = trace.startNs;
+        m_writer.add(trace);
+    } else if (name == "trace_end") {
+        auto open = m_openTraces.extract(number("id"));
+        if (open.empty())
+            return false;
+        Trace& trace = open.mapped();
+        trace.finished = true;
+        trace.endNs = sinceStart(number("time_ns"));
+        trace.error = toScriptError(member(event, "error"));
+        trace.signature = textMember(event, "signature");
+        trace.nodes = number("nodes");
+        trace.retainedBytes = number("retained_bytes");
+        trace.createdVariables = number("created_variables");
+        m_writer.add(trace);
+        m_writer.addGraph(trace.id, GraphVariant::Traced, blob, textMember(event, "details"));
+    } else if (name == "run_graph") {
+        m_writer.addGraph(number("trace"), GraphVariant::AsRun, blob, textMember(event, "details"));
+    } else {
+        return false;
+    }
+    return true;
+}
+
+bool EventDecoder::decodeStatus(const std::string& name, const session::Json& event) {
+    using namespace session;
+    RunInfo& info = m_writer.info();
+    if (name == "hello") {
+        for (const auto& [field, value] : {std::pair{"backend", &info.backend},
+                                           {"version", &info.version},
+                                           {"device", &info.device},
+                                           {"python", &info.python}})
+            if (event.contains(field))
+                *value = textMember(event, field);
+        for (const auto& [field, value] : toTextMap(member(event, "environment")))
+            info.environment[field] = value;
+    } else if (name == "started") {
+        m_state.started = true;
+    } else if (name == "notice") {
+        m_writer.addNotice(textMember(event, "text"));
+    } else if (name == "count") {
+        m_writer.count(textMember(event, "name"), std::clamp<int64_t>(integerMember(event, "value"), 0, maxRunNs));
+    } else if (name == "pause") {
+        info.paused = integerMember(event, "paused") != 0;
+        m_state.wantsCommit = true;
+    } else if (name == "refusal") {
+        m_state.refusal = textMember(event, "text");
+    } else if (name == "cut_short") {
+        m_state.cutShort = m_state.cutShort == "fault" ? "fault" : textMember(event, "reason");
+    } else if (name == "exit") {
+        info.error = toScriptError(member(event, "error"));
+        info.endFile = textMember(event, "file");
+        info.endLine = static_cast<int>(integerMember(event, "line"));
+        m_state.interrupted = integerMember(event, "interrupted") != 0;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+} // namespace tfscope::recorder

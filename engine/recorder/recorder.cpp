@@ -1,0 +1,304 @@
+#include "recorder/recorder.h"
+
+#include "formats/format_error.h"
+#include "recorder/event_decoder.h"
+#include "recorder/output_relay.h"
+#include "recorder/stack_dump.h"
+#include "recorder/worker_process.h"
+#include "session/files.h"
+#include "session/json_fields.h"
+#include "session/version.h"
+
+#include <filesystem>
+#include <fmt/core.h>
+#include <fstream>
+#include <list>
+#include <sched.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+
+namespace tfscope::recorder {
+namespace {
+
+using session::Ending;
+
+constexpr int64_t millisecond = 1'000'000;
+constexpr int64_t commitInterval = 100 * millisecond;
+constexpr int64_t checkpointInterval = 500 * millisecond;
+constexpr int64_t stopGrace = 2000 * millisecond;
+
+std::string processorName() {
+    std::ifstream info("/proc/cpuinfo");
+    for (std::string line; std::getline(info, line);)
+        if (const size_t colon = line.find(": "); line.starts_with("model name") && colon != std::string::npos)
+            return line.substr(colon + 2);
+    return "unknown";
+}
+
+session::RunInfo describeRun(RunOptions options) {
+    if (options.directory.empty())
+        options.directory = std::filesystem::current_path();
+    char startedAt[32];
+    const std::time_t now = std::time(nullptr);
+    std::strftime(startedAt, sizeof startedAt, "%FT%TZ", std::gmtime(&now));
+    utsname system{};
+    uname(&system);
+    cpu_set_t cores{};
+    sched_getaffinity(0, sizeof cores, &cores);
+    return {.mode = options.eager ? "eager" : "graph",
+            .script = options.module
+                          ? options.script
+                          : (std::filesystem::path(options.directory) / options.script).lexically_normal().string(),
+            .arguments = options.arguments,
+            .directory = options.directory,
+            .options = toJson(options),
+            .startedAt = startedAt,
+            .originNs = protocol::nowNs(),
+            .environment = {{"tfscope", session::releaseVersion()},
+                            {"Processor", fmt::format("{}, {} cores usable", processorName(), CPU_COUNT(&cores))},
+                            {"System", fmt::format("{} {} {}", system.sysname, system.release, system.machine)}}};
+}
+
+std::list<OutputRelay> makeRelays(const RunOptions& options) {
+    using Stream = session::ConsoleChunk::Stream;
+    const bool pass = options.passOutput && !options.control;
+    std::list<OutputRelay> relays;
+    relays.emplace_back(Stream::Out, pass ? STDOUT_FILENO : -1);
+    // Two pipes to one place would lose the order of the writes, which matters more than telling the streams apart.
+    if (!pass || !OutputRelay::sameDestination(STDOUT_FILENO, STDERR_FILENO))
+        relays.emplace_back(Stream::Error, pass ? STDERR_FILENO : -1);
+    return relays;
+}
+
+/// One run, from starting the worker to storing how it ended.
+class Supervision {
+public:
+    Supervision(const RunOptions& options, session::SessionWriter& writer, Checkpointer& checkpointer,
+                SignalWatch& signals)
+        : m_options(options), m_writer(writer), m_checkpointer(checkpointer), m_signals(signals), m_decoder(writer),
+          m_relays(makeRelays(options)), m_worker(options, m_relays.front().scriptEnd(), m_relays.back().scriptEnd()),
+          m_listening(options.control), m_lastTick(protocol::nowNs()), m_lastCheckpoint(m_lastTick) {
+        for (OutputRelay& relay : m_relays)
+            relay.closeScriptEnd();
+    }
+
+    Outcome run() {
+        std::optional<int> status;
+        while (!(status = m_worker.poll())) {
+            wait();
+            takeEvents();
+            for (OutputRelay& relay : m_relays)
+                takeOutput(relay);
+            takeSignals();
+            takeCommands();
+            tick();
+        }
+        takeEvents();
+        drainOutput();
+        return finish(*status);
+    }
+
+private:
+    void wait() {
+        std::vector<pollfd> interests{{m_signals.descriptor(), POLLIN, 0},
+                                      {m_listening ? STDIN_FILENO : -1, POLLIN, 0}};
+        for (const OutputRelay& relay : m_relays)
+            interests.push_back(relay.interest());
+        // The channel has no descriptor to wait on. A ring that was filling is read again at once.
+        poll(interests.data(), interests.size(), m_lastRead > (size_t{1} << 20) ? 0 : 10);
+    }
+
+    /// Runs a step that writes the session. After a failure the script goes on, and what it reports is discarded.
+    template <class Step>
+    void writing(Step step) {
+        if (!m_failure.empty())
+            return;
+        try {
+            step();
+        } catch (const session::SessionError& error) {
+            m_failure = error.what();
+        }
+    }
+
+    void takeEvents() {
+        m_lastRead = m_worker.channel().read(m_bytes);
+        writing([&] {
+            try {
+                if (!m_garbled)
+                    m_decoder.decode(m_bytes);
+            } catch (const formats::FormatError& error) {
+                m_garbled = true;
+                m_writer.addNotice(fmt::format("Recording stopped, because the worker's events could not be read: {}. "
+                                               "The script ran on.",
+                                               error.what()));
+            }
+        });
+        if (m_garbled || !m_failure.empty())
+            m_bytes.clear();
+    }
+
+    bool takeOutput(OutputRelay& relay) {
+        const std::string_view bytes = relay.pump();
+        if (!bytes.empty())
+            writing([&] { m_writer.addConsole(relay.stream(), elapsed(), bytes); });
+        return !bytes.empty();
+    }
+
+    /// A child of the script may hold the pipes open for ever, so this takes what is there and awaits no end.
+    void drainOutput() {
+        constexpr int maxReads = 256;
+        for (OutputRelay& relay : m_relays) {
+            relay.flush();
+            for (int reads = 0; reads < maxReads && takeOutput(relay); ++reads)
+                relay.flush();
+        }
+    }
+
+    void takeSignals() {
+        while (const auto signal = m_signals.next()) {
+            // The script has had a first Ctrl-C from the terminal, and may deal with it as it likes.
+            if (signal->number == SIGINT && signal->fromTerminal && !std::exchange(m_hadCtrlC, true))
+                continue;
+            stop(Ending::Stopped, 128 + signal->number);
+        }
+    }
+
+    void takeCommands() {
+        if (pollfd input{STDIN_FILENO, POLLIN, 0}; !m_listening || poll(&input, 1, 0) <= 0)
+            return;
+        char buffer[4096];
+        const ssize_t size = read(STDIN_FILENO, buffer, sizeof buffer);
+        if (size <= 0) {
+            m_listening = false;
+            return stop(Ending::Stopped, 128 + SIGINT);
+        }
+        m_commands.append(buffer, size);
+        for (size_t end = 0; (end = m_commands.find('\n')) != std::string::npos; m_commands.erase(0, end + 1)) {
+            const std::string_view line(m_commands.data(), end);
+            const session::Json command = session::parseJson(line);
+            if (session::textMember(command, "command") == "stop")
+                stop(Ending::Stopped, 128 + SIGINT);
+            else if (command.is_object())
+                m_worker.sendCommand(line);
+        }
+    }
+
+    void stop(Ending ending, int exitStatus) {
+        if (m_stop)
+            return;
+        m_stop = {ending, exitStatus, protocol::nowNs() + stopGrace};
+        m_worker.askToStop();
+    }
+
+    void tick() {
+        const int64_t now = protocol::nowNs();
+        m_runningNs += m_writer.info().paused ? 0 : now - m_lastTick;
+        m_lastTick = now;
+        if (m_options.timeoutSeconds > 0 && static_cast<double>(m_runningNs) > m_options.timeoutSeconds * 1e9)
+            stop(Ending::TimedOut, exitTimedOut);
+        if (m_stop && now > m_stop->killAt)
+            m_worker.killTree();
+
+        WorkerState& state = m_decoder.state();
+        if (!state.started || !state.refusal.empty() ||
+            (!std::exchange(state.wantsCommit, false) && now - m_lastCommit < commitInterval))
+            return;
+        writing([&] {
+            m_lastCommit = now;
+            m_writer.info().durationNs = elapsed();
+            m_writer.commit();
+            if (now - m_lastCheckpoint >= checkpointInterval) {
+                m_lastCheckpoint = now;
+                m_checkpointer.checkpoint();
+            }
+        });
+    }
+
+    Outcome finish(int waitStatus) {
+        const WorkerState& state = m_decoder.state();
+        session::RunInfo& info = m_writer.info();
+        const int status = WIFSIGNALED(waitStatus) ? 128 + WTERMSIG(waitStatus) : WEXITSTATUS(waitStatus);
+        if (!state.refusal.empty())
+            throw std::runtime_error(state.refusal);
+        if (!state.started && m_failure.empty() && !m_stop && !m_hadCtrlC)
+            throw std::runtime_error(fmt::format("{} ended with status {} before the script could start. Check that it "
+                                                 "is a working Python 3.9 or later, or choose another with --python.",
+                                                 findInterpreter(m_options.python), status));
+        info.durationNs = elapsed();
+        info.paused = false;
+        info.status = m_stop ? m_stop->exitStatus : status;
+        if (m_stop)
+            info.ending = m_stop->ending;
+        else if (state.interrupted || (m_hadCtrlC && status == 128 + SIGINT))
+            info.ending = Ending::Stopped;
+        else if (WIFSIGNALED(waitStatus))
+            info.ending = Ending::Crashed;
+        else if (m_garbled || state.cutShort == "fault")
+            info.ending = Ending::Failed;
+        else
+            info.ending = state.cutShort.empty() ? Ending::Exited : Ending::MaxCalls;
+        if (WIFSIGNALED(waitStatus))
+            locateEnd(WTERMSIG(waitStatus));
+
+        writing([&] {
+            m_writer.endRun();
+            m_checkpointer.checkpoint();
+        });
+        if (!m_failure.empty())
+            return {.run = info.id, .failure = m_failure};
+        return {.run = info.id, .ending = info.ending, .exitStatus = info.status.value_or(status)};
+    }
+
+    void locateEnd(int signal) {
+        session::RunInfo& info = m_writer.info();
+        session::ScriptError error = describeSignal(signal);
+        error.traceback = m_worker.stackDump();
+        error.frames = userFramesOf(error.traceback, m_decoder.state().userFiles);
+        if (!error.frames.empty()) {
+            error.file = info.endFile = error.frames.back().file;
+            error.line = info.endLine = error.frames.back().line;
+        }
+        if (info.ending == Ending::Crashed)
+            info.error = std::move(error);
+    }
+
+    int64_t elapsed() { return protocol::nowNs() - m_writer.info().originNs; }
+
+    struct Stop {
+        Ending ending;
+        int exitStatus;
+        int64_t killAt;
+    };
+
+    const RunOptions& m_options;
+    session::SessionWriter& m_writer;
+    Checkpointer& m_checkpointer;
+    SignalWatch& m_signals;
+    EventDecoder m_decoder;
+    std::list<OutputRelay> m_relays;
+    WorkerProcess m_worker;
+
+    std::string m_bytes;
+    size_t m_lastRead = 0;
+    bool m_garbled = false;
+    std::string m_failure;
+    std::string m_commands;
+    bool m_listening;
+    bool m_hadCtrlC = false;
+    std::optional<Stop> m_stop;
+    int64_t m_runningNs = 0;
+    int64_t m_lastTick;
+    int64_t m_lastCommit = 0;
+    int64_t m_lastCheckpoint;
+};
+
+} // namespace
+
+Recorder::Recorder(const std::string& sessionPath) : m_checkpointer(sessionPath), m_writer(sessionPath) {}
+
+Outcome Recorder::record(const RunOptions& options) {
+    m_writer.beginRun(describeRun(options));
+    return Supervision(options, m_writer, m_checkpointer, m_signals).run();
+}
+
+} // namespace tfscope::recorder

@@ -1,0 +1,106 @@
+"""What the Python tests share: the built programs, the interpreters, and a way to record a script."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import textwrap
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("TFSCOPE_BUILD", ROOT / "build"))
+ENVIRONMENTS = Path(os.environ.get("TFSCOPE_ENVS", Path.home() / ".cache/tfscope/envs"))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="run the slow tests too")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--full"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
+        items[:] = [item for item in items if not item.get_closest_marker("full")]
+
+
+class Tfscope:
+    """Runs the built `tfscope`."""
+
+    executable = BUILD / "bin/tfscope"
+    engine_python = "/usr/bin/python3"
+
+    def __call__(self, *arguments, timeout=300, **options):
+        options.setdefault("stdin", None if "input" in options else subprocess.DEVNULL)
+        options.setdefault("text", True)
+        return subprocess.run([self.executable, *map(str, arguments)], capture_output=True, timeout=timeout, **options)
+
+    def tensorflow_python(self, version="2.19.1"):
+        python = ENVIRONMENTS / f"tensorflow-{version}/bin/python"
+        assert python.exists(), f"{python} is missing: `./dev test` makes it"
+        return python
+
+    def backend_arguments(self, backend):
+        python = self.tensorflow_python() if backend == "tensorflow" else self.engine_python
+        return ["--backend", backend, "--python", str(python)]
+
+    def record(self, script, folder, *arguments, backend="embedded", command="run", **options):
+        """Records a script, given as a path or as source text, in `folder`."""
+        if isinstance(script, str):
+            text, script = script, folder / "script.py"
+            script.write_text(textwrap.dedent(text).lstrip("\n"))
+        session = folder / f"{script.stem}.{backend}.tfscope"
+        chosen = [] if "--python" in arguments else self.backend_arguments(backend)
+        done = self(command, script, "-q", "-o", session, *chosen, *arguments, cwd=folder, **options)
+        return Recorded(self, done, session)
+
+
+class Recorded:
+    def __init__(self, tfscope, done, session):
+        self.tfscope = tfscope
+        self.status, self.stdout, self.stderr = done.returncode, done.stdout, done.stderr
+        self.session = session
+
+    def report(self, format="json"):
+        done = self.tfscope("report", self.session, "--format", format)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout) if format == "json" else done.stdout
+
+    def function(self, name):
+        (found,) = [function for function in self.report()["functions"] if function["name"] == name]
+        return found
+
+    def rows(self, sql, *parameters):
+        connection = sqlite3.connect(self.session)
+        try:
+            return connection.execute(sql, parameters).fetchall()
+        finally:
+            connection.close()
+
+
+@pytest.fixture(scope="session")
+def tfscope():
+    return Tfscope()
+
+
+@pytest.fixture
+def record(tfscope, tmp_path):
+    """record(path or source, *arguments of `tfscope run`, backend="embedded") gives a Recorded."""
+    return lambda script, *arguments, **options: tfscope.record(script, tmp_path, *arguments, **options)
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def build():
+    return BUILD
+
+
+@pytest.fixture(scope="session")
+def standin_environment():
+    """The environment in which a plain Python imports the embedded engine as `tensorflow`, unrecorded."""
+    folders = [str(BUILD / "lib/tfscope" / name) for name in ("standin", "native")]
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(folders)}
