@@ -1,0 +1,322 @@
+"""Reports calls. This is the hot path: a cached call passes through three of these hooks and writes one record."""
+
+from __future__ import annotations
+
+import itertools
+import sys
+import time
+from typing import TYPE_CHECKING, Any
+
+from .. import records
+from ..records import DIRECT, EAGER, FAILED, MISS, NESTED, OPS_TIMED, SKIPPED
+from .keys import KeyReader, bind_arguments
+from .sampler import EARLY_RUNS
+from .state import Activation, Pace, Traced
+from .wrapping import Hook, find, hide_frame
+
+if TYPE_CHECKING:
+    from ..observer import FunctionObject
+    from .hooks import Parts
+    from .run_graphs import FirstRun
+    from .state import Known
+
+MAX_REMEMBERED_KEYS = 4096
+clock = time.monotonic_ns
+
+
+class Calls:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._recording = parts.recording
+        self._threads = parts.threads
+        self._sampler = parts.sampler
+        self._executing_eagerly = find("python.eager.context", "executing_eagerly")
+        self._ids = itertools.count(1)
+        options = parts.recording.options
+        self._wants_results = parts.recording.wants_results
+        self._skip = options.skip_calls
+        self._last = options.skip_calls + options.max_calls if options.max_calls else 0
+        self._real_calls = itertools.count(1)
+        # By the name of a function in the runtime. A trace has two if it also runs under a tape.
+        self._paces: dict[bytes, Pace] = {}
+        self._gradients: dict[bytes, Traced] = {}
+        # What a call leaves to do once its time has been taken, by its id.
+        self._first_runs: dict[int, FirstRun] = {}
+
+    def hook_call(self, original: Hook) -> Hook:
+        recording, threads, known_functions = self._recording, self._threads, self._parts.functions.known
+
+        def call_function(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+            call = None
+            if recording.active:
+                try:
+                    known = known_functions.get(id(function))
+                    if known is None or known.reported is None:
+                        known = self._parts.functions.use(function)
+                    cache = function._function_cache
+                    eager = function._run_functions_eagerly
+                    call = self._begin(known.reported, args, kwargs, 0)
+                    if call is not None:
+                        call.function, call.cache = function, cache
+                except Exception as fault:
+                    recording.fail(fault)
+            if call is None:
+                return original(function, *args, **kwargs)
+            try:
+                if eager:
+                    result = self._run_body(call, known)
+                else:
+                    call.start = clock()
+                    result = original(function, *args, **kwargs)
+            except BaseException as error:
+                call.flags |= FAILED
+                hide_frame(error)
+                raise
+            finally:
+                threads.top = call.parent
+                if not eager:
+                    self._end(call, clock())
+            if self._wants_results and known.wants_results and recording.active and not call.flags & NESTED:
+                known.wants_results = recording.call_returned(call.owner, call.id, args, kwargs, result)
+            return result
+
+        return call_function
+
+    def hook_concrete_call(self, original: Hook) -> Hook:
+        def call_concrete(concrete: Any, /, *args: Any, **kwargs: Any) -> Any:
+            call = None
+            if self._recording.active:
+                try:
+                    call = self._begin_direct(concrete)
+                except Exception as fault:
+                    self._recording.fail(fault)
+            try:
+                return original(concrete, *args, **kwargs)
+            except BaseException as error:
+                if call is not None:
+                    call.flags |= FAILED
+                hide_frame(error)
+                raise
+            finally:
+                if call is not None:
+                    self._threads.top = call.parent
+                    self._end(call, clock())
+
+        return call_concrete
+
+    def hook_lookup(self, original: Hook) -> Hook:
+        recording, threads, all_traced = self._recording, self._threads, self._parts.tracing.traced
+
+        def lookup(cache: Any, function_type: Any, context: Any = None, /, *args: Any, **kwargs: Any) -> Any:
+            concrete = original(cache, function_type, context, *args, **kwargs)
+            call = threads.top
+            if call is None or call.cache is not cache:
+                return concrete
+            if concrete is None:
+                call.request = (function_type, context)
+            elif call.id and recording.active:
+                try:
+                    traced = call.traced = all_traced.get(id(concrete))
+                    if traced is not None:
+                        if not traced.exact:
+                            call.key = traced.requests.get(function_type)
+                            if call.key is None:
+                                self._remember_key(call, traced, function_type, context)
+                        if call.start >= traced.notify_at and not call.flags & MISS:
+                            self._notify_reuse(call, traced)
+                except Exception as fault:
+                    recording.fail(fault)
+            return concrete
+
+        return lookup
+
+    def hook_run(self, original: Hook) -> Hook:
+        recording, threads, paces, sampler = self._recording, self._threads, self._paces, self._sampler
+
+        def run(atomic: Any, /, *inputs: Any) -> Any:
+            call = threads.top
+            own_call = visit = None
+            if recording.active:
+                try:
+                    if call is None or call.execute or call.tracing or not call.id or call.flags & NESTED:
+                        call = own_call = self._begin_gradient(atomic)
+                    if call is not None and (traced := call.traced) is not None:
+                        pace = paces.get(atomic.name) or self._prepare_first_run(call, traced, atomic)
+                        if pace is not None:
+                            if traced.elements < 0 or not traced.exact:
+                                traced.elements = sum([tensor._num_elements() for tensor in inputs[: traced.inputs]])
+                            call.elements = traced.elements
+                            if recording.watch_call is not None:
+                                visit = recording.watch_call(traced.trace, call.id)
+                            pace.runs += 1
+                            if call.start >= sampler.due or pace.runs in EARLY_RUNS:
+                                self._offer(call, pace)
+                            call.execute = clock()
+                except Exception as fault:
+                    recording.fail(fault)
+            try:
+                if visit is not None:
+                    from ..stepping import interpreter
+
+                    return interpreter.run(atomic, inputs, visit)
+                return original(atomic, *inputs)
+            except BaseException as error:
+                if own_call is not None:
+                    own_call.flags |= FAILED
+                hide_frame(error)
+                raise
+            finally:
+                if own_call is not None:
+                    threads.top = own_call.parent
+                    self._end(own_call, clock())
+
+        return run
+
+    def _begin(self, owner: FunctionObject, args: tuple, kwargs: dict[str, Any], flags: int) -> Activation | None:
+        threads = self._threads
+        parent = threads.top
+        if not self._executing_eagerly() or (parent is not None and parent.flags & EAGER):
+            flags |= NESTED
+        elif (self._skip or self._last) and not owner.role:
+            number = next(self._real_calls)
+            if number <= self._skip:
+                flags |= SKIPPED
+            elif self._last and number > self._last:
+                self._recording.close_window()
+                return None
+        call = Activation(owner, parent, args, kwargs)
+        call.id = next(self._ids)
+        call.flags = flags if parent is None else flags | parent.flags & SKIPPED
+        call.site = self._parts.places.innermost(sys._getframe(2))
+        threads.top = call
+        return call
+
+    def _end(self, call: Activation, end: int) -> None:
+        recording = self._recording
+        try:
+            first_run = self._first_runs.pop(call.id, None) if self._first_runs else None
+            if self._wants_results and not call.flags & NESTED and self._parts.devices.has_gpu():
+                self._parts.devices.synchronize()
+                end = clock()
+            if recording.active:
+                threads, traced = self._threads, call.traced
+                recording.write(
+                    records.CALL.pack(
+                        records.CALL_SIZE,
+                        records.CALLS,
+                        call.id,
+                        call.start,
+                        call.execute or end,
+                        end,
+                        call.elements,
+                        call.owner.id,
+                        traced.trace.id if traced else call.failed_trace,
+                        call.key,
+                        call.site,
+                        threads.track or threads.new_track(),
+                        call.flags,
+                    )
+                )
+            if first_run is not None:
+                self._parts.run_graphs.finish(first_run)
+            if call.flags & OPS_TIMED:
+                self._sampler.end(call, end)
+        except Exception as fault:
+            recording.fail(fault)
+
+    def _run_body(self, call: Activation, known: Known) -> Any:
+        """Does what TensorFlow does under `run_functions_eagerly`, with nothing but the body on the clock."""
+        call.flags |= EAGER
+        body, args, kwargs = call.function._python_function, call.args, call.kwargs
+        outermost = not call.flags & NESTED
+        try:
+            if outermost:
+                self._parts.devices.has_gpu()
+                known.eager_pace.runs += 1
+                if clock() >= self._sampler.due or known.eager_pace.runs in EARLY_RUNS:
+                    self._offer(call, known.eager_pace)
+        except Exception as fault:
+            self._recording.fail(fault)
+        unhooked = outermost and not call.flags & OPS_TIMED
+        if unhooked:
+            self._parts.eager_ops.suspend()
+        call.start = call.execute = clock()
+        try:
+            return body(*args, **kwargs)
+        except BaseException as error:
+            call.flags |= FAILED
+            hide_frame(error)
+            raise
+        finally:
+            end = clock()
+            if unhooked:
+                self._parts.eager_ops.resume()
+            self._end(call, end)
+
+    def _begin_direct(self, concrete: Any) -> Activation | None:
+        tracing = self._parts.tracing
+        traced = tracing.traced.get(id(concrete))
+        if traced is None:
+            if not self._executing_eagerly():
+                return None
+            traced = tracing.adopt(concrete.graph.name, concrete.graph, concrete.function_type, "")
+            tracing.traced.attach(concrete, traced)
+        call = self._begin(traced.trace.owner, (), {}, DIRECT)
+        if call is not None:
+            call.traced, call.start = traced, clock()
+            if call.start >= traced.notify_at:
+                self._notify_reuse(call, traced)
+        return call
+
+    def _begin_gradient(self, atomic: Any) -> Activation | None:
+        """A backward function, which `tape.gradient` builds and runs with no tf.function around it."""
+        if b"__backward_" not in atomic.name or not self._executing_eagerly():
+            return None
+        traced = self._gradients.get(atomic.name)
+        if traced is None:
+            traced = self._gradients[atomic.name] = self._parts.tracing.adopt(
+                atomic.name, atomic.graph, None, "gradient"
+            )
+        call = self._begin(traced.trace.owner, (), {}, DIRECT)
+        if call is not None:
+            call.traced, call.start = traced, clock()
+        return call
+
+    def _prepare_first_run(self, call: Activation, traced: Traced, atomic: Any) -> Pace | None:
+        if call.created_variables and b"initialize_variables" in atomic.name:
+            return None
+        before = clock()
+        self._parts.devices.has_gpu()
+        pace = self._paces[atomic.name] = Pace()
+        self._first_runs[call.id] = self._parts.run_graphs.begin(atomic, traced, pace)
+        self._discount(call, before)
+        return pace
+
+    def _offer(self, call: Activation, pace: Pace) -> None:
+        before = clock()
+        if not call.flags & SKIPPED and self._sampler.begin(
+            call, pace, self._threads.track or self._threads.new_track()
+        ):
+            call.flags |= OPS_TIMED
+            self._discount(call, before)
+
+    def _notify_reuse(self, call: Activation, traced: Traced) -> None:
+        before = clock()
+        traced.notify_at = self._recording.trace_reused(traced.trace, call.id, before)
+        self._discount(call, before)
+
+    def _remember_key(self, call: Activation, traced: Traced, function_type: Any, context: Any) -> None:
+        before = clock()
+        declared = call.function._function_type
+        arguments = bind_arguments(declared, call.args, call.kwargs)
+        key = self._recording.key(KeyReader(self._recording.values).tree(function_type, context, declared, arguments))
+        call.key = 0 if key == traced.key else key
+        if len(traced.requests) < MAX_REMEMBERED_KEYS:
+            traced.requests[function_type] = call.key
+        self._discount(call, before)
+
+    @staticmethod
+    def _discount(call: Activation, before: int) -> None:
+        """Leaves our own work since `before` out of a cached call's time. One that traced must span its traces."""
+        if not call.flags & MISS:
+            call.start += clock() - before

@@ -1,0 +1,112 @@
+"""Counts and times every eager op that no tf.function covers, by line, and every wait for an iterator."""
+
+from __future__ import annotations
+
+import sys
+import time
+from typing import TYPE_CHECKING, Any
+
+from .. import records
+from .wrapping import Hook, find, hide_frame
+
+if TYPE_CHECKING:
+    from types import FrameType
+
+    from ..recording import Recording
+    from .sampler import Sampler
+    from .state import Places, Threads
+
+# The two ways into the runtime, and which of their arguments names the op.
+ENTRY_POINTS = {"TFE_Py_FastPathExecute": 1, "TFE_Py_Execute": 2}
+INPUT_WAITS = frozenset(
+    ["IteratorGetNext", "IteratorGetNextSync", "IteratorGetNextAsOptional", "MultiDeviceIteratorGetNextFromShard"]
+)
+REPORT_EVERY_NS = 1_000_000_000
+# A line is worth the profiler's while once it has run this many ops.
+HOT_LINE_OPS = 64
+
+
+class EagerOps:
+    def __init__(self, recording: Recording, threads: Threads, places: Places, sampler: Sampler) -> None:
+        self._recording = recording
+        self._threads = threads
+        self._places = places
+        self._sampler = sampler
+        self._runtime = find("python.pywrap_tfe")
+        self._tensor_class = find("python.framework.ops", "EagerTensor")
+        self.available = all(hasattr(self._runtime, name) for name in ENTRY_POINTS)
+        self._originals = {name: getattr(self._runtime, name) for name in ENTRY_POINTS if self.available}
+        self._hooks = {name: self._hook(original, ENTRY_POINTS[name]) for name, original in self._originals.items()}
+        self._suspensions = 1
+        self._hot = 0 if recording.options.op_timing == "all" else HOT_LINE_OPS
+        # By innermost site: the rows of `eager_totals`.
+        self._totals: dict[int, list[int]] = {}
+        self._report_at = 0
+        self.resume()
+
+    def suspend(self) -> None:
+        """Takes the hooks away, so that an eager body is timed as it would run without us."""
+        self._suspensions += 1
+        if self.available:
+            vars(self._runtime).update(self._originals)
+
+    def resume(self) -> None:
+        self._suspensions -= 1
+        if self.available and not self._suspensions:
+            vars(self._runtime).update(self._hooks)
+
+    def report(self) -> None:
+        self._report_at = time.monotonic_ns() + REPORT_EVERY_NS
+        if self._totals:
+            self._recording.emit("eager_totals", rows=list(self._totals.values()))
+
+    def _hook(self, original: Hook, name_index: int) -> Hook:
+        recording, threads, clock = self._recording, self._threads, time.monotonic_ns
+
+        def execute(*args: Any) -> Any:
+            top = threads.top
+            try:
+                if top is not None and not top.flags & records.EAGER:
+                    return original(*args)
+                start = clock()
+                result = original(*args)
+                end = clock()
+            except BaseException as error:
+                hide_frame(error)
+                raise
+            if recording.active and not threads.foreign:
+                try:
+                    self._executed(args[name_index], result, start, end, sys._getframe(1))
+                except Exception as fault:
+                    recording.fail(fault)
+            return result
+
+        return execute
+
+    def _executed(self, name: str, result: Any, start: int, end: int, frame: FrameType) -> None:
+        threads, sampler = self._threads, self._sampler
+        site = self._places.innermost(frame)
+        tensor = result[0] if type(result) is list and result else result
+        try:
+            elements = tensor._num_elements() if type(tensor) is self._tensor_class else 0
+        except Exception:  # A tensor of a parallel device has no one shape.
+            elements = 0
+        if sampler.on:
+            size = elements * tensor.dtype.size if elements and tensor.dtype.is_numeric else 0
+            sampler.eager_ops.append((threads.track or threads.new_track(), start, end, site, size))
+        if name in INPUT_WAITS:
+            self._recording.phase(records.INPUT_WAIT, start, end, threads.top.id if threads.top else 0, site)
+            return
+        if threads.top is not None or name == "SyncDevice":
+            return
+        total = self._totals.get(site)
+        if total is None:
+            total = self._totals[site] = [self._recording.sites.stack(frame), 0, 0, start, 0, 0]
+        total[1] += 1
+        total[2] += end - start
+        total[4] = end
+        total[5] += elements
+        if end >= sampler.due and total[1] > self._hot:
+            sampler.offer_eager_op(threads.track or threads.new_track(), end)
+        if end >= self._report_at:
+            self.report()

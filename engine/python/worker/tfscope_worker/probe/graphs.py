@@ -1,0 +1,126 @@
+"""A traced graph as a GraphDef with shapes and types, and the details that a GraphDef has no room for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..recording import Recording
+
+LARGE_CONSTANT = 64 << 10
+MAX_CONSTANT = 1 << 20
+
+
+def qualified(function: str, node: str) -> str:
+    return f"{function}::{node}" if function else node
+
+
+def bodies(graph_def: Any) -> Iterator[tuple[str, Any]]:
+    """The nodes of the main graph, under "", and of each library function."""
+    yield "", graph_def.node
+    for function in graph_def.library.function:
+        yield function.signature.name, function.node_def
+
+
+def trim_constant(node: Any) -> int:
+    """The size of a constant's values, which are taken out if there are too many to keep."""
+    if node.op != "Const":
+        return 0
+    tensor = node.attr["value"].tensor
+    size = tensor.ByteSize()
+    if size >= LARGE_CONSTANT:
+        size = len(tensor.tensor_content) or size
+    if size > MAX_CONSTANT:
+        for field, _ in tensor.ListFields():
+            if field.name not in ("dtype", "tensor_shape"):
+                tensor.ClearField(field.name)
+    return size
+
+
+def encode_graph(graph: Any, node_sites: Mapping[int, dict[str, int]], recording: Recording) -> tuple[bytes, dict]:
+    """The blob and the fields of `trace_end` that describe a FuncGraph."""
+    try:
+        graph_def = graph.as_graph_def()
+    except Exception as error:  # Above 2 GB, or left inconsistent by a failed trace.
+        recording.notice(f"A graph of {graph.name} could not be saved: {type(error).__name__}: {error}")
+        return b"", {"nodes": len(graph.get_operations())}
+
+    retained = graph_def.ByteSize()
+    graphs = _library_graphs(graph)
+    sites: dict[str, list[int]] = {}
+    constants = []
+    for function, nodes in bodies(graph_def):
+        body = graphs.get(function)
+        operations = {} if body is None else {operation.name: operation for operation in body.get_operations()}
+        known = node_sites.get(id(body), {})
+        sites[function] = []
+        for node in nodes:
+            # In a function, a node gives way to an argument or result of the same name.
+            name = node.name if node.name in operations else node.name.rpartition("_")[0]
+            site = known.get(name, 0)
+            sites[function].append(site)
+            if name in operations:
+                _annotate(node, operations[name].outputs)
+            size = trim_constant(node)
+            if size >= LARGE_CONSTANT:
+                constants.append({"node": qualified(function, node.name), "bytes": size, "site": site})
+    for function in graph_def.library.function:
+        _annotate_arguments(function, graphs.get(function.signature.name))
+
+    details = {"sites": sites, "captures": _captures(graph), "constants": constants}
+    return graph_def.SerializeToString(), {"nodes": len(graph_def.node), "retained_bytes": retained, "details": details}
+
+
+def _library_graphs(graph: Any) -> dict[str, Any]:
+    found = {"": graph}
+    pending = [graph]
+    while pending:
+        for name, function in list(getattr(pending.pop(), "_functions", {}).items()):
+            # Not `.graph`, which would build one where there is none.
+            body = getattr(function, "_cached_graph", None)
+            if body is not None and name not in found:
+                found[name] = body
+                pending.append(body)
+    return found
+
+
+def _set_shape(proto: Any, tensor: Any) -> None:
+    shape = tensor.shape
+    if shape.rank is None:
+        proto.unknown_rank = True
+    else:
+        for size in shape.as_list():
+            proto.dim.add(size=-1 if size is None else size)
+
+
+def _annotate(node: Any, outputs: list[Any]) -> None:
+    if node.op.endswith("PartitionedCall"):
+        outputs = outputs[: len(node.attr["Tout"].list.type)]
+    if outputs:
+        shapes = node.attr["_output_shapes"].list.shape
+        del shapes[:]
+        for tensor in outputs:
+            _set_shape(shapes.add(), tensor)
+        node.attr["_output_dtypes"].list.type[:] = [tensor.dtype.as_datatype_enum for tensor in outputs]
+
+
+def _annotate_arguments(function: Any, body: Any) -> None:
+    if body is not None and "_input_shapes" not in function.attr:
+        for tensor in body.inputs:
+            _set_shape(function.attr["_input_shapes"].list.shape.add(), tensor)
+
+
+def _captures(graph: Any) -> list[dict[str, str]]:
+    try:
+        variables = {id(getattr(variable, "_handle", None)): variable.name for variable in graph.variables}
+    except AssertionError:  # One of them has been deleted.
+        variables = {}
+    return [
+        {
+            "node": inner.op.name,
+            "kind": "variable" if id(outer) in variables else "tensor",
+            "name": variables.get(id(outer), ""),
+        }
+        for outer, inner in graph.captures
+    ]

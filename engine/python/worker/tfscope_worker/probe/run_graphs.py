@@ -1,0 +1,83 @@
+"""Catches the graph that Grappler makes of a trace, which TensorFlow reports once only, on its first run."""
+
+from __future__ import annotations
+
+import _thread
+from typing import TYPE_CHECKING, Any
+
+from .graphs import bodies, trim_constant
+from .node_names import Outline
+from .wrapping import find
+
+if TYPE_CHECKING:
+    from ..recording import Recording
+    from .node_names import NodeNames
+    from .state import Pace, Traced
+
+# TensorFlow reports three copies of the graph, constants and all.
+MAX_GRAPH_BYTES = 128 << 20
+
+
+class RunGraphs:
+    def __init__(self, recording: Recording, names: NodeNames) -> None:
+        self._recording = recording
+        self._names = names
+        self._context = find("python.eager.context")
+        self.available = hasattr(self._context, "enable_graph_collection")
+        # The buffer is the process's, so only one run at a time collects.
+        self._lock = _thread.allocate_lock()
+
+    def begin(self, atomic: Any, traced: Traced, pace: Pace) -> FirstRun:
+        graph_def = atomic.graph.as_graph_def()
+        outline = Outline(graph_def)
+        attributes = atomic.cached_definition.attr
+        compiled = "_XlaMustCompile" in attributes and attributes["_XlaMustCompile"].b
+        pace.unbounded, pace.xla = outline.unbounded, outline.xla or compiled
+        # Also for the slices of this very run, which are reported before it ends.
+        self._names.add(traced.trace.id, {}, outline.paths())
+        wanted = self.available and not compiled and graph_def.ByteSize() < MAX_GRAPH_BYTES
+        collecting = wanted and not _script_collects() and self._lock.acquire(blocking=False)
+        if collecting:
+            self._context.enable_graph_collection()
+        return FirstRun(traced, outline, {node.name for node in graph_def.node}, pace.xla, collecting)
+
+    def finish(self, run: FirstRun) -> None:
+        if not run.collecting:
+            return
+        try:
+            metadata = self._context.export_run_metadata()
+            self._context.disable_graph_collection()
+        finally:
+            self._lock.release()
+
+        # Entries have no name, and eager ops on other threads add their own.
+        def overlap(entry: Any) -> int:
+            return sum(node.name in run.names for node in entry.pre_optimization_graph.node)
+
+        entry = max(metadata.function_graphs, key=overlap, default=None)
+        if entry is None or not overlap(entry):
+            return
+        graph_def = entry.post_optimization_graph
+        origins = run.outline.origins(graph_def)
+        self._names.add(run.traced.trace.id, origins, run.outline.paths() if run.xla else {})
+        if not run.traced.has_run_graph:
+            run.traced.has_run_graph = True
+            for _, nodes in bodies(graph_def):
+                for node in nodes:
+                    trim_constant(node)
+            blob = graph_def.SerializeToString()
+            self._recording.emit("run_graph", blob, trace=run.traced.trace.id, details={"origins": origins})
+
+
+class FirstRun:
+    def __init__(self, traced: Traced, outline: Outline, names: set[str], xla: bool, collecting: bool) -> None:
+        self.traced = traced
+        self.outline = outline
+        self.names = names
+        self.xla = xla
+        self.collecting = collecting
+
+
+def _script_collects() -> bool:
+    """Exporting would drain the graphs that `tf.summary.trace_on` is waiting for."""
+    return find("python.ops.summary_ops_v2", "_current_trace_context") is not None

@@ -1,0 +1,239 @@
+"""Decides when ops are timed, so that timing stays within a budget of time and memory.
+
+The profiler runs in short stretches that begin and end between calls. After each, it rests for long enough to keep
+its cost to SHARE of the run. Each graph's first and third runs are timed out of turn, from a budget of their own.
+The profiler holds every event in memory, so a watchdog cuts a long call with a loop into slices, and gives up on the
+rest of the call once they cost too much.
+"""
+
+from __future__ import annotations
+
+import _thread
+import os
+import time
+from typing import TYPE_CHECKING, Any
+
+from ..observer import NEVER
+from .profiler import Profiler
+
+if TYPE_CHECKING:
+    from ..recording import Recording
+    from .devices import Devices
+    from .node_names import NodeNames
+    from .state import Activation, Pace
+
+MS = 1_000_000
+SHARE = 0.01
+EARLY_RUNS = (1, 3)
+EARLY_ALLOWANCE_NS = 200 * MS
+EARLY_SHARE = 0.05
+# The rest doubles whenever this much has been recorded, so a long job's samples thin out but never stop.
+DOUBLING_BYTES = 64 << 20
+
+STRETCH_CALLS = 4
+STRETCH_NS = 5 * MS
+ALL_STRETCH_NS = 50 * MS
+IDLE_NS = 10 * MS
+
+MIN_SLICE_NS = 25 * MS
+MAX_SLICE_NS = 2000 * MS
+BOUNDED_SLICE_NS = 60_000 * MS
+# Exporting takes about 20 times this in memory.
+SLICE_BYTES = 1 << 20
+# A slice this small saw next to no ops: the call is being optimised or compiled, or is waiting.
+QUIET_BYTES = 16 << 10
+SLICES_PER_CALL_NS = 50 * MS
+
+
+class Sampler:
+    def __init__(self, recording: Recording, names: NodeNames, devices: Devices) -> None:
+        self._recording = recording
+        self._names = names
+        self._devices = devices
+        self._profiler = Profiler(self._stand_aside)
+        self.available = self._profiler.available
+        self._enabled = self.available and recording.options.op_timing != "off"
+        self._all = recording.options.op_timing == "all"
+        # From this time on, and on their EARLY_RUNS, calls are offered to `begin`.
+        self.due = 0 if self._enabled else NEVER
+        self.on = False
+        # Rows of [track, start_ns, end_ns, site, bytes], added by the eager hook while `on`.
+        self.eager_ops: list[tuple[int, ...]] = []
+
+        self._lock = _thread.RLock()
+        self._wake = _thread.allocate_lock()
+        self._watching = False
+        self._began = time.monotonic_ns()
+        self._rest_until = 0
+        self._yield_until = 0
+        self._early_cost = 0
+        self._total_bytes = 0
+
+        self._calls: list[dict[str, Any]] = []
+        self._running: dict[int, tuple[dict[str, Any], Pace]] = {}
+        self._paces: list[Pace] = []
+        self._is_early = False
+        self._calls_left = 0
+        self._slice_start = 0
+        self._deadline = 0
+        self._cost = 0
+        os.register_at_fork(before=self._stand_aside)
+
+    def begin(self, call: Activation, pace: Pace, track: int) -> bool:
+        """Offers a call that is about to run. If it is taken, `end` must follow."""
+        with self._lock:
+            now = time.monotonic_ns()
+            if not self.on:
+                early = pace.runs in EARLY_RUNS
+                affordable = self._early_cost < EARLY_ALLOWANCE_NS + EARLY_SHARE * (now - self._began)
+                # A first run under XLA is the only chance to time the compiler.
+                if not (now >= self.due or early and (affordable or pace.xla and pace.runs == 1)):
+                    return False
+                if not self._open(early):
+                    return False
+                now = self._slice_start
+            self._profiler.name_thread(track)
+            row = {"call": call.id, "trace": call.traced.trace.id if call.traced else 0, "track": track}
+            row.update(site=call.site, start_ns=now, end_ns=0, first=pace.runs == 1, xla=pace.xla)
+            self._calls.append(row)
+            self._paces.append(pace)
+            limit = now + _slice_length(pace)
+            self._deadline = min(self._deadline, limit) if self._running else limit
+            self._running[call.id] = (row, pace)
+            self._calls_left -= 1
+            return True
+
+    def end(self, call: Activation, end_ns: int) -> None:
+        with self._lock:
+            if call.id not in self._running:
+                return
+            row, pace = self._running.pop(call.id)
+            row["start_ns"], row["end_ns"] = call.execute, end_ns
+            pace.last_ns = end_ns - call.execute
+            if not self._running:
+                self._deadline = end_ns + IDLE_NS
+                if self._is_spent(end_ns):
+                    self._devices.synchronize()
+                    self.close_stretch()
+
+    def offer_eager_op(self, track: int, now: int) -> None:
+        """Opens or closes a stretch for eager ops that no call covers."""
+        with self._lock:
+            if self.on and not self._running and now - self._slice_start > self._stretch_length():
+                self.close_stretch()
+            if not self.on and now >= self.due and self._open(early=False):
+                self._deadline = self._slice_start + self._stretch_length() + IDLE_NS
+            if self.on:
+                self._profiler.name_thread(track)
+
+    def close_stretch(self) -> None:
+        with self._lock:
+            if self.on:
+                self._export()
+                self._rest()
+
+    def stop(self) -> None:
+        with self._lock:
+            self._enabled = False
+            self.close_stretch()
+            self.due = NEVER
+
+    def _stretch_length(self) -> int:
+        return ALL_STRETCH_NS if self._all else STRETCH_NS
+
+    def _is_spent(self, now: int) -> bool:
+        return now - self._slice_start > self._stretch_length() or (self._calls_left <= 0 and not self._all)
+
+    def _open(self, early: bool) -> bool:
+        if not self._enabled or time.monotonic_ns() < self._yield_until:
+            return False
+        self._cost = 0
+        if not self._start():
+            self.due = time.monotonic_ns() + 100 * MS
+            return False
+        self._is_early = early
+        self._calls_left = 1 if early else STRETCH_CALLS
+        self.due = 0
+        if not self._watching:
+            self._watching = True
+            # Not a threading.Thread, which the script could see.
+            _thread.start_new_thread(self._watch, ())
+        elif self._wake.locked():
+            self._wake.release()
+        return True
+
+    def _start(self) -> bool:
+        before = time.thread_time_ns()
+        self.on = self._profiler.start(self._devices.has_gpu())
+        self._cost += time.thread_time_ns() - before
+        self._slice_start = time.monotonic_ns()
+        return self.on
+
+    def _export(self) -> int:
+        """Stops the profiler and reports what it has. Returns the size of its events."""
+        before, end = time.thread_time_ns(), time.monotonic_ns()
+        self.on = False
+        data, size = self._profiler.stop()
+        calls, eager_ops, paces = self._calls, self.eager_ops, self._paces
+        self._calls = [row for row, _ in self._running.values()]
+        self._paces = [pace for _, pace in self._running.values()]
+        self.eager_ops = []
+        for pace in paces:
+            pace.bytes_per_ns = max(size / max(end - self._slice_start, 1), pace.bytes_per_ns / 2)
+        if not self._running or size > QUIET_BYTES:
+            self._total_bytes += size
+        names = self._names.take({row["trace"] for row in calls})
+        self._recording.emit(
+            "profile", data, start_ns=self._slice_start, end_ns=end, calls=calls, eager_ops=eager_ops, **names
+        )
+        if not self._running or size > QUIET_BYTES:
+            self._cost += time.thread_time_ns() - before
+        return size
+
+    def _rest(self) -> None:
+        if self._running:
+            self._recording.emit("count", name="calls_timed_in_part", value=len(self._running))
+        self._running, self._calls, self._paces = {}, [], []
+        if self._is_early:
+            self._early_cost += self._cost
+        if not self._all and not (self._is_early and self._rest_until):
+            rest = self._cost / SHARE * 2 ** (self._total_bytes / DOUBLING_BYTES)
+            self._rest_until = time.monotonic_ns() + int(rest)
+        self.due = self._rest_until
+
+    def _stand_aside(self) -> None:
+        """Before the script starts the profiler itself, or forks a child that would inherit a running one."""
+        if not self._recording.active:
+            return
+        try:
+            with self._lock:
+                self.close_stretch()
+                # Until then, the script may not yet have marked the profiler as taken.
+                self._yield_until = time.monotonic_ns() + 50 * MS
+        except Exception as fault:
+            self._recording.fail(fault)
+
+    def _watch(self) -> None:
+        try:
+            while self._enabled:
+                self._wake.acquire(timeout=IDLE_NS / 1e9 if self.on else -1)
+                with self._lock:
+                    if self.on and time.monotonic_ns() >= self._deadline:
+                        self._cut()
+        except Exception as fault:
+            self._recording.fail(fault)
+
+    def _cut(self) -> None:
+        self._export()
+        if self._running and (self._all or self._cost < SLICES_PER_CALL_NS) and self._start():
+            self._recording.emit("count", name="profiler_restarts", value=1)
+            self._deadline = self._slice_start + min(_slice_length(pace) for _, pace in self._running.values())
+        else:
+            self._rest()
+
+
+def _slice_length(pace: Pace) -> int:
+    if not pace.unbounded:
+        return BOUNDED_SLICE_NS
+    affordable = SLICE_BYTES / pace.bytes_per_ns if pace.bytes_per_ns else 0
+    return int(max(MIN_SLICE_NS, min(affordable, 1.5 * pace.last_ns + MIN_SLICE_NS, MAX_SLICE_NS)))

@@ -1,0 +1,222 @@
+"""Reports traces: when they begin and end, the code that AutoGraph runs for them, and the nodes that they make."""
+
+from __future__ import annotations
+
+import _thread
+import functools
+import inspect
+import sys
+import textwrap
+import time
+from typing import TYPE_CHECKING, Any
+
+from .. import records
+from .functions import named
+from .graphs import encode_graph
+from .keys import KeyReader, bind_arguments, spell
+from .state import Activation, Traced
+from .wrapping import Attached, Hook, hide_frame
+
+if TYPE_CHECKING:
+    from types import FrameType
+
+    from ..observer import FunctionObject
+    from ..recording import Recording
+    from .functions import Functions
+    from .node_names import NodeNames
+    from .state import Places, Threads
+
+MAX_SIGNATURE = 2000
+
+
+class Tracing:
+    def __init__(
+        self, recording: Recording, threads: Threads, places: Places, functions: Functions, names: NodeNames
+    ) -> None:
+        self._recording = recording
+        self._threads = threads
+        self._places = places
+        self._functions = functions
+        self._names = names
+        self._wants_nodes = recording.wants_nodes
+        self.traced = Attached()
+        # For each graph, the site of each node by its name.
+        self._node_sites = Attached()
+        # The frame of the innermost trace's hook and the stack there, so that nodes need not look further out.
+        self._floor = _thread._local()
+        self._mapped_files: set[str] = set()
+
+    def hook_request(self, original: Hook) -> Hook:
+        def request(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+            threads = self._threads
+            parent = threads.top
+            if self._recording.active:
+                try:
+                    top = threads.top = Activation(self._functions.use(function).reported, parent, args, kwargs)
+                    top.function, top.cache = function, function._function_cache
+                except Exception as fault:
+                    self._recording.fail(fault)
+            try:
+                return original(function, *args, **kwargs)
+            except BaseException as error:
+                hide_frame(error)
+                raise
+            finally:
+                threads.top = parent
+
+        return request
+
+    def hook_trace(self, original: Hook) -> Hook:
+        def trace(*args: Any, **kwargs: Any) -> Any:
+            finish = None
+            if self._recording.active:
+                try:
+                    finish = self._begin(*args, **kwargs)
+                except Exception as fault:
+                    self._recording.fail(fault)
+            if finish is None:
+                return original(*args, **kwargs)
+            try:
+                concrete = original(*args, **kwargs)
+            except BaseException as error:
+                hide_frame(error)
+                finish(None, error)
+                raise
+            finish(concrete, None)
+            return concrete
+
+        return trace
+
+    def _begin(self, function_type: Any, _: Any, func_graph: Any, options: Any) -> Hook:
+        recording, top = self._recording, self._threads.top
+        own = top if top is not None and top.cache is not None and top.cache is options.function_cache else None
+        if own:
+            owner, body = own.owner, self._functions.body(own.function)
+            arguments = bind_arguments(options.polymorphic_type, own.args, own.kwargs)
+            asked, context = own.request or (function_type, None)
+            reason = "variable_creation" if own.created_variables else "call" if own.id else "concrete"
+        else:
+            body, arguments, asked, context, reason = options.python_function, {}, function_type, None, "concrete"
+            owner = self._functions.internal(body, "initializer" if options.function_cache is None else "")
+
+        reader = KeyReader(recording.values)
+        tree = reader.tree(function_type, context, options.polymorphic_type, arguments)
+        traced_key = key = recording.key(tree)
+        if asked is not function_type:
+            key = recording.key(KeyReader(recording.values).tree(asked, context, options.polymorphic_type, arguments))
+        variables = _variable_count(own)
+        floor = getattr(self._floor, "value", (None, 0))
+        self._floor.value = (sys._getframe(1), self._places.stack(sys._getframe(1), *floor))
+        was_tracing = top is not None and top.tracing
+        if top is not None:
+            top.tracing = True
+        trace = recording.begin_trace(owner, key, traced_key, reason, top.id if top else 0, body, arguments, func_graph)
+
+        def finish(concrete: Any, error: BaseException | None) -> None:
+            end = time.monotonic_ns()
+            self._floor.value = floor
+            if top is not None:
+                top.tracing = was_tracing
+            if not recording.active:
+                return
+            try:
+                created = _variable_count(own) - variables
+                graph_def, facts = encode_graph(func_graph, self._node_sites, recording)
+                signature = _signature(owner.name, tree)
+                recording.end_trace(
+                    trace, end, error, graph_def, signature=signature, created_variables=created, **facts
+                )
+                traced = None
+                if concrete is not None:
+                    traced = Traced(trace, reader.exact, _argument_count(func_graph))
+                    traced.key = traced_key
+                    self.traced.attach(concrete, traced)
+                    if owner.role == "dataset":
+                        self._names.add_dataset(trace, func_graph)
+                if own:
+                    self._functions.release_body(own.function)
+                    own.flags |= records.MISS
+                    own.traced, own.failed_trace, own.created_variables = traced, trace.id, created > 0
+                    own.key = 0 if key == traced_key else key
+            except Exception as fault:
+                recording.fail(fault)
+
+        return finish
+
+    def adopt(self, runtime_name: str | bytes, graph: Any, function_type: Any, role: str) -> Traced:
+        """Reports a graph that was built out of our sight, such as a gradient or a loaded signature, as a trace."""
+        recording = self._recording
+        owner: FunctionObject = self._functions.internal(named(runtime_name), role)
+        tree = {"parameters": [], "context": {}}
+        if function_type is not None and not role:
+            tree = KeyReader(recording.values).tree(function_type, None, None, {})
+        key = recording.key(tree)
+        trace = recording.begin_trace(owner, key, key, "concrete", graph=graph)
+        end = time.monotonic_ns()
+        graph_def, facts = encode_graph(graph, self._node_sites, recording)
+        recording.end_trace(trace, end, None, graph_def, signature=_signature(owner.name, tree), **facts)
+        return Traced(trace, False, _argument_count(graph))
+
+    def hook_node(self, original: Hook) -> Hook:
+        def create_op(graph: Any, /, *args: Any, **kwargs: Any) -> Any:
+            try:
+                operation = original(graph, *args, **kwargs)
+            except BaseException as error:
+                hide_frame(error)
+                raise
+            if self._recording.active:
+                try:
+                    self._node_added(graph, operation, sys._getframe(1))
+                except Exception as fault:
+                    self._recording.fail(fault)
+            return operation
+
+        return create_op
+
+    def _node_added(self, graph: Any, operation: Any, frame: FrameType) -> None:
+        sites = self._node_sites.get(id(graph))
+        if sites is None:
+            self._node_sites.attach(graph, sites := {})
+        sites[operation.name] = self._places.stack(frame, *getattr(self._floor, "value", (None, 0)))
+        if self._wants_nodes and (trace := self._recording.current_trace()):
+            self._recording.notify("node_added", trace, operation, frame)
+
+    def hook_conversion(self, original: Hook) -> Hook:
+        def convert(entity: Any, /, *args: Any, **kwargs: Any) -> Any:
+            converted = original(entity, *args, **kwargs)
+            if self._recording.active:
+                try:
+                    self._converted(entity, converted)
+                except Exception as fault:
+                    self._recording.fail(fault)
+            return converted
+
+        return convert
+
+    def _converted(self, entity: Any, converted: Any) -> None:
+        file = converted.__code__.co_filename
+        if file not in self._mapped_files:
+            self._mapped_files.add(file)
+            lines = {
+                generated.lineno: (origin.loc.filename, origin.loc.lineno, origin.function_name or entity.__name__)
+                for generated, origin in getattr(converted, "ag_source_map", {}).items()
+            }
+            self._recording.sites.add_generated(file, lines)
+        self._recording.notify("code_converted", entity, converted, functools.partial(_source, converted.__code__))
+
+
+def _source(code: Any) -> str:
+    return textwrap.dedent(inspect.getsource(code))
+
+
+def _variable_count(activation: Activation | None) -> int:
+    return len(getattr(activation.function, "_created_variables", None) or ()) if activation else 0
+
+
+def _argument_count(graph: Any) -> int:
+    return len(graph.inputs) - len(graph.internal_captures) - len(graph.deferred_internal_captures)
+
+
+def _signature(name: str, tree: dict[str, Any]) -> str:
+    text = ", ".join(f"{parameter['name']}={spell(parameter['type'])}" for parameter in tree["parameters"])
+    return f"{name}({text if len(text) <= MAX_SIGNATURE else text[:MAX_SIGNATURE] + '...'})"

@@ -1,0 +1,503 @@
+// How an event finds its call: the probe says when each timed call ran and on which thread. On that thread, the event
+// FunctionRun names a step, and on any thread each op lies inside an ExecutorState::Process of its step. A GPU
+// activity shares a correlation id with its launch, which lies inside an op. XLA's events on the CPU name no step,
+// and go by time.
+
+#include "recorder/profile_importer.h"
+
+#include "formats/format_error.h"
+#include "formats/xspace.h"
+#include "recorder/profile_names.h"
+#include "session/writer.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+#include <set>
+
+namespace tfscope::recorder {
+namespace {
+
+using formats::ProfileEvent;
+using formats::ProfileLine;
+using session::Id;
+
+constexpr int64_t stillRunning = std::numeric_limits<int64_t>::max();
+constexpr int64_t latestClockNs = int64_t{1} << 60;
+/// The step under which Grappler runs the ops that it folds.
+constexpr int64_t foldingStep = -1;
+
+/// Times here are on the protocol's clock.
+struct TimedCall {
+    Id id = 0;
+    Id trace = 0;
+    Id track = 0;
+    Id site = 0;
+    int64_t startNs = 0;
+    int64_t endNs = 0;
+    bool first = false;
+    bool xla = false;
+};
+
+struct TimedEagerOp {
+    int64_t endNs = 0;
+    Id site = 0;
+    int64_t bytes = 0;
+};
+
+/// On whose behalf an event ran.
+struct EventOwner {
+    Id call = 0;
+    Id trace = 0;
+    bool eager = false; ///< An eager op, which TensorFlow may run as a one-node function.
+    std::string_view node;
+    std::string_view type;
+    Id site = 0;
+};
+
+/// What has been seen of a graph's first run, which begins with optimising and perhaps compiling it.
+struct FirstRun {
+    int64_t firstOpNs = stillRunning;
+    int64_t firstHloNs = stillRunning;
+    int64_t firstCompilerNs = stillRunning;
+    int64_t lastCompilerNs = 0;
+    std::set<int64_t> opStarts; ///< Under XLA: the last of them before the compiler's work is the op that compiles.
+};
+
+/// Splits "NODE:TYPE", and refuses the runtime's own events, such as "Iterator::Map" and "EagerLocalExecute: Add".
+bool splitOpEvent(std::string_view event, EventOwner& owner) {
+    const size_t colon = event.find(':');
+    if (colon == 0 || colon >= event.size() - 1 || event.find_first_of(": ", colon + 1) != std::string_view::npos)
+        return false;
+    owner.node = event.substr(0, colon);
+    owner.type = event.substr(colon + 1);
+    return true;
+}
+
+bool launchesXla(std::string_view type) {
+    return type.starts_with("__") || type.ends_with("PartitionedCall") || type == "XlaLaunch" || type == "_XlaRun";
+}
+
+bool isCompilerEvent(std::string_view name) {
+    return name.find("Compile") != std::string_view::npos || name.starts_with("HLO pass");
+}
+
+bool readsIterator(std::string_view type) {
+    return type == "IteratorGetNext" || type == "IteratorGetNextAsOptional";
+}
+
+int64_t bytesIn(std::string_view details) {
+    int64_t bytes = 0;
+    for (const std::string_view field : {"size:", "num_bytes:"}) {
+        if (const size_t at = details.find(field); at != std::string_view::npos)
+            std::from_chars(details.data() + at + field.size(), details.data() + details.size(), bytes);
+    }
+    return std::max<int64_t>(bytes, 0);
+}
+
+/// Calls `visit(event, owner)` in order. What it leaves in `owner` is the owner of the events inside that one.
+template <typename Visit>
+void walkNested(const ProfileLine& line, const Visit& visit) {
+    std::vector<std::pair<int64_t, std::optional<EventOwner>>> open;
+    for (const ProfileEvent& event : line.events) {
+        while (!open.empty() && open.back().first <= event.startNs && open.back().first < event.endNs)
+            open.pop_back();
+        std::optional<EventOwner> owner = open.empty() ? std::nullopt : open.back().second;
+        visit(event, owner);
+        open.emplace_back(event.endNs, owner);
+    }
+}
+
+} // namespace
+
+struct ProfileImporter::Impl {
+    explicit Impl(session::SessionWriter& target) : writer(target), names(target) {}
+
+    session::SessionWriter& writer;
+    ProfileNames names;
+    formats::HloModules hloModules;
+    std::set<std::string, std::less<>> errors;
+    std::map<int64_t, Id> threadTracks;                     ///< By line.
+    std::map<int64_t, std::pair<Id, Id>> stepsStillRunning; ///< The call and trace of each.
+    std::map<Id, FirstRun> firstRuns;
+    std::set<Id> prepared; ///< First runs that go on, but whose phases have been stored.
+
+    class Pass;
+};
+
+/// The import of one profile.
+class ProfileImporter::Impl::Pass {
+public:
+    Pass(Impl& state, const nlohmann::json& event, const formats::Profile& profile)
+        : m_state(state), m_writer(state.writer), m_names(state.names), m_profile(profile) {
+        const auto time = [](const nlohmann::json& value) {
+            return std::clamp<int64_t>(value.get<int64_t>(), 0, latestClockNs);
+        };
+        m_startNs = time(event.at("start_ns"));
+        m_endNs = time(event.at("end_ns"));
+        for (const auto& row : event.at("calls")) {
+            const int64_t end = time(row.at("end_ns"));
+            const TimedCall call{row.at("call"),           row.at("trace"),          row.at("track"), row.at("site"),
+                                 time(row.at("start_ns")), end ? end : stillRunning, row.at("first"), row.at("xla")};
+            m_calls[{call.track, call.startNs}] = call;
+            if (call.first && !state.prepared.contains(call.id))
+                state.firstRuns.try_emplace(call.id);
+        }
+        for (const auto& row : event.at("eager_ops"))
+            m_eagerOps[{row.at(0), time(row.at(1))}] = {time(row.at(2)), row.at(3), row.at(4)};
+        for (const auto& [step, owner] : state.stepsStillRunning) {
+            m_steps[step].call = owner.first;
+            m_steps[step].trace = owner.second;
+        }
+        for (const auto& plane : profile.planes) {
+            for (const ProfileLine& line : plane.lines) {
+                if (plane.name.starts_with("/host:"))
+                    m_hostLines.push_back(&line);
+            }
+        }
+    }
+
+    void run() {
+        if (!readMarkers())
+            throw formats::FormatError("The profile has no clock marker.");
+        // Twice, since a function that an op calls is on another line than the step of that op.
+        for (int round = 0; round < 2; ++round) {
+            for (const ProfileLine* line : m_hostLines)
+                walkNested(*line, [&](const ProfileEvent& event, auto& owner) { follow(*line, event, owner); });
+        }
+        for (const ProfileLine* line : m_hostLines)
+            importHostLine(*line);
+        for (const auto& plane : m_profile.planes) {
+            if (plane.name.starts_with("/device:GPU")) {
+                for (const ProfileLine& line : plane.lines)
+                    importStream(plane.name, line);
+            }
+        }
+        for (const session::Op& launch : m_xlaLaunches) {
+            if (!m_callsWithHlo.contains(launch.call))
+                m_writer.add(launch);
+        }
+        addPhase(protocol::PhaseKind::Sampled, {}, m_startNs, m_endNs);
+        finishCalls();
+    }
+
+private:
+    bool readMarkers() {
+        std::optional<int64_t> offset;
+        for (const ProfileLine* line : m_hostLines) {
+            for (const ProfileEvent& event : line->events) {
+                if (event.name == "tfscope_clock") {
+                    // The clock was read just after the event began, so the least difference is the truest.
+                    const int64_t at = std::clamp<int64_t>(event.number("at").value_or(0), 0, latestClockNs);
+                    offset = std::min(offset.value_or(stillRunning), at - event.startNs);
+                } else if (event.name == "tfscope_thread") {
+                    m_state.threadTracks[line->id] = event.number("track").value_or(0);
+                } else if (event.name.starts_with("IteratorGetNext") && event.name.ends_with("::DoCompute")) {
+                    m_iteratorWork[{event.number("id").value_or(0), event.startNs}] = {line, &event};
+                }
+            }
+        }
+        m_offsetNs = offset.value_or(0);
+        return offset.has_value();
+    }
+
+    int64_t clock(int64_t profileNs) const { return profileNs + m_offsetNs; }
+    int64_t sinceOrigin(int64_t clockNs) const { return clockNs - m_writer.info().originNs; }
+
+    Id threadTrack(const ProfileLine& line) const {
+        const auto found = m_state.threadTracks.find(line.id);
+        return found == m_state.threadTracks.end() ? 0 : found->second;
+    }
+
+    Id trackOf(const ProfileLine& line) {
+        const Id track = threadTrack(line);
+        return track ? track : m_names.track("/host", line.id, line.name);
+    }
+
+    /// The entry, of those that begin on the line's thread, that covers the middle of the event.
+    template <typename Span>
+    const Span* covering(const std::map<std::pair<Id, int64_t>, Span>& spans, const ProfileLine& line,
+                         const ProfileEvent& event) const {
+        const Id track = threadTrack(line);
+        const int64_t middle = clock(event.startNs + (event.endNs - event.startNs) / 2);
+        // Spans of one thread nest only a little, as when an eager body calls a gradient function.
+        auto found = spans.upper_bound({track, middle});
+        for (int tries = 0; tries < 8 && found != spans.begin() && (--found)->first.first == track; ++tries) {
+            if (found->second.endNs >= middle)
+                return &found->second;
+        }
+        return nullptr;
+    }
+
+    /// The call that was running when the event began, if it was the only one.
+    const TimedCall* onlyCall(const ProfileEvent& event, bool xla) const {
+        const int64_t time = clock(event.startNs);
+        const TimedCall* only = nullptr;
+        for (const auto& [key, call] : m_calls) {
+            if (call.startNs <= time && time <= call.endNs && call.trace && (call.xla || !xla)) {
+                if (only)
+                    return nullptr;
+                only = &call;
+            }
+        }
+        return only;
+    }
+
+    static EventOwner ownerOf(const TimedCall* call) {
+        EventOwner owner;
+        owner.call = call ? call->id : 0;
+        owner.trace = call ? call->trace : 0;
+        return owner;
+    }
+
+    /// Works out the event's owner from that of the event around it, and notes which steps it starts.
+    void follow(const ProfileLine& line, const ProfileEvent& event, std::optional<EventOwner>& owner) {
+        if (event.name == "EagerExecute") {
+            owner = ownerOf(covering(m_calls, line, event));
+            if (event.number("is_func") == 0) {
+                const TimedEagerOp* op = covering(m_eagerOps, line, event);
+                owner = EventOwner{owner->call, 0, true, {}, event.text("eager_op"), op ? op->site : 0};
+            }
+        } else if (event.name.starts_with("InstantiatedCapturedFunction::")) {
+            owner = EventOwner();
+        } else if (event.name == "FunctionRun") {
+            // The EagerExecute around it is missing if the profile was cut before it ended.
+            m_steps[event.number("id").value_or(0)] = owner ? *owner : ownerOf(covering(m_calls, line, event));
+        } else if (event.name == "ExecutorState::Process") {
+            const int64_t step = event.number("id").value_or(foldingStep);
+            if (const auto known = m_steps.find(step); known != m_steps.end())
+                owner = known->second;
+            else if (step == foldingStep)
+                owner.reset();
+            else if (!owner)
+                owner = ownerOf(line.name.starts_with("tf_data") ? nullptr : onlyCall(event, false));
+            m_step = step;
+        }
+    }
+
+    void importHostLine(const ProfileLine& line) {
+        walkNested(line, [&](const ProfileEvent& event, std::optional<EventOwner>& owner) {
+            follow(line, event, owner);
+            if (const auto correlation = event.number("correlation_id")) {
+                m_launches[*correlation] = {owner.value_or(EventOwner()), clock(event.startNs)};
+            } else if (event.name == "EagerExecute" && owner->eager) {
+                addEagerOp(line, event, *owner);
+            } else if (!event.text("hlo_op").empty()) {
+                addHloOp(line, event);
+            } else if (owner && !owner->eager && splitOpEvent(event.name, *owner)) {
+                addGraphOp(line, event, *owner);
+            } else if (isCompilerEvent(event.name)) {
+                if (FirstRun* run = firstRunOf(ownerOf(onlyCall(event, true)).call)) {
+                    run->firstCompilerNs = std::min(run->firstCompilerNs, clock(event.startNs));
+                    run->lastCompilerNs = std::max(run->lastCompilerNs, clock(event.endNs));
+                }
+            }
+        });
+    }
+
+    FirstRun* firstRunOf(Id call) {
+        const auto found = m_state.firstRuns.find(call);
+        return found == m_state.firstRuns.end() ? nullptr : &found->second;
+    }
+
+    session::Op span(const ProfileEvent& event, Id call, Id name, Id track) const {
+        return {call, name, track, sinceOrigin(clock(event.startNs)), sinceOrigin(clock(event.endNs)), 0, 0};
+    }
+
+    Id nameOf(const EventOwner& owner, std::string_view type, std::string_view kind) {
+        return m_names.op(owner.trace, owner.node, type, kind, owner.site, [&] {
+            std::vector<std::string> nodes;
+            m_names.addTracedNodes(owner.trace, owner.node, nodes);
+            return nodes;
+        });
+    }
+
+    void addEagerOp(const ProfileLine& line, const ProfileEvent& event, const EventOwner& owner) {
+        // Without the probe's row it is TensorFlow's own doing, such as the copy behind a constant.
+        if (const TimedEagerOp* op = covering(m_eagerOps, line, event)) {
+            session::Op row = span(event, owner.call, nameOf(owner, owner.type, "op"), trackOf(line));
+            row.bytes = op->bytes;
+            m_writer.add(row);
+        }
+    }
+
+    void addGraphOp(const ProfileLine& line, const ProfileEvent& event, const EventOwner& owner) {
+        if (owner.type == "_Arg" || owner.type == "_Retval")
+            return;
+        if (!m_names.runs(owner.trace, owner.node) && !launchesXla(owner.type)) {
+            if (const Id dataset = m_names.datasetTrace(event.name)) {
+                const auto nodes = [&] { return std::vector{std::string(owner.node)}; };
+                m_writer.add(
+                    span(event, 0, m_names.op(dataset, owner.node, owner.type, "op", 0, nodes), trackOf(line)));
+                return;
+            }
+        }
+        if (!owner.trace)
+            return;
+        if (FirstRun* run = firstRunOf(owner.call)) {
+            run->firstOpNs = std::min(run->firstOpNs, clock(event.startNs));
+            if (run->firstHloNs == stillRunning && run->opStarts.size() < 100'000)
+                run->opStarts.insert(clock(event.startNs));
+        }
+        // A function that XLA compiled as a whole runs as one op, under the function's name.
+        const Id name = nameOf(owner, owner.type.starts_with("__") ? "XlaLaunch" : owner.type, "op");
+        if (launchesXla(owner.type)) {
+            m_xlaLaunches.push_back(span(event, owner.call, name, trackOf(line)));
+        } else if (!readsIterator(owner.type)) {
+            m_writer.add(span(event, owner.call, name, trackOf(line)));
+        } else if (const auto work = m_iteratorWork.lower_bound({m_step, event.startNs});
+                   work != m_iteratorWork.end() && work->first.first == m_step) {
+            // The op itself only hands the wait over to another thread.
+            m_writer.add(span(*work->second.second, owner.call, name, trackOf(*work->second.first)));
+            m_iteratorWork.erase(work);
+        }
+    }
+
+    /// The name of an event of XLA's, or 0 for a loop or call, whose time is that of the instructions inside it.
+    Id hloName(const ProfileEvent& event, const EventOwner& owner, std::string_view kind) {
+        const formats::HloInstruction* instruction = nullptr;
+        if (const auto module = m_state.hloModules.find(event.text("hlo_module")); module != m_state.hloModules.end()) {
+            if (const auto found = module->second.find(event.text("hlo_op")); found != module->second.end())
+                instruction = &found->second;
+        }
+        m_callsWithHlo.insert(owner.call);
+        if (FirstRun* run = firstRunOf(owner.call))
+            run->firstHloNs = std::min(run->firstHloNs, clock(event.startNs));
+
+        std::string_view type = event.name;
+        if (instruction && kind == "op") {
+            if (instruction->opcode == "while" || instruction->opcode == "conditional" || instruction->opcode == "call")
+                return 0;
+            const bool isOneOp = instruction->opcode != "fusion" && !instruction->opType.empty();
+            type = isOneOp ? instruction->opType : instruction->opcode;
+        }
+        return m_names.op(owner.trace, event.text("hlo_op"), type, kind, 0, [&] {
+            std::vector<std::string> nodes;
+            if (instruction) {
+                for (const std::string& name : instruction->opNames)
+                    m_names.addTracedNodes(owner.trace, name, nodes);
+            }
+            return nodes;
+        });
+    }
+
+    void addHloOp(const ProfileLine& line, const ProfileEvent& event) {
+        const TimedCall* call = covering(m_calls, line, event);
+        if (!call || !call->trace)
+            call = onlyCall(event, true);
+        if (!call)
+            m_writer.count("unattributed_ops", 1);
+        else if (const Id name = hloName(event, ownerOf(call), "op"))
+            m_writer.add(span(event, call->id, name, trackOf(line)));
+    }
+
+    void importStream(std::string_view plane, const ProfileLine& line) {
+        for (const ProfileEvent& event : line.events) {
+            // The lines without correlation ids are summaries that are derived from the streams.
+            const auto correlation = event.number("correlation_id");
+            if (!correlation)
+                continue;
+            const auto launch = m_launches.find(*correlation);
+            EventOwner owner = launch == m_launches.end() ? EventOwner() : launch->second.first;
+            if (!owner.call && !owner.eager) {
+                owner = ownerOf(onlyCall(event, false));
+                splitOpEvent(event.text("tf_op"), owner);
+            }
+            const std::string_view copy = event.text("memcpy_details");
+            const std::string_view fill = event.text("memset_details");
+            const std::string_view kind = !copy.empty() ? "copy" : !fill.empty() ? "fill" : "kernel";
+            const Id name =
+                event.text("hlo_op").empty() ? nameOf(owner, event.name, kind) : hloName(event, owner, kind);
+            session::Op row = span(event, owner.call, name, m_names.track(plane, line.id, line.name));
+            row.launchNs = launch == m_launches.end() ? 0 : sinceOrigin(launch->second.second);
+            row.bytes = bytesIn(copy.empty() ? fill : copy);
+            m_writer.add(row);
+        }
+    }
+
+    void addPhase(protocol::PhaseKind kind, const TimedCall& call, int64_t startNs, int64_t endNs) {
+        if (startNs < endNs && endNs != stillRunning)
+            m_writer.add(session::Phase{kind, call.id, call.trace, call.site, call.track, sinceOrigin(startNs),
+                                        sinceOrigin(endNs)});
+    }
+
+    void addPreparation(const TimedCall& call, const FirstRun& run) {
+        const int64_t compiled = run.firstHloNs != stillRunning ? run.firstHloNs : run.lastCompilerNs;
+        if (!call.xla || !compiled) {
+            addPhase(protocol::PhaseKind::Optimize, call, call.startNs, run.firstOpNs);
+            return;
+        }
+        const auto after = run.opStarts.upper_bound(std::min(run.firstCompilerNs, compiled));
+        const bool seenLaunch = after != run.opStarts.begin();
+        if (seenLaunch)
+            addPhase(protocol::PhaseKind::Optimize, call, call.startNs, run.firstOpNs);
+        addPhase(protocol::PhaseKind::Compile, call, seenLaunch ? *std::prev(after) : call.startNs, compiled);
+    }
+
+    void finishCalls() {
+        std::set<Id> running;
+        for (const auto& [key, call] : m_calls) {
+            if (call.endNs == stillRunning)
+                running.insert(call.id);
+            const FirstRun* run = firstRunOf(call.id);
+            // The probe may give up on a long call, so its phases are stored as soon as they are known.
+            if (run && (call.endNs != stillRunning || (call.xla ? run->firstHloNs : run->firstOpNs) != stillRunning)) {
+                addPreparation(call, *run);
+                m_state.firstRuns.erase(call.id);
+                m_state.prepared.insert(call.id);
+            }
+        }
+        std::erase_if(m_state.firstRuns, [&](const auto& entry) { return !running.contains(entry.first); });
+        std::erase_if(m_state.prepared, [&](Id call) { return !running.contains(call); });
+        m_state.stepsStillRunning.clear();
+        for (const auto& [step, owner] : m_steps) {
+            if (running.contains(owner.call) && !owner.eager)
+                m_state.stepsStillRunning[step] = {owner.call, owner.trace};
+        }
+    }
+
+    Impl& m_state;
+    session::SessionWriter& m_writer;
+    ProfileNames& m_names;
+    const formats::Profile& m_profile;
+    int64_t m_startNs = 0;
+    int64_t m_endNs = 0;
+    int64_t m_offsetNs = 0;
+    int64_t m_step = 0; ///< Of the latest ExecutorState::Process on the line that is being walked.
+    std::vector<const ProfileLine*> m_hostLines;
+    std::map<std::pair<Id, int64_t>, TimedCall> m_calls;       ///< By track and start.
+    std::map<std::pair<Id, int64_t>, TimedEagerOp> m_eagerOps; ///< Likewise.
+    std::map<int64_t, EventOwner> m_steps;
+    std::map<int64_t, std::pair<EventOwner, int64_t>> m_launches; ///< With their times, by correlation id.
+    /// By step and start.
+    std::map<std::pair<int64_t, int64_t>, std::pair<const ProfileLine*, const ProfileEvent*>> m_iteratorWork;
+    /// Kept only where XLA reports nothing finer, or they would count its time twice.
+    std::vector<session::Op> m_xlaLaunches;
+    std::set<Id> m_callsWithHlo;
+};
+
+ProfileImporter::ProfileImporter(session::SessionWriter& writer) : m_impl(std::make_unique<Impl>(writer)) {}
+
+ProfileImporter::~ProfileImporter() = default;
+
+void ProfileImporter::import(const nlohmann::json& event, std::string_view xspace) {
+    try {
+        m_impl->names.learn(event);
+        formats::Profile profile = formats::decodeXSpace(xspace);
+        for (auto& [name, module] : profile.hloModules)
+            m_impl->hloModules[name] = std::move(module);
+        for (const std::string_view error : profile.errors) {
+            if (m_impl->errors.emplace(error).second)
+                m_impl->writer.addNotice("TensorFlow's profiler reported: " + std::string(error));
+        }
+        Impl::Pass(*m_impl, event, profile).run();
+    } catch (const formats::FormatError&) {
+        m_impl->writer.count("dropped_profiles", 1);
+    } catch (const nlohmann::json::exception&) {
+        m_impl->writer.count("dropped_profiles", 1);
+    }
+}
+
+} // namespace tfscope::recorder

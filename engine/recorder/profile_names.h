@@ -1,0 +1,62 @@
+#pragma once
+
+#include "session/run.h"
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <string_view>
+#include <tuple>
+
+namespace tfscope::session {
+class SessionWriter;
+}
+
+namespace tfscope::recorder {
+
+/// The session's ids for what a profile names by text, and the traced nodes behind those names.
+class ProfileNames {
+public:
+    explicit ProfileNames(session::SessionWriter& writer) : m_writer(writer) {}
+
+    /// Takes in the `traces` and `dataset_ops` of a `profile` event.
+    void learn(const nlohmann::json& event);
+
+    /// Whether the graph that ran for the trace has this node.
+    bool runs(session::Id trace, std::string_view node) const;
+    /// Adds the traced nodes that a node as run, or an XLA `op_name`, stands for.
+    void addTracedNodes(session::Id trace, std::string_view name, std::vector<std::string>& nodes) const;
+    /// The trace of the one tf.data function with this "NODE:TYPE", or 0.
+    session::Id datasetTrace(std::string_view event) const;
+
+    /// Stores the name the first time that it is seen, and only then asks `nodesOf` for its nodes.
+    template <typename NodesOf>
+    session::Id op(session::Id trace, std::string_view node, std::string_view type, std::string_view kind,
+                   session::Id site, const NodesOf& nodesOf) {
+        const auto found = m_ops.find(std::tuple(trace, node, type, kind, site));
+        if (found != m_ops.end())
+            return found->second;
+        return store({0, std::string(type), std::string(kind), trace, std::string(node), nodesOf(), site});
+    }
+
+    /// The track of a line. Executor threads are numbered, since the profile's names for them are hashes.
+    session::Id track(std::string_view plane, int64_t line, std::string_view name);
+
+private:
+    session::Id store(session::OpName name);
+
+    struct Nodes {
+        std::map<std::string, std::vector<std::string>, std::less<>> origins;
+        std::map<std::string, std::string, std::less<>> paths;
+    };
+
+    session::SessionWriter& m_writer;
+    std::map<session::Id, Nodes> m_traces;
+    std::map<std::string, session::Id, std::less<>> m_datasetOps;
+    std::map<std::tuple<session::Id, std::string, std::string, std::string, session::Id>, session::Id, std::less<>>
+        m_ops;
+    std::map<std::pair<std::string, int64_t>, session::Id> m_tracks;
+    std::map<std::string, std::vector<session::Id>> m_pools;
+    size_t m_recycled = 0;
+};
+
+} // namespace tfscope::recorder
