@@ -16,12 +16,33 @@ ENVIRONMENTS = Path(os.environ.get("TFSCOPE_ENVS", Path.home() / ".cache/tfscope
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="run the slow tests too")
+    parser.addoption("--sanitizer", choices=["asan", "tsan"], help="run the tests marked so, on a build with it")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--full"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
-        items[:] = [item for item in items if not item.get_closest_marker("full")]
+    def wanted(item):
+        if config.getoption("--sanitizer"):
+            return item.get_closest_marker(config.getoption("--sanitizer"))
+        return config.getoption("--full") or not item.get_closest_marker("full")
+
+    config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
+    items[:] = filter(wanted, items)
+    # Tests of one file share its recorded sessions, so they stay on one worker unless the file says otherwise.
+    for item in items:
+        if not getattr(item.module, "INDEPENDENT", False):
+            item.add_marker(pytest.mark.xdist_group(item.module.__name__))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def sanitizer_runtime(request):
+    """Python is not built with a sanitizer, so the sanitizer's runtime has to be loaded ahead of it."""
+    name = request.config.getoption("--sanitizer")
+    if name:
+        libraries = [f"lib{name}.so", "libstdc++.so"]
+        paths = [subprocess.check_output(["c++", f"-print-file-name={each}"], text=True).strip() for each in libraries]
+        os.environ.update(LD_PRELOAD=" ".join(paths), ASAN_OPTIONS="detect_leaks=0:allocator_may_return_null=1")
+        os.environ.update(TSAN_OPTIONS="halt_on_error=1:die_after_fork=0:allocator_may_return_null=1")
 
 
 class Tfscope:
@@ -100,7 +121,7 @@ def build():
 
 
 @pytest.fixture(scope="session")
-def standin_environment():
+def standin_environment(sanitizer_runtime):
     """The environment in which a plain Python imports the embedded engine as `tensorflow`, unrecorded."""
     folders = [str(BUILD / "lib/tfscope" / name) for name in ("standin", "native")]
     return {**os.environ, "PYTHONPATH": os.pathsep.join(folders)}

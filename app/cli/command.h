@@ -2,6 +2,8 @@
 
 // A subcommand is a class in a file of its own, with a `const Registered<Class>` beside it.
 
+#include "session/files.h"
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -74,5 +76,6 @@ struct Registered {
 
 /// Writes to the file atomically, or to stdout if `path` is empty or "-". Never replaces a session.
 void writeOutput(const std::string& path, const std::string& content);
+void writeOutput(const std::string& path, const session::Producer& produce);
 
 } // namespace tfscope::cli

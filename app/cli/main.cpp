@@ -7,6 +7,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <csignal>
 #include <filesystem>
 #include <fmt/format.h>
 #include <list>
@@ -122,6 +123,8 @@ void Arguments::afterDashes(std::vector<std::string>& values) {
 } // namespace tfscope::cli
 
 int main(int argc, char** argv) {
+    // A write past a quota then fails with a message. A handler, unlike ignoring, is not inherited by the script.
+    std::signal(SIGXFSZ, [](int) {});
     try {
         return tfscope::cli::dispatch({argv + 1, argv + argc});
     } catch (const std::exception& error) {

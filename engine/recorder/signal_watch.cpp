@@ -18,8 +18,8 @@ SignalWatch::SignalWatch() {
     m_pipe.reader.makeNonBlocking();
     m_pipe.writer.makeNonBlocking();
     signalPipe = m_pipe.writer.get();
-    // SIGPIPE and SIGXFSZ are caught only so that the write fails; unlike ignoring, that is not inherited.
-    for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE, SIGXFSZ}) {
+    // SIGPIPE is caught only so that the write fails; unlike ignoring, that is not inherited.
+    for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE}) {
         struct sigaction action {
         }, previous{};
         sigaction(number, nullptr, &previous);

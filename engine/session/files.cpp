@@ -1,5 +1,7 @@
 #include "session/files.h"
 
+#include "session/session.h"
+
 #include <cstring>
 #include <fcntl.h>
 #include <filesystem>
@@ -14,19 +16,14 @@ namespace {
     throw std::runtime_error(fmt::format("cannot {} {}: {}", action, path, std::strerror(error)));
 }
 
-/// Closes the descriptor. Returns errno, or 0.
-int writeAndClose(int descriptor, std::string_view content, bool durable) {
-    int error = 0;
-    while (!content.empty() && error == 0) {
-        const ssize_t written = write(descriptor, content.data(), content.size());
-        if (written >= 0)
-            content.remove_prefix(written);
-        else if (errno != EINTR)
-            error = errno;
-    }
-    if (error == 0 && durable && fsync(descriptor) != 0)
-        error = errno;
-    return close(descriptor) != 0 && error == 0 ? errno : error;
+/// Closes the descriptor, whatever happens.
+void fillAndClose(int descriptor, const std::string& path, bool durable, const Producer& produce) {
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(fdopen(descriptor, "w"), std::fclose);
+    if (!file)
+        failOnFile("write", path, errno);
+    writeStream(file.get(), path, produce);
+    if (durable && fsync(descriptor) != 0)
+        failOnFile("write", path, errno);
 }
 
 } // namespace
@@ -38,7 +35,22 @@ std::string resolvedPath(const std::string& path) {
     return error ? path : resolved.string();
 }
 
+void writeStream(std::FILE* stream, const std::string& name, const Producer& produce) {
+    produce([&](std::string_view part) {
+        if (!part.empty() && std::fwrite(part.data(), 1, part.size(), stream) != part.size())
+            failOnFile("write", name, errno);
+    });
+    if (std::fflush(stream) != 0)
+        failOnFile("write", name, errno);
+}
+
 void writeFileAtomically(const std::string& path, std::string_view content) {
+    writeFileAtomically(path, [content](const Sink& sink) { sink(content); });
+}
+
+void writeFileAtomically(const std::string& path, const Producer& produce) {
+    if (isSessionFile(path))
+        throw std::runtime_error(fmt::format("{} is a session, so it is left as it is. Choose another path.", path));
     struct stat old {};
     const bool exists = stat(path.c_str(), &old) == 0;
     // A device or pipe, such as /dev/stdout, is written to and never replaced.
@@ -54,14 +66,15 @@ void writeFileAtomically(const std::string& path, std::string_view content) {
         failOnFile("write", path, errno);
     if (exists && !inPlace)
         fchmod(descriptor, old.st_mode & 07777);
-    int error = writeAndClose(descriptor, content, !inPlace);
-    if (!inPlace && error == 0 && rename(draft.c_str(), target.c_str()) != 0)
-        error = errno;
-    if (error == 0)
-        return;
-    if (!inPlace)
-        unlink(draft.c_str());
-    failOnFile("write", path, error);
+    try {
+        fillAndClose(descriptor, path, !inPlace, produce);
+        if (!inPlace && rename(draft.c_str(), target.c_str()) != 0)
+            failOnFile("write", path, errno);
+    } catch (...) {
+        if (!inPlace)
+            unlink(draft.c_str());
+        throw;
+    }
 }
 
 std::string readFile(const std::string& path) {

@@ -11,6 +11,8 @@ if sys.version_info >= (3, 9):  # noqa: UP036
 else:
     options = json.loads(os.environ["TFSCOPE_WORKER"])
     if options["backend"] != "tensorflow":
+        options.update(backend="embedded", passed_over=sys.executable)
+        os.environ["TFSCOPE_WORKER"] = json.dumps(options)
         os.execv(options["engine_python"], [options["engine_python"]] + sys.argv)
     sys.stderr.write("tfscope: " + sys.executable + " is older than Python 3.9. Choose another with --python.\n")
     sys.exit(125)

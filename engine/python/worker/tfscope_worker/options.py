@@ -27,7 +27,7 @@ class Options:
     command_fd: int
     fault_fd: int
     stop_signal: int
-    restarted = False  # In the engine's own interpreter, since the first one could not load it.
+    passed_over = ""  # The interpreter that was tried first, if it could not load the engine.
 
     def __init__(self, text: str) -> None:
         vars(self).update(json.loads(text))

@@ -57,12 +57,12 @@ def prepare_engine(options: Options) -> None:
         importlib.import_module(ENGINE_MODULE)
     except ImportError as error:
         fallback = options.engine_python
-        if options.restarted or not os.access(fallback, os.X_OK):
+        if options.passed_over or not os.access(fallback, os.X_OK):
             raise Refusal(
                 f"the embedded engine does not load in {sys.executable}: {error}. "
                 "Install NumPy there or reinstall tfscope, or use --backend tensorflow."
             ) from None
-        environment = {**os.environ, VARIABLE: options.changed(backend="embedded", restarted=True)}
+        environment = {**os.environ, VARIABLE: options.changed(backend="embedded", passed_over=sys.executable)}
         os.execve(fallback, [fallback, *sys.argv], environment)
 
 
@@ -72,9 +72,11 @@ def install(recording: Recording) -> None:
         os.set_inheritable(descriptor, False)
     faulthandler.enable(options.fault_fd)
     program.stop_on_signal(options)
-    python_version = sys.version.split()[0]
+    environment = {"Python": sys.version.split()[0]}
+    if options.passed_over:
+        environment["Interpreter"] = f"{sys.executable}, since {options.passed_over} cannot load the engine and NumPy"
     hello = {"backend": options.backend, "device": options.device or "cpu", "python": sys.executable}
-    recording.emit("hello", **hello, environment={"Python": python_version})
+    recording.emit("hello", **hello, environment=environment)
 
     # Registered first, so that it runs after the script's own handlers, which may still call functions.
     atexit.register(program.finish, recording)
