@@ -105,6 +105,9 @@ DTypes resolveTypes(const OpDef& op, std::span<const DType> inputs, const Attrs&
 SmallVector<int, 4> inputLengths(const OpDef& op, int inputCount, const Attrs& attrs);
 SmallVector<int, 4> outputLengths(const OpDef& op, std::span<const DType> inputs, const Attrs& attrs);
 
+/// Throws when there is neither.
+const AttrValue& attrOrDefault(const OpDef& op, const Attrs& attrs, std::string_view name);
+
 /// Every attribute, with defaults and with those that the inputs imply.
 Attrs completeAttrs(const OpDef& op, std::span<const DType> inputs, const Attrs& attrs);
 

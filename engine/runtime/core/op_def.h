@@ -12,15 +12,6 @@ using ShapeRule = void (*)(ShapeContext&);
 using Kernel = void (*)(KernelContext&);
 using GradientRule = void (*)(GradientContext&);
 
-/// Which operand of a binary loop is one element that stands for all.
-enum class Repeated : uint8_t { Neither, First, Second };
-/// A flat loop of an elementwise op: `out[i] = f(a[i], b[i])`. Unary ops ignore `b`. `out` may be `a` or `b`. It runs
-/// on the calling thread, with any alignment and any count, and may throw.
-using ElementLoop = void (*)(void* out, const void* a, const void* b, int64_t count, Repeated repeated);
-struct OpDef;
-/// The loop for operands of a dtype, or null where only the kernel can do it.
-using LoopFinder = ElementLoop (*)(const OpDef&, DType);
-
 enum class Effect : uint8_t {
     None,     ///< May be folded, merged or pruned.
     Random,   ///< Stateful, but pruned when unused and never ordered: random numbers, new resources.
@@ -60,8 +51,7 @@ struct OpDef {
     Kernel cpuKernel = nullptr;
     GradientRule gradientRule = nullptr; ///< Without one, differentiating through the op is a LookupError.
     bool differentiable = true;          ///< False makes gradients stop silently.
-    LoopFinder findLoop = nullptr;
-    const void* data = nullptr; ///< For rules and kernels that serve a family of ops.
+    const void* data = nullptr;          ///< For rules and kernels that serve a family of ops.
     bool hasListInput = false;
     int index = 0; ///< Dense, from 0.
 
@@ -81,9 +71,6 @@ public:
     OpBuilder& kernel(Kernel kernel);
     OpBuilder& gradient(GradientRule rule);
     OpBuilder& noGradient();
-    /// For unary and broadcasting binary ops whose result depends on no attribute. The engine then calls the loop
-    /// directly on small operands, and fuses chains of such ops.
-    OpBuilder& elementwise(LoopFinder finder);
     OpBuilder& data(const void* data);
 
 private:

@@ -4,6 +4,8 @@
 
 namespace tfscope::runtime {
 
+class RunObserver;
+
 /// Runs a function's compiled plan. A kernel makes one for each body and may run it many times; one thread at a time.
 class Runner {
 public:
@@ -21,8 +23,11 @@ public:
     struct Frame;
 
 private:
+    void execute(std::span<Tensor> results);
+
     const Plan& m_plan;
     Frame* m_frame;
+    RunObserver* m_observer;
 };
 
 /// Runs one kernel, whatever this thread is tracing and unseen by tapes.

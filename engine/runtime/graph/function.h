@@ -29,6 +29,9 @@ public:
 
     /// Compiled on first use.
     const Plan& plan() const;
+    /// With a step for every node and no optimisation.
+    const Plan& tracedPlan() const;
+    bool hasPlan() const;
     /// Somewhere to keep what is derived from this function, such as its gradient. Empty at first; needs the GIL.
     std::shared_ptr<void>& derived(const std::string& key) const;
 

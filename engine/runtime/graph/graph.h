@@ -49,6 +49,8 @@ public:
 
     /// Checks dtypes and runs the shape rule. Most code wants applyOp().
     Node& addNode(const OpDef& op, std::span<const Output> inputs, Attrs attrs, std::string_view name = {});
+    /// Adds a ready-made node with no checks, for a graph that is only to be looked at. Its name is made unique.
+    Node& adoptNode(Node node);
     Value addPlaceholder(const ValueType& type, std::string_view name = "Placeholder");
 
     /// `value` as this graph sees it. One from outside becomes a further input, once: a Placeholder, or a Const for a
@@ -57,6 +59,10 @@ public:
     /// The nodes that stand for captures, and what each stands for, in the order of capture.
     std::vector<Output> internalCaptures() const;
     std::vector<Value> externalCaptures() const;
+    /// What a node stands for, if it is a capture whose graph is still alive.
+    Value capturedBy(const Node& node) const;
+    /// The first `count` nodes, each preceded by any later ones that Node::extend has made it depend on.
+    std::vector<Node*> nodesInOrder(int count) const;
 
     /// Empty, or ending in '/'.
     const std::string& nameScope() const;
@@ -65,9 +71,6 @@ public:
     std::string uniqueName(std::string_view name);
     /// Nodes added from now on get these control inputs.
     std::vector<Node*>& controlScope();
-
-    /// For the bindings: the Python object of this graph, which clears the pointer when it dies.
-    void* wrapper = nullptr;
 
 private:
     Graph();

@@ -16,6 +16,7 @@ namespace tfscope::runtime {
 
 struct ExportOptions {
     bool outputShapes = false; ///< Gives each node an `_output_shapes` attribute.
+    bool outputTypes = false;  ///< And `_output_dtypes`, which is ours.
     /// When not zero, larger constants keep their dtype and shape but lose their elements.
     size_t constantByteLimit = 0;
 };
@@ -28,6 +29,10 @@ void exportFunction(const Function& function, proto::FunctionDefLibrary& library
 /// The first `nodeCount` nodes, with the functions that they call.
 void exportGraph(const Graph& graph, int nodeCount, proto::GraphDef& out, const ExportOptions& options = {});
 
+std::string serializeGraph(const Graph& graph, int nodeCount, const ExportOptions& options = {});
+
+/// The nodes that the function's FunctionDef lists, in its order: all but the inputs.
+std::vector<Node*> bodyNodes(const Function& function);
 /// The functions that a node's attributes name.
 std::vector<FunctionPtr> bodiesOf(const Node& node);
 

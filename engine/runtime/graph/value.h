@@ -25,6 +25,8 @@ public:
     /// Eager. An op that is being traced captures it; constant() makes a node instead.
     explicit Value(Tensor tensor);
     explicit Value(Output output);
+    /// An eager value again, from its parts.
+    Value(Tensor tensor, uint64_t id) : m_tensor(std::move(tensor)), m_id(id) {}
 
     explicit operator bool() const { return m_id != 0; }
     bool isEager() const { return static_cast<bool>(m_tensor); }
