@@ -2,8 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(tfscope VERSION 0.1.0 LANGUAGES CXX
     DESCRIPTION "Inspector and profiler for TensorFlow's tf.function")
 
-option(TFSCOPE_GUI "Build the window (needs Qt 6)" ON)
-option(TFSCOPE_TESTS "Build the tests" ON)
+set(TFSCOPE_GUI ON CACHE STRING "Build the window: ON, OFF, or AUTO for whenever Qt 6 is found")
+option(TFSCOPE_TESTS "Build the tests, if Qt Test is found" ON)
 option(TFSCOPE_WERROR "Treat compiler warnings as errors" OFF)
 set(TFSCOPE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
@@ -30,6 +30,7 @@ endif()
 
 tfscope_data(engine/python/worker lib/tfscope/worker)
 tfscope_data(samples share/tfscope/samples)
+include(Packaging)
 
 if(TFSCOPE_TESTS)
     enable_testing()

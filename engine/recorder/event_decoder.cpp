@@ -1,19 +1,8 @@
 #include "recorder/event_decoder.h"
 
 #include "formats/format_error.h"
-#include "session/json_fields.h"
-
-#if __has_include("recorder/profile_importer.h")
 #include "recorder/profile_importer.h"
-#else
-namespace tfscope::recorder {
-class ProfileImporter {
-public:
-    explicit ProfileImporter(session::SessionWriter&) {}
-    void import(const nlohmann::json&, std::string_view) {}
-};
-} // namespace tfscope::recorder
-#endif
+#include "session/json_fields.h"
 
 #include <algorithm>
 #include <cstring>
