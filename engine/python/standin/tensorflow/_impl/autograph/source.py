@@ -1,0 +1,90 @@
+"""Finds the syntax tree of a code object."""
+
+from __future__ import annotations
+
+import ast
+import linecache
+import warnings
+from collections.abc import Iterator
+from types import CodeType
+from typing import Any, Union
+
+from .syntax import UnsupportedSyntaxError, clone
+
+Definition = Union[ast.FunctionDef, ast.Lambda]
+
+_parsed: dict[str, tuple[list[str], ast.AST]] = {}
+
+
+def find_definition(code: CodeType, module_globals: dict[str, Any]) -> tuple[Definition, str | None]:
+    """A private copy of the definition of `code`, and the name of the innermost class around it."""
+    found = [
+        (node, owner)
+        for node, owner in _definitions_on(_parse(code.co_filename, module_globals), code.co_firstlineno, None)
+        if getattr(node, "name", "<lambda>") == code.co_name and parameter_names(node) == _parameters_of(code)
+    ]
+    if len(found) > 1:
+        found = _narrow_by_position(found, code)
+    if len(found) != 1:
+        raise UnsupportedSyntaxError("its definition cannot be told apart in the source")
+    node, owner = found[0]
+    return clone(node), owner
+
+
+def parameter_names(node: Any) -> list[str]:
+    """In the order of a code object's variables."""
+    spec = node.args
+    parameters = [*spec.posonlyargs, *spec.args, *spec.kwonlyargs, spec.vararg, spec.kwarg]
+    return [parameter.arg for parameter in parameters if parameter]
+
+
+def _parameters_of(code: CodeType) -> list[str]:
+    starred = bool(code.co_flags & 0x04) + bool(code.co_flags & 0x08)
+    return list(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + starred])
+
+
+def _parse(filename: str, module_globals: dict[str, Any]) -> ast.AST:
+    lines = linecache.getlines(filename, module_globals)
+    if not lines:
+        raise UnsupportedSyntaxError("its source is not available")
+    cached = _parsed.get(filename)
+    if cached is None or cached[0] is not lines:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # The user saw them when the file was first compiled.
+                cached = _parsed[filename] = (lines, ast.parse("".join(lines), filename))
+        except (SyntaxError, ValueError) as error:
+            raise UnsupportedSyntaxError("its source does not parse") from error
+    return cached[1]
+
+
+def _first_line(node: Any) -> int:
+    decorators = getattr(node, "decorator_list", None)
+    return decorators[0].lineno if decorators else node.lineno
+
+
+def _definitions_on(node: ast.AST, line: int, owner: str | None) -> Iterator[tuple[Definition, str | None]]:
+    for child in ast.iter_child_nodes(node):
+        last = getattr(child, "end_lineno", None)
+        if last is not None and not _first_line(child) <= line <= last:
+            continue
+        if isinstance(child, (ast.FunctionDef, ast.Lambda)) and _first_line(child) == line:
+            yield child, owner
+        yield from _definitions_on(child, line, child.name if isinstance(child, ast.ClassDef) else owner)
+
+
+def _narrow_by_position(found: list[Any], code: CodeType) -> list[Any]:
+    """Of several lambdas on one line, the innermost whose body holds all the instructions. Needs Python 3.11."""
+    if not hasattr(code, "co_positions"):
+        return found
+    spans = [
+        ((line, column), (end_line, end_column))
+        for line, end_line, column, end_column in code.co_positions()
+        if column is not None and (column, end_column) != (0, 0)
+    ]
+
+    def holds_all(body: Any) -> bool:
+        start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
+        return all(start <= first and last <= end for first, last in spans)
+
+    return [entry for entry in found if holds_all(entry[0].body)][-1:] if spans else found

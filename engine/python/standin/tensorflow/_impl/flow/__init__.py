@@ -1,0 +1,1 @@
+"""Control flow, tf.data, modules, checkpoints and SavedModel."""
