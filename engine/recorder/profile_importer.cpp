@@ -49,12 +49,21 @@ struct TimedEagerOp {
 
 /// On whose behalf an event ran.
 struct EventOwner {
+    enum Kind {
+        Unknown,
+        Graph,   ///< With no `call`, a run that is not being timed.
+        Eager,   ///< An eager op, which TensorFlow may run as a one-node function.
+        Dataset, ///< A function of tf.data's.
+        Folding,
+    };
+
+    Kind kind = Unknown;
     Id call = 0;
     Id trace = 0;
-    bool eager = false; ///< An eager op, which TensorFlow may run as a one-node function.
     std::string_view node;
     std::string_view type;
     Id site = 0;
+    int64_t step = 0;
 };
 
 /// What has been seen of a graph's first run, which begins with optimising and perhaps compiling it.
@@ -74,6 +83,10 @@ bool splitOpEvent(std::string_view event, EventOwner& owner) {
     owner.node = event.substr(0, colon);
     owner.type = event.substr(colon + 1);
     return true;
+}
+
+bool usesXla(const TimedCall& call) {
+    return call.xla;
 }
 
 bool launchesXla(std::string_view type) {
@@ -100,11 +113,11 @@ int64_t bytesIn(std::string_view details) {
 /// Calls `visit(event, owner)` in order. What it leaves in `owner` is the owner of the events inside that one.
 template <typename Visit>
 void walkNested(const ProfileLine& line, const Visit& visit) {
-    std::vector<std::pair<int64_t, std::optional<EventOwner>>> open;
+    std::vector<std::pair<int64_t, EventOwner>> open;
     for (const ProfileEvent& event : line.events) {
         while (!open.empty() && open.back().first <= event.startNs && open.back().first < event.endNs)
             open.pop_back();
-        std::optional<EventOwner> owner = open.empty() ? std::nullopt : open.back().second;
+        EventOwner owner = open.empty() ? EventOwner() : open.back().second;
         visit(event, owner);
         open.emplace_back(event.endNs, owner);
     }
@@ -119,8 +132,8 @@ struct ProfileImporter::Impl {
     ProfileNames names;
     formats::HloModules hloModules;
     std::set<std::string, std::less<>> errors;
-    std::map<int64_t, Id> threadTracks;                     ///< By line.
-    std::map<int64_t, std::pair<Id, Id>> stepsStillRunning; ///< The call and trace of each.
+    std::map<int64_t, Id> threadTracks; ///< By line.
+    std::map<int64_t, EventOwner> stepsStillRunning;
     std::map<Id, FirstRun> firstRuns;
     std::set<Id> prepared; ///< First runs that go on, but whose phases have been stored.
 
@@ -147,10 +160,7 @@ public:
         }
         for (const auto& row : event.at("eager_ops"))
             m_eagerOps[{row.at(0), time(row.at(1))}] = {time(row.at(2)), row.at(3), row.at(4)};
-        for (const auto& [step, owner] : state.stepsStillRunning) {
-            m_steps[step].call = owner.first;
-            m_steps[step].trace = owner.second;
-        }
+        m_steps = state.stepsStillRunning;
         for (const auto& plane : profile.planes) {
             for (const ProfileLine& line : plane.lines) {
                 if (plane.name.starts_with("/host:"))
@@ -231,12 +241,13 @@ private:
         return nullptr;
     }
 
-    /// The call that was running when the event began, if it was the only one.
-    const TimedCall* onlyCall(const ProfileEvent& event, bool xla) const {
+    /// The call that was running when the event began, if it was the only one that `fits`.
+    template <typename Fits>
+    const TimedCall* onlyCall(const ProfileEvent& event, const Fits& fits) const {
         const int64_t time = clock(event.startNs);
         const TimedCall* only = nullptr;
         for (const auto& [key, call] : m_calls) {
-            if (call.startNs <= time && time <= call.endNs && call.trace && (call.xla || !xla)) {
+            if (call.startNs <= time && time <= call.endNs && call.trace && fits(call)) {
                 if (only)
                     return nullptr;
                 only = &call;
@@ -245,51 +256,75 @@ private:
         return only;
     }
 
+    static EventOwner ownerOf(EventOwner::Kind kind, Id call = 0, Id trace = 0) {
+        return {kind, call, trace, {}, {}, 0};
+    }
+
     static EventOwner ownerOf(const TimedCall* call) {
-        EventOwner owner;
-        owner.call = call ? call->id : 0;
-        owner.trace = call ? call->trace : 0;
-        return owner;
+        return call ? ownerOf(EventOwner::Graph, call->id, call->trace) : ownerOf(EventOwner::Graph);
     }
 
     /// Works out the event's owner from that of the event around it, and notes which steps it starts.
-    void follow(const ProfileLine& line, const ProfileEvent& event, std::optional<EventOwner>& owner) {
+    void follow(const ProfileLine& line, const ProfileEvent& event, EventOwner& owner) {
         if (event.name == "EagerExecute") {
             owner = ownerOf(covering(m_calls, line, event));
             if (event.number("is_func") == 0) {
                 const TimedEagerOp* op = covering(m_eagerOps, line, event);
-                owner = EventOwner{owner->call, 0, true, {}, event.text("eager_op"), op ? op->site : 0};
+                owner = {EventOwner::Eager, owner.call, 0, {}, event.text("eager_op"), op ? op->site : 0};
             }
         } else if (event.name.starts_with("InstantiatedCapturedFunction::")) {
-            owner = EventOwner();
+            owner = ownerOf(EventOwner::Dataset);
         } else if (event.name == "FunctionRun") {
             // The EagerExecute around it is missing if the profile was cut before it ended.
-            m_steps[event.number("id").value_or(0)] = owner ? *owner : ownerOf(covering(m_calls, line, event));
+            if (const TimedCall* call = covering(m_calls, line, event); call && owner.kind == EventOwner::Unknown)
+                owner = ownerOf(call);
+            m_steps[event.number("id").value_or(0)] = owner;
         } else if (event.name == "ExecutorState::Process") {
             const int64_t step = event.number("id").value_or(foldingStep);
-            if (const auto known = m_steps.find(step); known != m_steps.end())
+            if (step == foldingStep)
+                owner = ownerOf(EventOwner::Folding);
+            else if (const auto known = m_steps.find(step); known != m_steps.end())
                 owner = known->second;
-            else if (step == foldingStep)
-                owner.reset();
-            else if (!owner)
-                owner = ownerOf(line.name.starts_with("tf_data") ? nullptr : onlyCall(event, false));
-            m_step = step;
+            owner.step = step;
+        }
+    }
+
+    /// For an op whose step began before the profile, or whose Process had not ended when the profile did.
+    void findOwnerByName(const ProfileLine& line, const ProfileEvent& event, EventOwner& owner) const {
+        if (line.name.starts_with("tf_data")) {
+            owner.kind = EventOwner::Dataset;
+            return;
+        }
+        const TimedCall* call =
+            onlyCall(event, [&](const TimedCall& running) { return m_names.runs(running.trace, owner.node); });
+        if (call) {
+            owner.kind = EventOwner::Graph;
+            owner.call = call->id;
+            owner.trace = call->trace;
         }
     }
 
     void importHostLine(const ProfileLine& line) {
-        walkNested(line, [&](const ProfileEvent& event, std::optional<EventOwner>& owner) {
+        walkNested(line, [&](const ProfileEvent& event, EventOwner& owner) {
             follow(line, event, owner);
+            const bool isEager = owner.kind == EventOwner::Eager;
             if (const auto correlation = event.number("correlation_id")) {
-                m_launches[*correlation] = {owner.value_or(EventOwner()), clock(event.startNs)};
-            } else if (event.name == "EagerExecute" && owner->eager) {
-                addEagerOp(line, event, *owner);
+                m_launches[*correlation] = {owner, clock(event.startNs)};
+            } else if (event.name == "EagerExecute" && isEager) {
+                addEagerOp(line, event, owner);
             } else if (!event.text("hlo_op").empty()) {
                 addHloOp(line, event);
-            } else if (owner && !owner->eager && splitOpEvent(event.name, *owner)) {
-                addGraphOp(line, event, *owner);
+            } else if (!isEager && splitOpEvent(event.name, owner)) {
+                if (owner.kind == EventOwner::Unknown)
+                    findOwnerByName(line, event, owner);
+                if (owner.type == "_Arg" || owner.type == "_Retval")
+                    return;
+                if (owner.kind == EventOwner::Dataset)
+                    addDatasetOp(line, event, owner);
+                else if (owner.trace)
+                    addGraphOp(line, event, owner);
             } else if (isCompilerEvent(event.name)) {
-                if (FirstRun* run = firstRunOf(ownerOf(onlyCall(event, true)).call)) {
+                if (FirstRun* run = firstRunOf(ownerOf(onlyCall(event, usesXla)).call)) {
                     run->firstCompilerNs = std::min(run->firstCompilerNs, clock(event.startNs));
                     run->lastCompilerNs = std::max(run->lastCompilerNs, clock(event.endNs));
                 }
@@ -323,19 +358,14 @@ private:
         }
     }
 
-    void addGraphOp(const ProfileLine& line, const ProfileEvent& event, const EventOwner& owner) {
-        if (owner.type == "_Arg" || owner.type == "_Retval")
-            return;
-        if (!m_names.runs(owner.trace, owner.node) && !launchesXla(owner.type)) {
-            if (const Id dataset = m_names.datasetTrace(event.name)) {
-                const auto nodes = [&] { return std::vector{std::string(owner.node)}; };
-                m_writer.add(
-                    span(event, 0, m_names.op(dataset, owner.node, owner.type, "op", 0, nodes), trackOf(line)));
-                return;
-            }
+    void addDatasetOp(const ProfileLine& line, const ProfileEvent& event, const EventOwner& owner) {
+        if (const Id trace = m_names.datasetTrace(event.name)) {
+            const auto nodes = [&] { return std::vector{std::string(owner.node)}; };
+            m_writer.add(span(event, 0, m_names.op(trace, owner.node, owner.type, "op", 0, nodes), trackOf(line)));
         }
-        if (!owner.trace)
-            return;
+    }
+
+    void addGraphOp(const ProfileLine& line, const ProfileEvent& event, const EventOwner& owner) {
         if (FirstRun* run = firstRunOf(owner.call)) {
             run->firstOpNs = std::min(run->firstOpNs, clock(event.startNs));
             if (run->firstHloNs == stillRunning && run->opStarts.size() < 100'000)
@@ -347,8 +377,8 @@ private:
             m_xlaLaunches.push_back(span(event, owner.call, name, trackOf(line)));
         } else if (!readsIterator(owner.type)) {
             m_writer.add(span(event, owner.call, name, trackOf(line)));
-        } else if (const auto work = m_iteratorWork.lower_bound({m_step, event.startNs});
-                   work != m_iteratorWork.end() && work->first.first == m_step) {
+        } else if (const auto work = m_iteratorWork.lower_bound({owner.step, event.startNs});
+                   work != m_iteratorWork.end() && work->first.first == owner.step) {
             // The op itself only hands the wait over to another thread.
             m_writer.add(span(*work->second.second, owner.call, name, trackOf(*work->second.first)));
             m_iteratorWork.erase(work);
@@ -386,7 +416,7 @@ private:
     void addHloOp(const ProfileLine& line, const ProfileEvent& event) {
         const TimedCall* call = covering(m_calls, line, event);
         if (!call || !call->trace)
-            call = onlyCall(event, true);
+            call = onlyCall(event, usesXla);
         if (!call)
             m_writer.count("unattributed_ops", 1);
         else if (const Id name = hloName(event, ownerOf(call), "op"))
@@ -401,8 +431,8 @@ private:
                 continue;
             const auto launch = m_launches.find(*correlation);
             EventOwner owner = launch == m_launches.end() ? EventOwner() : launch->second.first;
-            if (!owner.call && !owner.eager) {
-                owner = ownerOf(onlyCall(event, false));
+            if (!owner.call && owner.kind != EventOwner::Eager) {
+                owner = ownerOf(onlyCall(event, [](const TimedCall&) { return true; }));
                 splitOpEvent(event.text("tf_op"), owner);
             }
             const std::string_view copy = event.text("memcpy_details");
@@ -453,8 +483,8 @@ private:
         std::erase_if(m_state.prepared, [&](Id call) { return !running.contains(call); });
         m_state.stepsStillRunning.clear();
         for (const auto& [step, owner] : m_steps) {
-            if (running.contains(owner.call) && !owner.eager)
-                m_state.stepsStillRunning[step] = {owner.call, owner.trace};
+            if (running.contains(owner.call) && owner.kind == EventOwner::Graph)
+                m_state.stepsStillRunning[step] = ownerOf(EventOwner::Graph, owner.call, owner.trace);
         }
     }
 
@@ -465,7 +495,7 @@ private:
     int64_t m_startNs = 0;
     int64_t m_endNs = 0;
     int64_t m_offsetNs = 0;
-    int64_t m_step = 0; ///< Of the latest ExecutorState::Process on the line that is being walked.
+
     std::vector<const ProfileLine*> m_hostLines;
     std::map<std::pair<Id, int64_t>, TimedCall> m_calls;       ///< By track and start.
     std::map<std::pair<Id, int64_t>, TimedEagerOp> m_eagerOps; ///< Likewise.
@@ -485,6 +515,8 @@ ProfileImporter::~ProfileImporter() = default;
 void ProfileImporter::import(const nlohmann::json& event, std::string_view xspace) {
     try {
         m_impl->names.learn(event);
+        if (xspace.empty())
+            return;
         formats::Profile profile = formats::decodeXSpace(xspace);
         for (auto& [name, module] : profile.hloModules)
             m_impl->hloModules[name] = std::move(module);

@@ -22,6 +22,14 @@ void ProfileNames::learn(const nlohmann::json& event) {
             nodes.origins[name] = origins.get<std::vector<std::string>>();
         for (const auto& [path, node] : trace.at("paths").items())
             nodes.paths[path] = node.get<std::string>();
+        // The slices of a long first run come before the origins of its nodes.
+        const session::Id id = trace.at("trace");
+        for (auto op = m_ops.lower_bound(std::tuple(id, "", "", "", 0));
+             op != m_ops.end() && std::get<0>(op->first) == id; ++op) {
+            const auto& [owner, node, type, kind, site] = op->first;
+            if (const auto known = nodes.origins.find(node); known != nodes.origins.end())
+                m_writer.add(session::OpName{op->second, type, kind, owner, node, known->second, site});
+        }
     }
     for (const auto& [name, trace] : event.at("dataset_ops").items())
         m_datasetOps[name] = trace.get<session::Id>();

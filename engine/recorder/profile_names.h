@@ -21,7 +21,7 @@ public:
     /// Takes in the `traces` and `dataset_ops` of a `profile` event.
     void learn(const nlohmann::json& event);
 
-    /// Whether the graph that ran for the trace has this node.
+    /// Whether the graph that ran for the trace has this node, or may have, since that graph is not known.
     bool runs(session::Id trace, std::string_view node) const;
     /// Adds the traced nodes that a node as run, or an XLA `op_name`, stands for.
     void addTracedNodes(session::Id trace, std::string_view name, std::vector<std::string>& nodes) const;

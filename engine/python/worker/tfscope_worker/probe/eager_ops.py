@@ -7,6 +7,7 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from .. import records
+from .support import locate
 from .wrapping import Hook, find, hide_frame
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from .state import Places, Threads
 
 # The two ways into the runtime, and which of their arguments names the op.
-ENTRY_POINTS = {"TFE_Py_FastPathExecute": 1, "TFE_Py_Execute": 2}
+ENTRY_POINTS = {"eager_op": 1, "slow_eager_op": 2}
 INPUT_WAITS = frozenset(
     ["IteratorGetNext", "IteratorGetNextSync", "IteratorGetNextAsOptional", "MultiDeviceIteratorGetNextFromShard"]
 )
@@ -34,9 +35,12 @@ class EagerOps:
         self._sampler = sampler
         self._runtime = find("python.pywrap_tfe")
         self._tensor_class = find("python.framework.ops", "EagerTensor")
-        self.available = all(hasattr(self._runtime, name) for name in ENTRY_POINTS)
-        self._originals = {name: getattr(self._runtime, name) for name in ENTRY_POINTS if self.available}
-        self._hooks = {name: self._hook(original, ENTRY_POINTS[name]) for name, original in self._originals.items()}
+        self._originals: dict[str, Hook] = {}
+        self._hooks: dict[str, Hook] = {}
+        for point, name_index in ENTRY_POINTS.items():
+            if located := locate(point):
+                original = self._originals[located[1]] = getattr(*located)
+                self._hooks[located[1]] = self._hook(original, name_index)
         self._suspensions = 1
         self._hot = 0 if recording.options.op_timing == "all" else HOT_LINE_OPS
         # By innermost site: the rows of `eager_totals`.
@@ -47,12 +51,12 @@ class EagerOps:
     def suspend(self) -> None:
         """Takes the hooks away, so that an eager body is timed as it would run without us."""
         self._suspensions += 1
-        if self.available:
+        if self._hooks:
             vars(self._runtime).update(self._originals)
 
     def resume(self) -> None:
         self._suspensions -= 1
-        if self.available and not self._suspensions:
+        if self._hooks and not self._suspensions:
             vars(self._runtime).update(self._hooks)
 
     def report(self) -> None:

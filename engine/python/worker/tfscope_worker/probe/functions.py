@@ -111,7 +111,9 @@ class Functions:
                 frame = frame.f_back
             if self._recording.sites.locate(frame):
                 origin = "user"
-            elif self._in_save_context() or _is_saving_code(frame.f_code.co_filename):
+        if not role and origin != "user" and not self._is_users(function._python_function):
+            code = identify(function._python_function)[0]
+            if self._in_save_context() or (code is not None and _is_saving_code(code.co_filename)):
                 role = "saving"
         self.known.attach(function, Known(origin, role, self._recording.sites.stack(frame)))
         if origin == "user":

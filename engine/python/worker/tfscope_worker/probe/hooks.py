@@ -1,4 +1,4 @@
-"""Finds each hook by attribute, attaches those that this TensorFlow has, and says what the others would have given."""
+"""Puts the probe together, and attaches those of its hooks that this TensorFlow has a place for."""
 
 from __future__ import annotations
 
@@ -14,14 +14,13 @@ from .node_names import NodeNames
 from .run_graphs import RunGraphs
 from .sampler import Sampler
 from .state import Places, Threads
+from .support import describe_support, locate
 from .tracing import Tracing
-from .wrapping import find, hide_from_tensorflow, wrap
+from .wrapping import hide_from_tensorflow, wrap
 
 if TYPE_CHECKING:
     from ..recording import Recording
 
-OLDEST, NEWEST = (2, 14), (2, 21)
-PACKAGE = "python.eager.polymorphic_function"
 SETTINGS = ("TF_ENABLE_ONEDNN_OPTS", "TF_XLA_FLAGS", "XLA_FLAGS", "TF_NUM_INTEROP_THREADS", "TF_NUM_INTRAOP_THREADS")
 
 
@@ -52,54 +51,30 @@ def attach(recording: Recording, tensorflow: Any) -> None:
             environment[name] = sys.modules[module].__version__
     recording.emit("hello", version=version, environment=environment)
 
-    missing = _attach_hooks(recording, tensorflow)
-    if missing:
-        recording.notice(f"TensorFlow {version} lacks hooks that tfscope uses. Not recorded: {'; '.join(missing)}.")
-    elif not is_supported(version):
-        recording.notice(f"tfscope has not been tried with TensorFlow {version}, but found every hook that it uses.")
+    if note := describe_support(version):
+        recording.notice(note)
+    if located := locate("call"):
+        _attach_hooks(Parts(recording, tensorflow, located[0]))
     if recording.options.eager:
         tensorflow.config.run_functions_eagerly(True)
     recording.notify("tensorflow_imported", tensorflow)
 
 
-def is_supported(version: str) -> bool:
-    numbers = tuple(int(part) for part in version.split(".")[:2] if part.isdigit())
-    return OLDEST <= numbers <= NEWEST
-
-
-def _attach_hooks(recording: Recording, tensorflow: Any) -> list[str]:
-    """Returns what cannot be recorded."""
-    function = find(f"{PACKAGE}.polymorphic_function", "Function")
-    if function is None or find("python.eager.context", "executing_eagerly") is None:
-        return ["functions, calls, traces and ops"]
+def _attach_hooks(parts: Parts) -> None:
     hide_from_tensorflow()
-    parts = Parts(recording, tensorflow, function)
-    recording.on_stop = parts.stop
+    parts.recording.on_stop = parts.stop
     calls, tracing = Calls(parts), parts.tracing
-    atomic = find(f"{PACKAGE}.atomic_function", "AtomicFunction")
-    concrete = find(f"{PACKAGE}.concrete_function", "ConcreteFunction")
-    cache = find("core.function.polymorphism.function_cache", "FunctionCache")
-    found = {
-        "where functions were made": wrap(function, "__init__", parts.functions.hook_constructor),
-        "calls": wrap(function, "__call__", calls.hook_call),
-        "which trace served each call": wrap(cache, "lookup", calls.hook_lookup),
-        "traces and graphs": wrap(
-            find(f"{PACKAGE}.tracing_compilation"), "_create_concrete_function", tracing.hook_trace
-        ),
-        "whose traces get_concrete_function makes": wrap(
-            function, "_get_concrete_function_garbage_collected", tracing.hook_request
-        ),
-        "calls of concrete functions": wrap(concrete, "_call_impl", calls.hook_concrete_call),
-        # Called `__call__` in TensorFlow 2.14.
-        "graph runs": wrap(atomic, "call_flat" if hasattr(atomic, "call_flat") else "__call__", calls.hook_run),
-        "the source lines of nodes": wrap(
-            find("python.framework.ops", "Graph"), "_create_op_internal", tracing.hook_node
-        ),
-        "lines inside converted code": wrap(
-            find("python.autograph.impl.api"), "_convert_actual", tracing.hook_conversion
-        ),
-        "graphs as they ran": parts.run_graphs.available,
-        "op times": parts.sampler.available,
-        "eager ops and input waits": parts.eager_ops.available,
+    hooks = {
+        "constructor": parts.functions.hook_constructor,
+        "call": calls.hook_call,
+        "request": tracing.hook_request,
+        "lookup": calls.hook_lookup,
+        "trace": tracing.hook_trace,
+        "concrete_call": calls.hook_concrete_call,
+        "run": calls.hook_run,
+        "node": tracing.hook_node,
+        "conversion": tracing.hook_conversion,
     }
-    return [what for what, attached in found.items() if not attached]
+    for point, hook in hooks.items():
+        if located := locate(point):
+            wrap(*located, hook)

@@ -12,6 +12,7 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from .support import locate
 from .wrapping import find
 
 # Below level 3, cheap ops vanish once a function is warm.
@@ -30,7 +31,7 @@ class Profiler:
         self._api = find("python.profiler.profiler_v2")
         self._native = getattr(self._api, "_pywrap_profiler", None)
         self._marker = find("python.profiler.trace", "_pywrap_traceme.TraceMe")
-        self.available = hasattr(self._native, "ProfilerSession") and self._marker is not None
+        self.available = bool(locate("profiler") and locate("marker"))
         self._session: Any = None
         self._folder = ""
         self._last_metadata = b""

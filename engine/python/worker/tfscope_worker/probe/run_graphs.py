@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from .graphs import bodies, trim_constant
 from .node_names import Outline
+from .support import locate
 from .wrapping import find
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ class RunGraphs:
         self._recording = recording
         self._names = names
         self._context = find("python.eager.context")
-        self.available = hasattr(self._context, "enable_graph_collection")
+        self._available = locate("collection") is not None
         # The buffer is the process's, so only one run at a time collects.
         self._lock = _thread.allocate_lock()
 
@@ -35,7 +36,7 @@ class RunGraphs:
         pace.unbounded, pace.xla = outline.unbounded, outline.xla or compiled
         # Also for the slices of this very run, which are reported before it ends.
         self._names.add(traced.trace.id, {}, outline.paths())
-        wanted = self.available and not compiled and graph_def.ByteSize() < MAX_GRAPH_BYTES
+        wanted = self._available and not compiled and graph_def.ByteSize() < MAX_GRAPH_BYTES
         collecting = wanted and not _script_collects() and self._lock.acquire(blocking=False)
         if collecting:
             self._context.enable_graph_collection()

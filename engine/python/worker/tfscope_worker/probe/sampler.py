@@ -35,9 +35,9 @@ STRETCH_NS = 5 * MS
 ALL_STRETCH_NS = 50 * MS
 IDLE_NS = 10 * MS
 
-MIN_SLICE_NS = 25 * MS
+MIN_SLICE_NS = 50 * MS
 MAX_SLICE_NS = 2000 * MS
-BOUNDED_SLICE_NS = 60_000 * MS
+BOUNDED_SLICE_NS = 5000 * MS
 # Exporting takes about 20 times this in memory.
 SLICE_BYTES = 1 << 20
 # A slice this small saw next to no ops: the call is being optimised or compiled, or is waiting.
@@ -51,8 +51,7 @@ class Sampler:
         self._names = names
         self._devices = devices
         self._profiler = Profiler(self._stand_aside)
-        self.available = self._profiler.available
-        self._enabled = self.available and recording.options.op_timing != "off"
+        self._enabled = self._profiler.available and recording.options.op_timing != "off"
         self._all = recording.options.op_timing == "all"
         # From this time on, and on their EARLY_RUNS, calls are offered to `begin`.
         self.due = 0 if self._enabled else NEVER
@@ -83,8 +82,12 @@ class Sampler:
         """Offers a call that is about to run. If it is taken, `end` must follow."""
         with self._lock:
             now = time.monotonic_ns()
+            early = pace.runs in EARLY_RUNS
+            if self.on and self._running and self._is_spent(now) and not (early or self._all):
+                # Threads that overlap would otherwise keep a stretch open for good.
+                self._deadline = min(self._deadline, now + MIN_SLICE_NS)
+                return False
             if not self.on:
-                early = pace.runs in EARLY_RUNS
                 affordable = self._early_cost < EARLY_ALLOWANCE_NS + EARLY_SHARE * (now - self._began)
                 # A first run under XLA is the only chance to time the compiler.
                 if not (now >= self.due or early and (affordable or pace.xla and pace.runs == 1)):
@@ -106,6 +109,8 @@ class Sampler:
     def end(self, call: Activation, end_ns: int) -> None:
         with self._lock:
             if call.id not in self._running:
+                # Its slices were reported before the graph that it ran was known.
+                self._recording.emit("profile", **self._names.take({call.traced.trace.id if call.traced else 0}))
                 return
             row, pace = self._running.pop(call.id)
             row["start_ns"], row["end_ns"] = call.execute, end_ns
@@ -180,13 +185,12 @@ class Sampler:
         self.eager_ops = []
         for pace in paces:
             pace.bytes_per_ns = max(size / max(end - self._slice_start, 1), pace.bytes_per_ns / 2)
-        if not self._running or size > QUIET_BYTES:
-            self._total_bytes += size
         names = self._names.take({row["trace"] for row in calls})
         self._recording.emit(
             "profile", data, start_ns=self._slice_start, end_ns=end, calls=calls, eager_ops=eager_ops, **names
         )
         if not self._running or size > QUIET_BYTES:
+            self._total_bytes += size
             self._cost += time.thread_time_ns() - before
         return size
 

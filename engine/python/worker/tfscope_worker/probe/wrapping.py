@@ -22,18 +22,15 @@ def find(module: str, path: str = "") -> Any:
     return found
 
 
-def wrap(owner: Any, name: str, make: Callable[[Hook], Hook]) -> bool:
-    """Replaces an attribute by `make(original)`. False if there is none."""
-    original: Any = getattr(owner, name, None)
-    if original is None:
-        return False
+def wrap(owner: Any, name: str, make: Callable[[Hook], Hook]) -> None:
+    """Replaces an attribute by `make(original)`."""
+    original = getattr(owner, name)
     if "fn" in getattr(getattr(original, "__code__", None), "co_freevars", ()):
         # Inside TensorFlow's traceback filter, rather than around it, the hook's frame is filtered like its own.
         cell = original.__closure__[original.__code__.co_freevars.index("fn")]
         cell.cell_contents = make(cell.cell_contents)
     else:
         setattr(owner, name, functools.wraps(original)(make(original)))
-    return True
 
 
 def hide_frame(error: BaseException) -> None:

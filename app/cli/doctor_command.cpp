@@ -1,0 +1,155 @@
+#include "command.h"
+
+#include "recorder/descriptor.h"
+#include "recorder/interpreters.h"
+#include "recorder/run_options.h"
+#include "session/files.h"
+#include "session/json_fields.h"
+#include "session/version.h"
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+namespace tfscope::cli {
+namespace {
+
+using session::Json;
+
+constexpr unsigned checkSeconds = 120;
+
+/// What check_backend.py says of the backend in that interpreter. A `reason` means that it does not work.
+Json askInterpreter(const std::string& python, const std::string& backend) {
+    const std::string script = session::installedPath("lib/tfscope/worker/check_backend.py");
+    recorder::Pipe answer;
+    const pid_t child = fork();
+    if (child < 0)
+        throw std::runtime_error(fmt::format("cannot start {}: {}.", python, std::strerror(errno)));
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+        dup2(nothing, STDIN_FILENO);
+        dup2(answer.writer.get(), STDOUT_FILENO);
+        dup2(nothing, STDERR_FILENO);
+        alarm(checkSeconds);
+        execl(python.c_str(), python.c_str(), script.c_str(), backend.c_str(), nullptr);
+        _exit(127);
+    }
+    answer.writer.reset();
+    std::string text;
+    std::array<char, 4096> buffer{};
+    for (ssize_t size = 0;
+         text.size() < 1 << 20 && (size = read(answer.reader.get(), buffer.data(), buffer.size())) > 0;)
+        text.append(buffer.data(), size);
+    answer.reader.reset();
+    int status = 0;
+    waitpid(child, &status, 0);
+
+    // The answer is the last line: a sitecustomize may have printed before it.
+    if (Json result = Json::parse(text.substr(text.rfind('\n') + 1), nullptr, false); result.contains("python_version"))
+        return result;
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
+        return {{"reason", fmt::format("it had not loaded after {} s", checkSeconds)}};
+    if (WIFSIGNALED(status))
+        return {{"reason", fmt::format("Python crashed while loading it ({})", strsignal(WTERMSIG(status)))}};
+    return {{"reason", "that is not a working Python 3.9 or later"}};
+}
+
+Json checkBackend(const std::string& name, const std::string& python) {
+    Json backend{{"name", name}, {"python", python}, {"python_version", ""},    {"version", ""},
+                 {"reason", ""}, {"note", ""},       {"devices", Json::array()}};
+    backend.update(askInterpreter(python, name));
+    backend["available"] = backend["reason"] == "";
+    return backend;
+}
+
+/// As in a run, the engine falls back on the interpreter that it was built for.
+Json checkEmbedded(const std::string& python) {
+    Json backend = checkBackend("embedded", python);
+    if (!backend["available"] && python != recorder::enginePython()) {
+        const std::string why = backend["reason"];
+        backend = checkBackend("embedded", recorder::enginePython());
+        backend["note"] = fmt::format("It does not use {}: {}.", python, why);
+    }
+    backend["version"] = session::releaseVersion();
+    return backend;
+}
+
+std::string describeBackend(const Json& backend) {
+    const auto field = [](const Json& object, const char* name) { return object.value(name, std::string()); };
+    std::string text = fmt::format("{:<12}", field(backend, "name"));
+    if (!backend["available"])
+        return text + fmt::format("not available in {}: {}.\n", field(backend, "python"), field(backend, "reason"));
+    text += fmt::format("{}, in {} (Python {})\n", field(backend, "version"), field(backend, "python"),
+                        field(backend, "python_version"));
+    if (!field(backend, "note").empty())
+        text += fmt::format("{:<12}{}\n", "", field(backend, "note"));
+    for (const Json& device : backend["devices"]) {
+        const std::string description = field(device, "description");
+        text += fmt::format("  {:<10}{}\n", field(device, "name"),
+                            !device["available"]  ? "not available: " + field(device, "reason")
+                            : description.empty() ? "available"
+                                                  : description);
+    }
+    return text;
+}
+
+std::string describeInterpreters(const std::vector<recorder::Interpreter>& interpreters, bool all) {
+    std::string text;
+    for (const recorder::Interpreter& found : interpreters) {
+        if (all || !found.tensorflow.empty())
+            text += fmt::format("  {:<11}{:<19}{}\n", found.kind,
+                                found.tensorflow.empty() ? "no TensorFlow" : "TensorFlow " + found.tensorflow,
+                                found.python);
+    }
+    if (text.empty())
+        return "No virtualenv or conda environment with TensorFlow was found from this folder.\n";
+    return (all ? "Interpreters, for --python:\n" : "Interpreters with TensorFlow, for --python:\n") + text;
+}
+
+class DoctorCommand : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.option("--python", m_python, "EXE", "The interpreter to check (default: python3 on the PATH)");
+        arguments.choice("--format", m_format, {"text", "json"}, "How to print the answer");
+        arguments.flag("--list", m_list, "Only list the interpreters that were found, without starting any");
+    }
+
+    int run() override {
+        const std::vector<recorder::Interpreter> interpreters = recorder::findInterpreters(".");
+        Json answer{{"version", session::releaseVersion()}, {"interpreters", Json::array()}};
+        for (const recorder::Interpreter& found : interpreters) {
+            answer["interpreters"].push_back({{"python", found.python},
+                                              {"name", found.name},
+                                              {"kind", found.kind},
+                                              {"tensorflow", found.tensorflow}});
+        }
+        std::string text;
+        if (!m_list) {
+            const std::string python = recorder::findInterpreter(m_python);
+            const Json embedded = checkEmbedded(python);
+            const Json tensorflow = checkBackend("tensorflow", python);
+            // An installed TensorFlow is chosen even if it is broken, so that the script shows why.
+            const std::string chosen = tensorflow.value("installed", false) ? "tensorflow" : "embedded";
+            answer.update({{"backends", {embedded, tensorflow}}, {"auto", chosen}});
+            text = fmt::format("tfscope {}\n\n{}{}\n--backend auto chooses {}.\n", session::releaseVersion(),
+                               describeBackend(embedded), describeBackend(tensorflow), chosen);
+        }
+        writeOutput("", m_format == "json" ? session::dumpJson(answer) + "\n"
+                                           : text + describeInterpreters(interpreters, m_list));
+        return 0;
+    }
+
+private:
+    std::string m_python;
+    std::string m_format = "text";
+    bool m_list = false;
+};
+
+const Registered<DoctorCommand> doctorCommand(80, "doctor", "Say which backends and devices work here, and why not");
+
+} // namespace
+} // namespace tfscope::cli
