@@ -21,7 +21,7 @@ std::string usableGui(const std::string& what, const std::string& instead) {
         if (!dlopen(library, RTLD_LAZY))
             throw std::runtime_error(
                 fmt::format("{} needs Qt 6.4 or later, and {} is missing. On Debian or Ubuntu: sudo apt "
-                            "install libqt6widgets6 libqt6svg6 qt6-qpa-plugins. {}",
+                            "install libqt6widgets6 libqt6svg6 libqt6concurrent6 qt6-qpa-plugins fonts-dejavu-core. {}",
                             what, library, instead));
     return path;
 }
