@@ -1,5 +1,6 @@
 #include "analysis/findings/findings.h"
 
+#include "analysis/findings/rules.h"
 #include "analysis/source_text.h"
 
 #include <algorithm>
@@ -41,10 +42,31 @@ bool isSilenced(const session::Run& run, const Finding& finding) {
 
 } // namespace
 
+Finding findingAt(const Diagnosis& diagnosis, FindingKind kind, Severity severity, Id trace, Id site) {
+    const session::Site& place = diagnosis.run->site(site);
+    return {.kind = kind,
+            .severity = severity,
+            .function = diagnosis.trace(trace).function,
+            .trace = trace,
+            .file = place.file,
+            .line = place.line};
+}
+
+std::string tracedName(const Diagnosis& diagnosis, Id trace, Id site) {
+    const session::Function& function = diagnosis.run->function(diagnosis.trace(trace).function);
+    return function.library && site ? diagnosis.run->site(site).function : function.name;
+}
+
+bool costsLittle(const Diagnosis& diagnosis, int64_t costNs) {
+    return costNs * 10 < diagnosis.workNs;
+}
+
 void raiseFindings(const session::Session& session, Diagnosis& diagnosis) {
     const session::Run& run = *diagnosis.run;
     std::vector<Finding> findings;
-    (void)session;
+    for (const auto rule : {findError, findStaleCaptures, findTraceTimeEffects, findRetracing, findUnrolledLoops,
+                            findLargeConstants, findCallOverhead})
+        rule(session, diagnosis, findings);
     std::ranges::stable_sort(
         findings, {}, [](const Finding& finding) { return std::pair(finding.severity, -finding.costNs.value_or(0)); });
     for (Finding& finding : findings) {

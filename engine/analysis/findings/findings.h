@@ -1,7 +1,5 @@
 #pragma once
 
-// The rules that raise findings. Each has a file of its own, and reads a diagnosis whose traces are explained.
-
 #include "analysis/diagnosis.h"
 
 namespace tfscope::analysis {

@@ -1,0 +1,93 @@
+#include "analysis/findings/rules.h"
+
+#include "analysis/source_text.h"
+#include "session/format.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+namespace tfscope::analysis {
+namespace {
+
+/// How the graph of a trace went on running without its Python, or nothing if it did not.
+std::string describeReuse(const Diagnosis& diagnosis, const Fact& fact) {
+    const session::Run& run = *diagnosis.run;
+    // The bound is for a damaged session, whose parents may go round in a circle.
+    for (Id id = fact.trace, previous = id + 1; id && id < previous; previous = id, id = run.trace(id).parent) {
+        const session::Trace& trace = run.trace(id);
+        if (trace.error)
+            return {};
+        if (run.object(trace.object).role == "dataset")
+            return "tf.data runs that graph for every element";
+        const TraceDiagnosis& row = diagnosis.trace(id);
+        if (row.calls > 1)
+            return fmt::format("its graph served {}", session::countOf(row.calls, "call"));
+    }
+    return fact.number("in_graph_loop") ? "the graph loop around it runs without it" : "";
+}
+
+struct EffectWording {
+    std::string_view effect;
+    std::string_view happened; ///< {0} is the name.
+    std::string_view cure;     ///< {0} is the name and {1} the function.
+};
+
+constexpr EffectWording effectWordings[] = {
+    {"print", "`{0}` wrote its output",
+     "Use `tf.print`, which runs with the graph, or return the value from `{1}` and report it outside."},
+    {"random", "`{0}` drew its numbers",
+     "Draw with `tf.random` inside `{1}`, or draw outside and pass the numbers in as a tensor."},
+    {"clock", "`{0}` used the clock", "Time the call to `{1}` from outside, or use `tf.timestamp()` inside."},
+    {"next", "An item was taken from `{0}`",
+     "Take the item from `{0}` outside and pass it to `{1}` as a tensor, or use a `tf.data` iterator."},
+    {"append", "`{0}` was added to",
+     "Return the value from `{1}` and add it to `{0}` outside; within a graph loop, use a `tf.TensorArray`."},
+    {"counter", "`{0}` was updated", "Keep `{0}` in a `tf.Variable` and update it with `assign_add` or `assign`."},
+    {"state", "`{0}` got its new value",
+     "Keep `{0}` in a `tf.Variable` and set it with `assign`, or return the new value from `{1}`."},
+    {"store", "`{0}` was set, to a graph tensor that holds no value,",
+     "Return the value from `{1}`, or keep `{0}` in a `tf.Variable` and set it with `assign`."},
+};
+
+/// `print("Tracing")` and `trace_count += 1` are how people see traces, and do just what they are meant to.
+bool looksDeliberate(std::string_view line) {
+    line = line.substr(0, line.find('#'));
+    for (const std::string_view word : {"tracing", "Tracing", "TRACING", "trace", "Trace", "TRACE"}) {
+        if (line.find(word) != std::string_view::npos)
+            return true;
+    }
+    return false;
+}
+
+} // namespace
+
+void findTraceTimeEffects(const session::Session& session, const Diagnosis& diagnosis, std::vector<Finding>& findings) {
+    const session::Run& run = *diagnosis.run;
+    std::set<std::pair<std::string, int>> reported;
+    for (const Fact& fact : factsOf(session, run, "effect")) {
+        // What a trace does while it creates variables is set-up; the trace after it shows what is left.
+        const std::string reuse = run.trace(fact.trace).createdVariables ? "" : describeReuse(diagnosis, fact);
+        const auto wording = std::ranges::find(effectWordings, fact.text("effect"), &EffectWording::effect);
+        Finding finding =
+            findingAt(diagnosis, FindingKind::TraceTimeEffect, Severity::WrongResult, fact.trace, fact.site);
+        if (reuse.empty() || wording == std::end(effectWordings) ||
+            !reported.emplace(finding.file, finding.line).second)
+            continue;
+        const std::string function = tracedName(diagnosis, fact.trace, fact.site);
+        finding.subject = fact.text("name");
+        finding.message = fmt::format("{} only while `{}` was traced, but {}.",
+                                      fmt::format(fmt::runtime(wording->happened), finding.subject), function, reuse);
+        finding.fix = fmt::format(fmt::runtime(wording->cure), finding.subject, function);
+        if (wording->effect == "random")
+            finding.message += " Every run of it uses the same numbers.";
+        if (wording->effect != "random" && looksDeliberate(sourceLine(run, finding.file, finding.line))) {
+            finding.severity = Severity::Note;
+            finding.message += " It seems meant to show when tracing happens, so it is probably fine.";
+        }
+        findings.push_back(std::move(finding));
+    }
+}
+
+} // namespace tfscope::analysis

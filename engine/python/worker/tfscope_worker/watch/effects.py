@@ -1,0 +1,240 @@
+"""Python effects: what a statement does while it is traced, and the graph will not do again."""
+
+from __future__ import annotations
+
+import builtins
+import io
+
+from . import peek
+from .peek import UNKNOWN
+from .places import spell_step
+from .snapshots import snapshot_of
+from .statements import ATTRIBUTE, INDEX
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import FrameType
+    from typing import Any
+
+    from ..sites import Sites
+    from .places import Place, Places, Reach, Slot
+    from .statements import Statement, Use
+
+PRINT, RANDOM, CLOCK, NEXT = "print", "random", "clock", "next"
+APPEND, COUNTER, STATE, STORE = "append", "counter", "state", "store"
+
+CHANGING_METHODS = frozenset(
+    "append appendleft extend insert add update pop popleft popitem remove discard clear setdefault".split()
+)
+LOG_METHODS = frozenset("debug info warning error critical exception log".split())
+NOT_DRAWS = frozenset("seed get_state set_state getstate setstate spawn SeedSequence Generator PCG64 MT19937".split())
+GENERATOR_MAKERS = frozenset("default_rng RandomState Random".split())
+GENERATOR_TYPES = frozenset("Generator RandomState Random SystemRandom".split())
+CLOCKS = frozenset("time perf_counter monotonic process_time sleep strftime ctime localtime gmtime".split())
+FUNCTION_EFFECTS = {
+    **dict.fromkeys(("builtins.print", "pprint.pprint", "sys.stdout.write", "sys.stderr.write"), PRINT),
+    **dict.fromkeys(("uuid.uuid1", "uuid.uuid4", "os.urandom", "posix.urandom"), RANDOM),
+    **dict.fromkeys(("datetime.datetime.now", "datetime.datetime.utcnow", "datetime.date.today"), CLOCK),
+    "timeit.default_timer": CLOCK,
+}
+GRAPH_LOOP_FUNCTIONS = frozenset(("while_loop", "map_fn", "scan", "foldl", "foldr"))
+SETUP_FUNCTIONS = frozenset(("__init__", "__post_init__", "build"))
+
+
+class Store:
+    """The first assignment that a trace made to something that was there before it."""
+
+    def __init__(self, statement: Statement, name: str, place: Place, was_read: bool, in_graph_loop: bool) -> None:
+        self.statement = statement
+        self.name = name
+        self.place = place
+        self.in_graph_loop = in_graph_loop
+        old = place.value()
+        # An empty place that gets filled is lazy initialisation, not state that is carried from call to call.
+        self.carried = snapshot_of(old) if was_read and old is not None and old is not UNKNOWN else None
+        self.read_back = False
+
+
+class Effects:
+    def __init__(self, places: Places, sites: Sites, outermost: FrameType | None) -> None:
+        self.written: set[Slot] = set()
+        self.changed: set[int] = set()  # The ids of the containers and arrays that were changed in place.
+        self._places = places
+        self._sites = sites
+        self._outermost = outermost
+        self._found: dict[tuple[Statement, str], tuple[str, bool]] = {}
+        self._read: set[Slot] = set()
+        self._stores: dict[Slot, Store] = {}
+        self._filled: dict[tuple[Statement, str], Place] = {}
+        self._filled_locals: dict[tuple[Statement, str], Any] = {}
+        self._scratch: set[int] = set()
+
+    def note_read(self, reach: Reach) -> None:
+        self._read.update(reach.slots)
+        for slot in reach.slots:
+            if slot in self._stores:
+                self._stores[slot].read_back = True
+
+    def note_call(self, reach: Reach, use: Use, statement: Statement, frame: FrameType) -> bool:
+        """Returns whether the call changes a container, which is no reading of it."""
+        methods = [key for how, key in reach.rest if how is ATTRIBUTE]
+        if len(methods) != len(reach.rest):
+            return False
+        name = ".".join([reach.name, *methods])
+        if peek.sort_of(reach.value) in peek.CONTAINERS and methods and methods[0] in CHANGING_METHODS:
+            if methods[0] == "clear":
+                self._scratch.add(id(reach.value))
+            if self._note_change(reach, statement) and methods[0] != "setdefault":
+                self._add(statement, NEXT if methods[0].startswith("pop") else APPEND, reach.name, frame)
+            return True
+        if reach.value is builtins.next and use.first_argument:
+            source = self._places.follow(use.first_argument, frame)
+            if source and not source.rest and self._existed(source) and _is_python_iterator(source.value):
+                self._add(statement, NEXT, source.name, frame)
+        else:
+            effect = _effect_of_call(reach.value, methods, use.has_arguments, self._existed(reach))
+            if effect:
+                self._add(statement, effect, name, frame)
+        return False
+
+    def note_store(self, reach: Reach, use: Use, statement: Statement, frame: FrameType) -> None:
+        """`reach` stops short of the last step."""
+        name, place = reach.name, reach.place
+        if reach.rest:
+            step = reach.rest[-1]
+            if len(reach.rest) > 1 or self._places.is_library_module(reach.value):
+                return
+            if step[0] is not ATTRIBUTE:
+                self._note_change(reach, statement)
+            slot, name = (id(reach.value), step[1]), name + spell_step(step)
+            place = place and (place if step[0] is INDEX else place.then(step))
+        elif reach.is_alias:
+            return
+        else:
+            slot = reach.slots[-1]
+        if place and self._existed(reach) and slot not in self.written:
+            if use.augmented and peek.sort_of(place.value()) not in (peek.VARIABLE, peek.OBJECT):
+                is_list = peek.sort_of(place.value()) is peek.SEQUENCE
+                self._add(statement, APPEND if is_list else COUNTER, name, frame)
+            is_setup, in_graph_loop = self._surroundings(frame)
+            if not (is_setup or statement.runs_once):
+                self._stores[slot] = Store(statement, name, place, slot in self._read, in_graph_loop)
+        self.written.add(slot)
+
+    def found(self) -> Iterator[tuple[Statement, str, str, bool]]:
+        """Each statement with its effect, the name concerned, and whether it is in the body of a graph loop."""
+        for (statement, name), (effect, in_graph_loop) in self._found.items():
+            yield statement, effect, name, in_graph_loop
+        for store in self._stores.values():
+            value = store.place.value()
+            if (store.statement, store.name) in self._found or store.statement.sets_up or value is UNKNOWN:
+                continue
+            if store.carried and not store.carried.matches(value) and peek.sort_of(value) is not peek.VARIABLE:
+                yield store.statement, STATE, store.name, store.in_graph_loop
+            elif not store.read_back and _graph_tensor_in(value) is not None:
+                yield store.statement, STORE, store.name, False
+
+    def escapes(self, graph: Any, failed: bool) -> Iterator[tuple[Statement, str, str, bool]]:
+        """Each statement that stored a graph tensor outside its graph, with both names, and whether that is a body."""
+        kept = [(store.statement, store.name, store.place.value()) for store in self._stores.values()]
+        kept += [(statement, name, place.value()) for (statement, name), place in self._filled.items()]
+        local = [(statement, name, value) for (statement, name), value in self._filled_locals.items() if failed]
+        for position, (statement, name, value) in enumerate(kept + local):
+            tensor = _graph_tensor_in(value)
+            if tensor is not None:
+                from_body = graph is not None and getattr(tensor, "graph", graph) is not graph
+                if from_body or position < len(kept):
+                    yield statement, name, str(getattr(tensor, "name", "")), from_body
+
+    def changed_arguments(self) -> Iterator[tuple[Statement, str]]:
+        for statement, name in self._filled_locals:
+            if name.partition("[")[0].partition(".")[0] in statement.scope.parameters:
+                yield statement, name
+
+    def _note_change(self, reach: Reach, statement: Statement) -> bool:
+        """Returns whether the change outlasts the trace."""
+        self.changed.add(id(reach.value))
+        if peek.sort_of(reach.value) not in peek.CONTAINERS:
+            return False
+        if reach.place:
+            self._filled[statement, reach.name] = reach.place
+        else:
+            self._filled_locals[statement, reach.name] = reach.value
+        return self._existed(reach) and id(reach.value) not in self._scratch
+
+    def _existed(self, reach: Reach) -> bool:
+        if reach.is_alias and not reach.rest and not self._places.is_known_from_outside(reach.value):
+            return False
+        return reach.place is not None and self.written.isdisjoint(reach.slots)
+
+    def _add(self, statement: Statement, effect: str, name: str, frame: FrameType) -> None:
+        if not statement.runs_once and (statement, name) not in self._found:
+            is_setup, in_graph_loop = self._surroundings(frame)
+            if not is_setup and not (statement.sets_up and effect is not PRINT):
+                self._found[statement, name] = (effect, in_graph_loop)
+
+    def _surroundings(self, frame: FrameType | None) -> tuple[bool, bool]:
+        """Whether the frame is part of setting an object up, and whether it is part of a graph loop."""
+        names = set()
+        while frame is not None and frame is not self._outermost:
+            name = frame.f_code.co_name
+            # TensorFlow's own constructors trace functions, as tf.data does.
+            if name in GRAPH_LOOP_FUNCTIONS or self._sites.locate(frame):
+                names.add(name.removeprefix("tf__"))
+            frame = frame.f_back
+        return not names.isdisjoint(SETUP_FUNCTIONS), not names.isdisjoint(GRAPH_LOOP_FUNCTIONS)
+
+
+def _graph_tensor_in(value: Any) -> Any:
+    return next((leaf for leaf in peek.leaves_of(value) if peek.sort_of(leaf) is peek.SYMBOLIC), None)
+
+
+def _package_of(kind: type) -> str:
+    return str(kind.__module__).partition(".")[0]
+
+
+def _is_python_iterator(value: Any) -> bool:
+    return hasattr(type(value), "__next__") and _package_of(type(value)) != "tensorflow"
+
+
+def _effect_of_call(target: Any, methods: list[str], has_arguments: bool, existed: bool) -> str | None:
+    """`target` is as far as the callee could be followed, and `methods` are the attribute names after it."""
+    kind = type(target)
+    if peek.sort_of(target) is peek.MODULE:
+        return _effect_of_function([*vars(target).get("__name__", "").split("."), *methods], has_arguments)
+    if issubclass(kind, type):
+        return _effect_of_function([*str(target.__module__).split("."), target.__name__, *methods], has_arguments)
+    if not methods:
+        if kind.__name__ not in ("function", "builtin_function_or_method", "method", "cython_function_or_method"):
+            return None
+        holder = getattr(target, "__self__", None)
+        if holder is not None and peek.sort_of(holder) is not peek.MODULE:
+            return _effect_of_call(holder, [target.__name__], has_arguments, existed)
+        return _effect_of_function([*str(target.__module__).split("."), target.__name__], has_arguments)
+
+    method, package = methods[-1], _package_of(kind)
+    if kind.__name__ in GENERATOR_TYPES and package in ("numpy", "random"):
+        return RANDOM if existed and method not in NOT_DRAWS else None
+    if package == "scipy" and method == "rvs":
+        return RANDOM
+    is_file = issubclass(kind, io.IOBase) and (existed or kind not in (io.StringIO, io.BytesIO))
+    writes = is_file and method in ("write", "writelines") or package == "_csv" and method.startswith("write")
+    logs = package == "logging" and method in LOG_METHODS or package == "tqdm" and existed
+    return PRINT if writes or logs else None
+
+
+def _effect_of_function(parts: list[str], has_arguments: bool) -> str | None:
+    package, name = parts[0], parts[-1]
+    if package == "tensorflow":
+        return None
+    if parts[:2] == ["numpy", "random"] or package in ("random", "secrets"):
+        # A generator that is made with a seed gives the same numbers every time, in a graph or not.
+        return None if name in NOT_DRAWS or (name in GENERATOR_MAKERS and has_arguments) else RANDOM
+    if package == "time" and name.removesuffix("_ns") in CLOCKS:
+        return CLOCK
+    if package in ("logging", "absl") and name in LOG_METHODS:
+        return PRINT
+    if package == "scipy" and name == "rvs":
+        return RANDOM
+    return FUNCTION_EFFECTS.get(".".join(parts))

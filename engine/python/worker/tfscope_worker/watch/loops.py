@@ -1,0 +1,77 @@
+"""Counts how often the body of each Python loop runs in a trace. A graph loop's body runs only once."""
+
+from __future__ import annotations
+
+from . import peek
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import FrameType
+    from typing import Any
+
+    from .statements import Loop, Statement
+
+REPORTED_COPIES = 8
+INSPECTED_ROUNDS = 3
+
+
+class LoopCount:
+    def __init__(self, loop: Loop) -> None:
+        self.loop = loop
+        self.copies = 0
+        self.longest = 0
+        self.over_parts = False
+        self.is_open = False
+        self.at_header = False
+        self.in_a_row = 0
+
+    def count_round(self, frame: FrameType) -> None:
+        self.at_header = False
+        self.copies += 1
+        self.in_a_row += 1
+        self.longest = max(self.longest, self.in_a_row)
+        if self.copies <= INSPECTED_ROUNDS:
+            names = frame.f_locals
+            self.over_parts |= any(is_model_part(names[name]) for name in self.loop.targets if name in names)
+
+
+class Loops:
+    """AutoGraph moves a loop's body into a function, so a round is told by lines alone: the header, then the body."""
+
+    def __init__(self) -> None:
+        self._counts: dict[Loop, LoopCount] = {}
+
+    def arrive(self, statement: Statement, frame: FrameType, opened: list[LoopCount]) -> None:
+        """`opened` holds the loops that this frame has begun and not left."""
+        while opened and opened[-1].loop is not statement.loop and opened[-1].loop not in statement.loops:
+            opened.pop().is_open = False
+        if statement.loops:
+            count = self._counts.get(statement.loops[-1])
+            if count and count.at_header:
+                count.count_round(frame)
+        if statement.loop:
+            self.open(statement.loop, opened).at_header = True
+
+    def open(self, loop: Loop, opened: list[LoopCount], resumed: bool = False) -> LoopCount:
+        count = self._counts.get(loop) or self._counts.setdefault(loop, LoopCount(loop))
+        if not count.is_open:
+            count.is_open, count.in_a_row = True, count.in_a_row if resumed else 0
+            opened.append(count)
+        return count
+
+    def note_indexing(self, statement: Statement, indices: list[str], value: Any) -> None:
+        """`self.layers[i]` makes the loop of `i` one over layers."""
+        if is_model_part(value):
+            for loop in (*statement.loops, statement.loop):
+                if loop and loop in self._counts and not set(indices).isdisjoint(loop.targets):
+                    self._counts[loop].over_parts = True
+
+    def repeated(self) -> Iterator[LoopCount]:
+        return (count for count in self._counts.values() if count.copies >= REPORTED_COPIES and count.longest > 1)
+
+
+def is_model_part(value: Any) -> bool:
+    """Whether it is or holds a variable, a layer or a function: something that a graph loop could not range over."""
+    sorts = ((peek.sort_of(leaf), leaf) for leaf in peek.leaves_of(value))
+    return any(sort is peek.VARIABLE or sort is peek.OBJECT and callable(leaf) for sort, leaf in sorts)

@@ -1,0 +1,87 @@
+"""Decides which traces to follow and when to check them again, so that watching stays cheap."""
+
+from __future__ import annotations
+
+import time
+
+from ..observer import NEVER, Observer, Trace
+from .follower import Follower
+from .outline import Outlines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from ..recording import Recording
+    from .reads import Read
+
+# Following lines slows a trace, and the same code soon has nothing new to show.
+FOLLOWED_AT_FIRST = 8
+# Every call of a function is checked until that has taken this long. From then on, checks get a share of the time.
+FULL_CHECKS_NS = 5_000_000
+TIME_PER_CHECK_TIME = 100
+UNWATCHED_ROLES = ("gradient", "initializer", "saving")
+
+
+class Watcher(Observer):
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._outlines = Outlines()
+        self._library_files: set[str] = set()
+        self._trace_counts: dict[int, int] = {}
+        self._check_ns: dict[int, int] = {}
+        self._reported: set[tuple[str, int, str]] = set()
+
+    def trace_started(self, trace: Trace) -> None:
+        count = self._trace_counts[trace.owner.function] = self._trace_counts.get(trace.owner.function, 0) + 1
+        is_power_of_two = count & (count - 1) == 0
+        if (count <= FOLLOWED_AT_FIRST or is_power_of_two) and trace.owner.role not in UNWATCHED_ROLES:
+            follower = Follower(self._recording, trace, self._outlines, self._library_files)
+            trace.notes["follower"] = follower
+            follower.start(_follower_of(trace.parent))
+
+    def code_converted(self, original: Any, converted: Any, source: Callable[[], str]) -> None:
+        follower = _follower_of(self._recording.current_trace())
+        if follower:
+            follower.places.meet_function(original)
+
+    def trace_finished(self, trace: Trace, error: BaseException | None) -> None:
+        follower = trace.notes.pop("follower", None)
+        if follower:
+            trace.notes["reads"] = follower.finish(failed=error is not None)
+            self._pass_reads_outwards(trace, trace.parent)
+
+    def trace_reused(self, trace: Trace, call: int, now_ns: int) -> int:
+        reads = trace.notes.get("reads")
+        if not reads:
+            return NEVER
+        start_ns = time.monotonic_ns()
+        stale = [read for read in reads if not read.holds()]
+        if stale:
+            trace.notes["reads"] = [read for read in reads if read not in stale]
+            for read in stale:
+                self._report(read, trace, call)
+        self._pass_reads_outwards(trace, self._recording.current_trace())
+        cost_ns = time.monotonic_ns() - start_ns
+        spent_ns = self._check_ns[trace.owner.function] = self._check_ns.get(trace.owner.function, 0) + cost_ns
+        return now_ns if spent_ns < FULL_CHECKS_NS else now_ns + cost_ns * TIME_PER_CHECK_TIME
+
+    def _pass_reads_outwards(self, trace: Trace, outer: Trace | None) -> None:
+        """An outer graph runs the inner one with no call from Python, so it takes over its reads."""
+        follower = _follower_of(outer)
+        if follower:
+            follower.reads.inherit(trace.notes["reads"])
+
+    def _report(self, read: Read, trace: Trace, call: int) -> None:
+        key = (read.file, read.line, read.name)
+        if key not in self._reported:
+            self._reported.add(key)
+            site = self._recording.sites.intern(read.file, read.line, read.function)
+            self._recording.observe("stale_read", trace=trace.id, call=call, site=site, **read.describe_change())
+
+
+def _follower_of(trace: Trace | None) -> Follower | None:
+    while trace is not None and "follower" not in trace.notes:
+        trace = trace.parent
+    return trace.notes["follower"] if trace else None
