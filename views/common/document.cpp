@@ -1,5 +1,7 @@
 #include "common/document.h"
 
+#include "analysis/diagnosis.h"
+
 #include <QElapsedTimer>
 #include <QFileInfo>
 #include <QTimer>
@@ -17,7 +19,8 @@ Snapshot readSnapshot(Snapshot snapshot, const std::string& path, session::Id ru
         return snapshot;
     snapshot.revision = revision;
     snapshot.runs = snapshot.session->runs();
-    snapshot.run = snapshot.session->run(run);
+    snapshot.diagnosis = std::make_shared<analysis::Diagnosis>(analysis::diagnose(*snapshot.session, run));
+    snapshot.run = snapshot.diagnosis->run;
     return snapshot;
 }
 

@@ -45,7 +45,9 @@ QString freshSessionPath(const QString& script) {
 } // namespace
 
 QStringList RunSettings::arguments() const {
-    QStringList list{"--backend", backend, "--device", device, "--op-timing", opTiming};
+    QStringList list{"--backend", backend, "--op-timing", opTiming};
+    if (!device.isEmpty())
+        list << "--device" << device;
     if (!python.isEmpty())
         list << "--python" << python;
     if (skipCalls > 0)

@@ -12,7 +12,7 @@ namespace tfscope::views {
 struct RunSettings {
     QString backend = "auto";
     QString python; ///< Empty for the one on the PATH.
-    QString device = "cpu";
+    QString device; ///< Empty for the backend's own choice.
     QString opTiming = "sampled";
     int skipCalls = 0;
     int maxCalls = 0; ///< 0 for no bound.

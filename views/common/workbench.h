@@ -48,6 +48,12 @@ struct FileOpener {
     std::function<void(const QString& path)> open; ///< Called once the script and session have been closed.
 };
 
+/// Drawing that `tfscope` has no Qt for: `tfscope-gui --task NAME ARGUMENTS...` does it with no window.
+struct Task {
+    QString name;
+    std::function<void(const QStringList& arguments)> run; ///< What it throws is printed, and gives status 125.
+};
+
 struct Notice {
     enum class Level { Info, Warning, Error };
 
@@ -93,12 +99,14 @@ public:
     void addCommand(const Command& command);
     void addInspectorPage(const InspectorPage& page);
     void addFileOpener(const FileOpener& opener);
+    void addTask(const Task& task) { m_tasks.push_back(task); }
     void setEditor(ScriptEditor* editor) { m_editor = editor; }
 
     const std::vector<View>& views() const { return m_views; }
     const std::vector<Command>& commands() const { return m_commands; }
     const std::vector<InspectorPage>& inspectorPages() const { return m_inspectorPages; }
     const std::vector<FileOpener>& fileOpeners() const { return m_fileOpeners; }
+    const std::vector<Task>& tasks() const { return m_tasks; }
     /// Null when there is none.
     QWidget* view(const QString& name) const;
     ScriptEditor* editor() const { return m_editor; }
@@ -129,6 +137,11 @@ signals:
     /// `path` has changed, or was opened again.
     void opened();
     void scriptChanged();
+    /// Whoever changes `runSettings` emits this, so that the pickers follow.
+    void runSettingsChanged();
+    /// The script has unsaved edits, or no longer has.
+    void modifiedChanged(bool modified);
+    void openDialogRequested();
     void viewRequested(const QString& name, bool visible);
     void badgeChanged(const QString& name, const QString& badge);
     void noticeRaised(const tfscope::views::Notice& notice);
@@ -155,6 +168,7 @@ private:
     std::vector<Command> m_commands;
     std::vector<InspectorPage> m_inspectorPages;
     std::vector<FileOpener> m_fileOpeners;
+    std::vector<Task> m_tasks;
 };
 
 } // namespace tfscope::views

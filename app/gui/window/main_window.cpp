@@ -1,0 +1,301 @@
+#include "window/main_window.h"
+
+#include "analysis/diagnosis.h"
+#include "common/text.h"
+#include "common/theme.h"
+#include "common/widgets.h"
+#include "start/file_lists.h"
+#include "window/all_views.h"
+#include "window/banner.h"
+#include "window/command_bars.h"
+#include "window/dock_area.h"
+#include "window/run_pickers.h"
+#include "window/status_bar.h"
+
+#include <QActionGroup>
+#include <QApplication>
+#include <QCloseEvent>
+#include <QFileDialog>
+#include <QMenu>
+#include <QMessageBox>
+#include <QMimeData>
+#include <QScreen>
+#include <QSettings>
+#include <QTimer>
+
+namespace tfscope::gui {
+
+using views::Menu;
+using views::Notice;
+
+void applyTheme(const QString& name) {
+    using Mode = views::Theme::Mode;
+    views::Theme::instance().apply(name == "light" ? Mode::Light : name == "dark" ? Mode::Dark : Mode::System);
+}
+
+MainWindow::MainWindow(Memory memory)
+    : m_memory(memory), m_bench(std::make_unique<views::Workbench>()), m_banner(new Banner(*m_bench)),
+      m_pages(new QStackedWidget) {
+    views::Workbench& bench = *m_bench;
+    views::installAllViews(bench);
+    m_pickers = new RunPickers(bench, this, memory == Memory::On);
+    m_docks = new DockArea(bench);
+    m_pages->addWidget(bench.view("start"));
+    m_pages->addWidget(m_docks);
+    setCentralWidget(views::stacked({m_banner, m_pages}));
+    setStatusBar(new StatusBar(bench));
+    setAcceptDrops(true);
+    addFileCommands();
+    addRunCommands();
+    addViewCommands();
+    addHelpCommands();
+    buildCommandBars(*this, bench);
+
+    connect(&bench, &views::Workbench::opened, this, &MainWindow::showFile);
+    connect(&bench, &views::Workbench::openDialogRequested, this, &MainWindow::chooseFile);
+    connect(&bench, &views::Workbench::modifiedChanged, this, &QWidget::setWindowModified);
+    connect(&bench, &views::Workbench::scriptChanged, this, &MainWindow::updateCommands);
+    connect(&bench.runner(), &views::Runner::started, this, [this] {
+        m_preferredView = m_bench->runner().request().view;
+        updateCommands();
+    });
+    connect(&bench.runner(), &views::Runner::finished, this, &MainWindow::updateCommands);
+    connect(&bench.document(), &views::Document::reset, this, [this] { m_selectedFirstTrace = false; });
+    connect(&bench.document(), &views::Document::changed, this, &MainWindow::updateCommands);
+    connect(&bench.document(), &views::Document::changed, this, &MainWindow::selectFirstTrace);
+    connect(&bench.document(), &views::Document::loaded, this, &MainWindow::showOutcome);
+    connect(&m_saving, &views::Job::failed, this, [this](const QString& message) { m_bench->notify({Notice::Level::Error, message}); });
+
+    resize(1440, 900);
+    if (memory == Memory::On) {
+        const QSettings settings;
+        if (!restoreGeometry(settings.value("geometry").toByteArray()))
+            resize(size().boundedTo(screen()->availableSize()));
+        m_docks->restoreLater(settings.value("docks").toByteArray());
+        connect(&bench, &views::Workbench::opened, this, [this] { views::addRecentFile(m_bench->path()); });
+    }
+    showFile();
+}
+
+MainWindow::~MainWindow() {
+    // Widgets may use the workbench until they are gone.
+    delete takeCentralWidget();
+    delete statusBar();
+    delete m_pickers;
+}
+
+QAction* MainWindow::addCommand(const QString& text, const QKeySequence& keys, views::Command where,
+                                std::function<void()> run) {
+    where.action = new QAction(text, this);
+    where.action->setShortcut(keys);
+    connect(where.action, &QAction::triggered, this, std::move(run));
+    m_bench->addCommand(where);
+    return where.action;
+}
+
+void MainWindow::addFileCommands() {
+    addCommand(tr("&Open…"), QKeySequence::Open, {.menu = Menu::File, .toolbar = true}, [this] { chooseFile(); })
+        ->setIcon(views::theme::icon("open"));
+    m_saveSession = addCommand(tr("Save Sessio&n As…"), tr("Ctrl+Shift+S"), {.menu = Menu::File, .order = 110},
+                               [this] { chooseSessionPath(); });
+    m_close = addCommand(tr("&Close"), tr("Ctrl+W"), {.menu = Menu::File, .order = 900}, [this] { m_bench->close(); });
+    addCommand(tr("&Quit"), tr("Ctrl+Q"), {.menu = Menu::File, .order = 910}, [this] { close(); });
+}
+
+void MainWindow::addRunCommands() {
+    m_run = addCommand(tr("&Run"), tr("Ctrl+R"), {.order = 100, .toolbar = true}, [this] { m_bench->run(); });
+    m_run->setIcon(views::theme::icon("run", views::Colour::Success));
+    m_stop = addCommand(tr("S&top"), tr("Shift+F5"), {.order = 190, .toolbar = true}, [this] { m_bench->runner().stop(); });
+    m_stop->setIcon(views::theme::icon("stop", views::Colour::Error));
+}
+
+void MainWindow::addViewCommands() {
+    std::vector<views::View> listed = m_bench->views();
+    std::erase_if(listed, [](const views::View& view) { return view.hidden || view.area == views::Area::Start; });
+    std::ranges::stable_sort(listed, {}, [](const views::View& view) {
+        return view.area == views::Area::Right ? int(views::Area::Bottom) + 1 : int(view.area);
+    });
+    for (int i = 0; i < int(listed.size()); ++i) {
+        const QString keys = i < 10 ? QString("Ctrl+%1").arg((i + 1) % 10) : i == 10 ? "Ctrl+I" : "";
+        addCommand(listed[i].title, keys, {.menu = Menu::View, .order = i}, [this, view = listed[i]] {
+            m_bench->showView(view.name);
+            view.widget->setFocus(Qt::ShortcutFocusReason);
+        });
+    }
+    addCommand(tr("&Next Pane"), Qt::Key_F6, {.menu = Menu::View, .order = 800}, [this] { m_docks->cycleFocus(1); });
+    addCommand(tr("&Previous Pane"), tr("Shift+F6"), {.menu = Menu::View, .order = 801}, [this] { m_docks->cycleFocus(-1); });
+    addCommand(tr("&Reset Layout"), {}, {.menu = Menu::View, .order = 802}, [this] { m_docks->resetLayout(); });
+
+    auto* themes = new QMenu(tr("&Theme"), this);
+    auto* group = new QActionGroup(themes);
+    for (const auto& [name, title] : {std::pair(QString(), tr("&System")), {"light", tr("&Light")}, {"dark", tr("&Dark")}}) {
+        QAction* action = themes->addAction(title, this, [this, theme = name] {
+            applyTheme(theme);
+            if (m_memory == Memory::On)
+                QSettings().setValue("theme", theme);
+        });
+        action->setCheckable(true);
+        action->setChecked(QSettings().value("theme").toString() == name);
+        group->addAction(action);
+    }
+    m_bench->addCommand({themes->menuAction(), Menu::View, 900});
+}
+
+void MainWindow::addHelpCommands() {
+    addCommand(tr("&Keys"), QKeySequence::HelpContents, {.menu = Menu::Help}, [this] {
+        QString rows;
+        for (const views::Command& command : m_bench->commands()) {
+            if (!command.action->shortcut().isEmpty() && command.menu != Menu::View)
+                rows += QString("<tr><td><b>%1</b>&nbsp;&nbsp;</td><td>%2</td></tr>")
+                            .arg(command.action->shortcut().toString(QKeySequence::NativeText),
+                                 command.action->text().remove('&').toHtmlEscaped());
+        }
+        QMessageBox::about(this, tr("Keys"),
+                           "<table>" + rows + "</table>" +
+                               tr("<p><b>Ctrl+1</b> to <b>Ctrl+0</b> go to a view, and <b>F6</b> to the next pane."
+                                  "<p>In the timeline, <b>W</b> and <b>S</b> zoom, <b>A</b> and <b>D</b> pan, <b>F</b> "
+                                  "fits, <b>M</b> measures, and the arrows walk the spans."));
+    });
+    addCommand(tr("&About tfscope"), {}, {.menu = Menu::Help, .order = 10}, [this] {
+        QMessageBox::about(this, tr("About tfscope"),
+                           tr("tfscope %1\n\nAn inspector and profiler for TensorFlow's tf.function.\nBuilt with Qt %2.")
+                               .arg(QApplication::applicationVersion(), qVersion()));
+    });
+}
+
+QString MainWindow::noticeText() const { return m_banner->text(); }
+
+void MainWindow::setPreferredView(const QString& name) {
+    m_preferredView = name;
+    m_bench->showView(name);
+}
+
+void MainWindow::enlargeView(const QString& name) {
+    if (name == "start")
+        m_pages->setCurrentIndex(0);
+    m_docks->enlargeView(name);
+}
+
+void MainWindow::chooseFile() {
+    QStringList filters{tr("Scripts and notebooks (*.py *.ipynb)"), tr("Sessions (*.tfscope)")};
+    for (const views::FileOpener& opener : m_bench->fileOpeners())
+        filters << opener.filter;
+    QStringList patterns;
+    for (const QString& filter : filters)
+        patterns << filter.section('(', -1).chopped(1);
+    filters.prepend(tr("All that tfscope opens (%1)").arg(patterns.join(' ')));
+    filters << tr("All files (*)");
+    const QString path = QFileDialog::getOpenFileName(this, tr("Open"), QFileInfo(m_bench->path()).path(), filters.join(";;"));
+    if (!path.isEmpty())
+        m_bench->open(path);
+}
+
+void MainWindow::chooseSessionPath() {
+    const QFileInfo opened(m_bench->path());
+    QFileDialog dialog(this, tr("Save Session"), opened.dir().filePath(opened.completeBaseName() + ".tfscope"),
+                       tr("Sessions (*.tfscope)"));
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix("tfscope");
+    if (dialog.exec() == QDialog::Accepted && m_bench->document().snapshot())
+        saveSession(dialog.selectedFiles().constFirst());
+}
+
+void MainWindow::saveSession(const QString& path) {
+    m_saving.refresh(
+        [session = m_bench->document().snapshot().session, path](const views::Cancelled&) {
+            session->saveCopy(path.toStdString());
+            return path;
+        },
+        [this](const QString& saved) {
+            if (m_memory == Memory::On)
+                views::addRecentFile(saved);
+            m_bench->showStatus(tr("Saved %1").arg(saved));
+        });
+}
+
+void MainWindow::showFile() {
+    const QString& path = m_bench->path();
+    setWindowTitle(path.isEmpty() ? "tfscope[*]" : QFileInfo(path).fileName() + "[*] – tfscope");
+    m_pages->setCurrentIndex(path.isEmpty() ? 0 : 1);
+    m_bench->view(path.isEmpty() ? "start" : "functions")->setFocus();
+    if (!path.isEmpty() && path == m_bench->script())
+        m_bench->view("source")->setFocus();
+    m_preferredView.clear();
+    updateCommands();
+}
+
+void MainWindow::updateCommands() {
+    m_run->setEnabled(!m_bench->script().isEmpty() && !m_bench->runner().running());
+    m_stop->setEnabled(m_bench->runner().running());
+    m_saveSession->setEnabled(bool(m_bench->document().snapshot()));
+    m_close->setEnabled(!m_bench->path().isEmpty());
+    findChild<QMenu*>("exportMenu")->menuAction()->setEnabled(!m_bench->path().isEmpty());
+}
+
+void MainWindow::selectFirstTrace() {
+    const views::Snapshot& snapshot = m_bench->document().snapshot();
+    if (!snapshot || m_selectedFirstTrace || m_bench->selection().current().trace != 0)
+        return;
+    // The user's own first function, and failing that the library's largest graph, such as Keras's training step.
+    views::Id best = 0;
+    const session::Run& run = *snapshot.run;
+    for (const analysis::FunctionDiagnosis& function : snapshot.diagnosis->functions) {
+        if (function.traces.empty() || (snapshot.live() && run.function(function.id).library))
+            continue;
+        const views::Id first = function.traces.front();
+        if (!run.function(function.id).library) {
+            best = first;
+            break;
+        }
+        if (!best || run.trace(first).nodes > run.trace(best).nodes)
+            best = first;
+    }
+    if (best) {
+        m_selectedFirstTrace = true;
+        m_bench->selection().selectTrace(best);
+    }
+}
+
+void MainWindow::showOutcome() {
+    const session::Run& run = m_bench->document().run();
+    const bool failed = run.error || run.ending == session::Ending::Failed;
+    Notice notice{.level = failed ? Notice::Level::Error : Notice::Level::Warning,
+                  .text = views::qs(run.outcome()),
+                  .place = {views::qs(run.endFile), run.endLine}};
+    if (run.ending == session::Ending::Failed && !run.notices.empty())
+        notice.text += ' ' + views::qs(run.notices.back());
+    if (run.ending == session::Ending::MaxCalls || (run.complete() && run.status == 0))
+        notice.level = Notice::Level::Info;
+    if (run.error && !run.error->missingName.empty() && !m_bench->script().isEmpty()) {
+        notice.actionText = tr("Run on TensorFlow");
+        notice.action = [this] { m_pickers->rerunOnTensorFlow(); };
+    }
+    if (failed || notice.place || !run.complete() || run.status != 0)
+        m_bench->notify(notice);
+    if (notice.place && notice.level != Notice::Level::Info)
+        m_bench->selection().selectLine(notice.place);
+    // The findings view comes forward by itself if it has something to show.
+    m_bench->showView(failed || m_bench->document().snapshot().diagnosis->functions.empty() ? "console" : "timeline");
+    QTimer::singleShot(10, this, [this] { m_bench->showView(std::exchange(m_preferredView, {})); });
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    if (!m_bench->editor()->confirmClose()) {
+        event->ignore();
+        return;
+    }
+    if (m_memory == Memory::On) {
+        QSettings settings;
+        settings.setValue("geometry", saveGeometry());
+        settings.setValue("docks", m_docks->state());
+    }
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    if (event->mimeData()->urls().value(0).isLocalFile())
+        event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) { m_bench->open(event->mimeData()->urls().value(0).toLocalFile()); }
+
+} // namespace tfscope::gui

@@ -1,0 +1,94 @@
+#include "window/status_bar.h"
+
+#include "analysis/diagnosis.h"
+#include "common/text.h"
+
+#include <QComboBox>
+#include <QLabel>
+#include <QProgressBar>
+#include <QTimer>
+
+namespace tfscope::gui {
+
+StatusBar::StatusBar(views::Workbench& bench)
+    : m_bench(bench), m_summary(views::plainLabel({}, views::TextStyle::Muted)), m_runs(new QComboBox),
+      m_progress(new QProgressBar) {
+    setSizeGripEnabled(false);
+    m_summary->setObjectName("summary");
+    m_summary->setWordWrap(false);
+    m_summary->setContentsMargins(8, 2, 0, 2);
+    m_summary->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    m_runs->setAccessibleName(tr("The run that is shown"));
+    m_runs->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    m_progress->setRange(0, 0);
+    m_progress->setFixedWidth(90);
+    m_progress->setTextVisible(false);
+    addWidget(m_summary, 1);
+    addPermanentWidget(m_progress);
+    addPermanentWidget(m_runs);
+    m_progress->hide();
+
+    connect(m_runs, &QComboBox::activated, this, [this] { m_bench.document().showRun(m_runs->currentData().toLongLong()); });
+    connect(&bench.document(), &views::Document::changed, this, &StatusBar::refresh);
+    connect(&bench, &views::Workbench::scriptChanged, this, &StatusBar::refresh);
+    connect(&bench.runner(), &views::Runner::started, this, [this] {
+        clearMessage();
+        refresh();
+    });
+    connect(&bench.runner(), &views::Runner::finished, this, &StatusBar::refresh);
+    connect(&bench, &views::Workbench::statusRaised, this, [this](const QString& text) { showMessage(text, 4000); });
+
+    // Work that is over in a moment would only make the bar flicker.
+    auto* timer = new QTimer(this);
+    connect(timer, &QTimer::timeout, this, [this] {
+        const bool running = m_bench.runner().running() && !m_bench.document().run().paused;
+        m_busyTicks = running || views::Busy::any() ? m_busyTicks + 1 : 0;
+        m_progress->setVisible(m_busyTicks > 2);
+    });
+    timer->start(100);
+    refresh();
+}
+
+QString StatusBar::summary() const {
+    const views::Snapshot& snapshot = m_bench.document().snapshot();
+    if (!snapshot && m_bench.runner().running())
+        return tr("Starting…");
+    if (!snapshot)
+        return m_bench.script().isEmpty() ? QString() : tr("Not run yet. Press Ctrl+R to run it.");
+
+    const session::Run& run = *snapshot.run;
+    const analysis::Diagnosis& diagnosis = *snapshot.diagnosis;
+    QStringList parts;
+    if (snapshot.live())
+        parts << (run.paused ? tr("Paused") : tr("Running"));
+    else if (!run.complete())
+        parts << tr("Incomplete");
+    if (!run.backend.empty())
+        parts << views::qs(run.label());
+    parts << views::durationText(double(run.durationNs)) << views::countText(diagnosis.callCount(), "call")
+          << views::countText(diagnosis.traceCount(), "trace");
+    if (diagnosis.traceNs > 0 && diagnosis.workNs > 0)
+        parts << tr("%1 of the run was tracing").arg(views::percentText(std::min(1.0, double(diagnosis.traceNs) / double(diagnosis.workNs))));
+    const qsizetype before = parts.size();
+    for (const auto& [name, count] : run.counters) {
+        if (count > 0)
+            parts << views::countText(count) + ' ' + views::qs(name).replace('_', ' ');
+    }
+    if (parts.size() == before)
+        parts << tr("nothing dropped");
+    return parts.join(" · ");
+}
+
+void StatusBar::refresh() {
+    const views::Snapshot& snapshot = m_bench.document().snapshot();
+    m_summary->setText(summary());
+    if (m_runs->count() != int(snapshot.runs.size())) {
+        m_runs->clear();
+        for (const session::RunInfo& run : snapshot.runs)
+            m_runs->addItem(run.mode == "eager" ? tr("Eager run") : tr("Graph run"), qlonglong(run.id));
+    }
+    m_runs->setCurrentIndex(m_runs->findData(qlonglong(snapshot.run->id)));
+    m_runs->setVisible(m_runs->count() > 1);
+}
+
+} // namespace tfscope::gui

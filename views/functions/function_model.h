@@ -1,0 +1,60 @@
+#pragma once
+
+#include "common/document.h"
+
+#include <QAbstractItemModel>
+
+namespace tfscope::analysis {
+struct FunctionDiagnosis;
+}
+
+namespace tfscope::views {
+
+/// The user's functions, then the library's and the internal ones in a group each. Under a function are its traces.
+/// As a run grows, rows are inserted, so that what is open and selected stays so.
+class FunctionModel : public QAbstractItemModel {
+public:
+    enum Column { Name, Count, ColumnCount };
+    enum class Kind { Function, InternalFunction, Trace, LibraryGroup, InternalGroup };
+    struct Entry {
+        Kind kind = Kind::Function;
+        session::Id id = 0;
+        auto operator<=>(const Entry&) const = default;
+    };
+
+    using QAbstractItemModel::QAbstractItemModel;
+
+    void clear();
+    void update(const Snapshot& snapshot);
+    Entry entry(const QModelIndex& index) const { return nodeAt(index).entry; }
+    QModelIndex indexOf(const Entry& entry) const;
+
+    QModelIndex index(int row, int column, const QModelIndex& parent = {}) const override;
+    QModelIndex parent(const QModelIndex& child) const override;
+    int rowCount(const QModelIndex& parent = {}) const override;
+    int columnCount(const QModelIndex& = {}) const override { return ColumnCount; }
+    QVariant data(const QModelIndex& index, int role) const override;
+
+private:
+    struct Node {
+        Entry entry;
+        Node* parent = nullptr;
+        int row = 0;
+        std::vector<std::unique_ptr<Node>> children;
+    };
+
+    const Node& nodeAt(const QModelIndex& index) const;
+    QModelIndex indexOfNode(const Node& node, int column = 0) const;
+    std::vector<Entry> childrenOf(const Node& node) const;
+    void synchronise(Node& node);
+    void forget(const Node& node);
+    QVariant functionData(const Entry& entry, int column, int role) const;
+    QVariant traceData(session::Id trace, int column, int role) const;
+
+    Snapshot m_snapshot;
+    std::map<Entry, const analysis::FunctionDiagnosis*> m_functions;
+    Node m_root;
+    std::map<Entry, const Node*> m_nodes;
+};
+
+} // namespace tfscope::views

@@ -1,0 +1,274 @@
+#include "inspector/fact_pages.h"
+
+#include "analysis/diagnosis.h"
+#include "common/text.h"
+
+#include <QDateTime>
+
+namespace tfscope::views {
+namespace {
+
+QString flagsInWords(uint32_t flags) {
+    const std::pair<uint32_t, const char*> words[] = {
+        {protocol::CallFailed, "It raised an exception."},
+        {protocol::CallNested, "It was built into an outer trace, and did not run."},
+        {protocol::CallEager, "The Python body ran eagerly."},
+        {protocol::CallOpsTimed, "Its ops were timed, which adds to its duration."},
+        {protocol::CallDirect, "A concrete function was called, with no cache lookup."},
+        {protocol::CallReplay, "tfscope made this call, to get more samples."},
+    };
+    QStringList sentences;
+    for (const auto& [flag, sentence] : words) {
+        if (flags & flag)
+            sentences << sentence;
+    }
+    return sentences.join(' ');
+}
+
+} // namespace
+
+SelectionPage::SelectionPage(Workbench& bench) : m_bench(bench) {
+    connect(&bench.document(), &Document::reset, this, [this] {
+        m_job.cancel();
+        m_call.reset();
+    });
+}
+
+bool SelectionPage::fill(const Selected& selected) {
+    using Focus = Selected::Focus;
+    if (!m_bench.document().snapshot() || selected.focus == Focus::Nothing || selected.focus == Focus::Range)
+        return false;
+    if (selected.call && (!m_call || m_call->id != selected.call))
+        loadCall(selected.call);
+
+    begin();
+    bool shown = true;
+    if (selected.focus == Focus::Op && selected.op)
+        describeOp(*selected.op);
+    else if (selected.focus == Focus::Call && m_call && m_call->id == selected.call)
+        describeCall(*m_call);
+    else if (selected.focus == Focus::Line && describeLine(selected.place))
+        shown = true;
+    else if (selected.trace && selected.focus != Focus::Function)
+        describeTrace(selected.trace);
+    else if (selected.function)
+        describeFunction(selected.function);
+    else
+        shown = false;
+    end();
+    return shown;
+}
+
+void SelectionPage::loadCall(Id call) {
+    m_job.start([snapshot = m_bench.document().snapshot(),
+                 call](const Cancelled&) { return snapshot.session->call(snapshot.run->id, call); },
+                [this](const std::optional<session::Call>& found) {
+                    m_call = found;
+                    if (found && found->id == m_bench.selection().current().call)
+                        setVisible(fill(m_bench.selection().current()));
+                });
+}
+
+void SelectionPage::addPlace(const QString& name, const std::string& file, int line) {
+    if (line <= 0)
+        return;
+    const session::Run& run = m_bench.document().run();
+    const auto reveal = [this, place = Place{qs(file), line}] {
+        Selected selected = m_bench.selection().current();
+        selected.place = place;
+        m_bench.selection().set(selected);
+    };
+    addRow(name, qs(run.place(file, line)), run.source(file) ? std::function(reveal) : nullptr);
+}
+
+void SelectionPage::addStack(Id site) {
+    const std::vector<const session::Site*> stack = m_bench.document().run().stack(site);
+    if (!stack.empty())
+        addHeading(tr("Called from"));
+    for (const session::Site* frame : stack)
+        addPlace(qs(frame->function), frame->file, frame->line);
+}
+
+void SelectionPage::addTraceLink(const QString& name, Id trace) {
+    const Snapshot& snapshot = m_bench.document().snapshot();
+    if (trace)
+        addRow(name,
+               qs(snapshot.run->functionOf(snapshot.run->trace(trace)).name) + " #" +
+                   QString::number(snapshot.diagnosis->trace(trace).number),
+               [this, trace] { m_bench.selection().selectTrace(trace); });
+}
+
+void SelectionPage::describeFunction(Id id) {
+    const Snapshot& snapshot = m_bench.document().snapshot();
+    const session::Run& run = *snapshot.run;
+    const session::Function& function = run.function(id);
+    addTitle(function.library ? tr("Library function") : tr("Function"), qs(function.name));
+    if (function.qualifiedName != function.name)
+        addRow(tr("Full name"), qs(function.qualifiedName));
+    addPlace(tr("Defined at"), function.file, function.line);
+    const analysis::FunctionDiagnosis* facts = snapshot.diagnosis->function(id);
+    if (!facts)
+        return;
+    addRow(tr("Traces"), countText(int64_t(facts->traces.size())));
+    addRow(tr("Calls"), countText(facts->calls));
+    if (facts->objects.size() > 1)
+        addRow(tr("tf.function objects"), countText(int64_t(facts->objects.size())));
+    addRow(tr("In calls"), durationText(double(facts->callNs)));
+    addRow(tr("Tracing"), durationText(double(facts->traceNs)));
+    if (facts->objects.empty())
+        return;
+    const session::FunctionObject& object = run.object(facts->objects.back());
+    QStringList options;
+    if (!object.inputSignature.empty())
+        options << "input_signature=" + qs(object.inputSignature);
+    if (object.reduceRetracing)
+        options << "reduce_retracing=True";
+    if (object.jitCompile)
+        options << "jit_compile=True";
+    if (!options.isEmpty()) {
+        addHeading(tr("Options"));
+        addCode(options.join('\n'));
+    }
+    if (function.library)
+        addStack(facts->traces.empty() ? object.site : run.trace(facts->traces.front()).site);
+}
+
+void SelectionPage::describeTrace(Id id) {
+    const Snapshot& snapshot = m_bench.document().snapshot();
+    const session::Run& run = *snapshot.run;
+    const session::Trace& trace = run.trace(id);
+    const analysis::TraceDiagnosis& facts = snapshot.diagnosis->trace(id);
+    addTitle(tr("Trace %1").arg(facts.number), qs(run.functionOf(trace).name));
+    addParagraph(qs(snapshot.diagnosis->explanation(id)).remove('`'));
+    addRow(tr("Cause"), qs(analysis::titleOf(facts.cause)));
+    addTraceLink(tr("Nearest"), facts.nearest);
+    addTraceLink(tr("Inside"), trace.parent);
+    addRow(tr("Took"), trace.finished ? durationText(double(facts.durationNs)) : tr("not finished"));
+    if (trace.finished) {
+        addRow(tr("Nodes"), countText(trace.nodes));
+        addRow(tr("Calls"), countText(facts.calls));
+    }
+    if (trace.retainedBytes > 0)
+        addRow(tr("Retains"), bytesText(trace.retainedBytes));
+    if (trace.createdVariables > 0)
+        addRow(tr("Created"), countText(trace.createdVariables, "variable"));
+    if (trace.error) {
+        addHeading(tr("Raised %1").arg(qs(trace.error->type)));
+        addPlace(tr("At"), trace.error->file, trace.error->line);
+        addCode(qs(trace.error->message));
+    }
+    const session::Key& key = run.key(trace.tracedKey ? trace.tracedKey : trace.key);
+    if (!key.parameters.empty())
+        addHeading(tr("Traced for"));
+    for (const session::KeyParameter& parameter : key.parameters)
+        addRow(qs(parameter.name), qs(analysis::describeNode(parameter.type)));
+    for (const auto& [name, value] : key.context)
+        addRow(qs(name), qs(value));
+    addStack(trace.site);
+}
+
+void SelectionPage::describeCall(const session::Call& call) {
+    const session::Run& run = m_bench.document().run();
+    const bool traced = call.flags & protocol::CallMiss;
+    addTitle(call.count > 1 ? countText(call.count, "call") : tr("Call %1").arg(countText(call.id)),
+             qs(run.function(run.object(call.object).function).name));
+    addRow(tr("Start"), durationText(double(call.startNs)));
+    if (call.count > 1) {
+        addRow(tr("Total"), durationText(double(call.busyNs)));
+        addRow(tr("Mean"), durationText(double(call.busyNs) / double(call.count)));
+        addNote(tr("The session had reached its limit on single calls, so these like calls were added up."));
+    } else {
+        addRow(tr("Took"), durationText(double(call.endNs - call.startNs)));
+        addRow(traced ? tr("Dispatch and tracing") : tr("Dispatch"), durationText(double(call.executeNs - call.startNs)));
+        addRow(tr("Execution"), durationText(double(call.endNs - call.executeNs)));
+    }
+    addTraceLink(traced ? tr("Traced") : tr("Served by"), call.trace);
+    addRow(tr("Thread"), qs(run.track(call.track).name));
+    if (const QString notes = flagsInWords(call.flags); !notes.isEmpty())
+        addNote(notes);
+    addStack(call.site);
+}
+
+void SelectionPage::describeOp(const session::Op& op) {
+    const session::Run& run = m_bench.document().run();
+    const session::OpName& name = run.opName(op.name);
+    addTitle(tr("Timed %1").arg(qs(name.kind)), qs(name.type));
+    addRow(tr("Node"), qs(name.node));
+    if (name.nodes.size() > 1) {
+        QStringList nodes;
+        for (const std::string& node : name.nodes)
+            nodes << qs(node);
+        addRow(tr("Fused from"), nodes.join('\n'));
+    }
+    addRow(tr("Start"), durationText(double(op.startNs)));
+    addRow(tr("Took"), durationText(double(op.endNs - op.startNs)));
+    if (op.launchNs > 0)
+        addRow(tr("Launch latency"), durationText(double(op.startNs - op.launchNs)));
+    if (op.bytes > 0)
+        addRow(tr("Output"), bytesText(op.bytes));
+    addRow(tr("Ran on"), qs(run.track(op.track).name));
+    if (m_call && m_call->id == op.call)
+        addRow(tr("In call"), countText(op.call), [this, call = *m_call] { m_bench.selection().selectCall(call); });
+    addPlace(tr("Made at"), run.site(name.site).file, run.site(name.site).line);
+}
+
+bool SelectionPage::describeLine(const Place& place) {
+    constexpr size_t mostListed = 12;
+    const Snapshot& snapshot = m_bench.document().snapshot();
+    const session::Run& run = *snapshot.run;
+    const std::string file = place.file.toStdString();
+    const auto here = [&](Id site) { return run.site(site).line == place.line && run.site(site).file == file; };
+    int64_t calls = 0;
+    int64_t callNs = 0;
+    for (const session::CallTotal& total : run.callTotals) {
+        calls += here(total.site) ? total.count : 0;
+        callNs += here(total.site) ? total.totalNs : 0;
+    }
+    std::vector<Id> traces;
+    for (const auto& [id, trace] : run.traces) {
+        if (here(trace.site))
+            traces.push_back(id);
+    }
+    if (!place || (calls == 0 && traces.empty()))
+        return false;
+
+    addTitle(tr("Line"), qs(run.place(file, place.line)));
+    addRow(tr("Calls"), countText(calls));
+    addRow(tr("In calls"), durationText(double(callNs)));
+    if (!traces.empty())
+        addHeading(countText(int64_t(traces.size()), "trace"));
+    for (size_t i = 0; i < std::min(traces.size(), mostListed); ++i)
+        addTraceLink(qs(snapshot.diagnosis->headline(traces[i])), traces[i]);
+    if (traces.size() > mostListed)
+        addNote(tr("Retraces lists the rest."));
+    return true;
+}
+
+bool RunPage::fill(const Selected& selected) {
+    const Snapshot& snapshot = m_bench.document().snapshot();
+    if (!snapshot)
+        return false;
+    const session::Run& run = *snapshot.run;
+    begin();
+    addTitle(snapshot.runs.size() > 1 ? tr("Run in %1 mode").arg(qs(run.mode)) : tr("Run"), qs(run.shortPath(run.script)));
+    addParagraph(qs(run.outcome()));
+    addRow(tr("Backend"), qs(run.label()));
+    addRow(tr("Duration"), durationText(double(run.durationNs)));
+    for (const std::string& notice : run.notices)
+        addNote(qs(notice));
+    if (std::ranges::any_of(run.counters, [](const auto& counter) { return counter.second > 0; }))
+        addHeading(tr("Left out"));
+    for (const auto& [name, count] : run.counters)
+        addRow(qs(name).replace('_', ' '), count > 0 ? countText(count) : QString());
+    if (selected.focus == Selected::Focus::Nothing) {
+        addHeading(tr("Environment"));
+        addRow(tr("Started"), QDateTime::fromString(qs(run.startedAt), Qt::ISODate).toLocalTime().toString("yyyy-MM-dd HH:mm:ss"));
+        addRow(tr("Python"), qs(run.python));
+        for (const auto& [name, value] : run.environment)
+            addRow(qs(name), qs(value));
+    }
+    end();
+    return true;
+}
+
+} // namespace tfscope::views

@@ -1,0 +1,1 @@
+tfscope_library(views_start QT PUBLIC tfscope_views_common)
