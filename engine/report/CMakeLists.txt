@@ -1,1 +1,1 @@
-tfscope_library(report PUBLIC tfscope_analysis)
+tfscope_library(report PUBLIC tfscope_analysis tfscope_layout)

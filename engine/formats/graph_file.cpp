@@ -1,0 +1,202 @@
+#include "formats/graph_file.h"
+
+#include "formats/format_error.h"
+#include "saved_model.pb.h"
+
+#include <fmt/core.h>
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/text_format.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+namespace tfscope::formats {
+namespace {
+
+constexpr size_t maxGraphBytes = INT_MAX;
+constexpr size_t maxGraphTextBytes = size_t{256} << 20;
+constexpr int64_t maxGraphNodes = 2'000'000;
+constexpr int maxGraphNesting = 100;
+
+/// An arena makes large graphs several times quicker to read and to free.
+template <typename Message>
+std::shared_ptr<Message> arenaMessage() {
+    auto arena = std::make_shared<google::protobuf::Arena>();
+    return {arena, google::protobuf::Arena::CreateMessage<Message>(arena.get())};
+}
+
+bool parseBinary(std::string_view bytes, google::protobuf::Message& message) {
+    const google::protobuf::LogSilencer quiet;
+    return bytes.size() <= maxGraphBytes && message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
+}
+
+/// Returns the first error, or nothing.
+std::string parseText(std::string_view text, google::protobuf::Message& message) {
+    struct FirstError : google::protobuf::io::ErrorCollector {
+        std::string text;
+        void AddError(int line, int, const std::string& error) override {
+            if (text.empty())
+                text = fmt::format("line {}: {}", line + 1, error.substr(0, 200));
+        }
+    } first;
+    if (text.size() > maxGraphTextBytes)
+        return "it is larger than 256 MB, the limit for text. Save it as a binary GraphDef.";
+    if (text.starts_with("\xef\xbb\xbf"))
+        text.remove_prefix(3);
+    google::protobuf::TextFormat::Parser parser;
+    parser.RecordErrorsTo(&first);
+    parser.AllowUnknownField(true);
+    parser.SetRecursionLimit(maxGraphNesting);
+    google::protobuf::io::ArrayInputStream stream(text.data(), static_cast<int>(text.size()));
+    return parser.Parse(&stream, &message) || !first.text.empty() ? first.text : "it cannot be parsed.";
+}
+
+bool isText(std::string_view content) {
+    return std::ranges::none_of(content.substr(0, 4096),
+                                [](unsigned char c) { return c < 0x20 && c != '\n' && c != '\r' && c != '\t'; });
+}
+
+int64_t nodeCount(const proto::GraphDef& graph) {
+    int64_t count = graph.node_size();
+    for (const auto& function : graph.library().function())
+        count += function.node_def_size() + function.signature().input_arg_size();
+    return count;
+}
+
+void checkNodeCount(const proto::GraphDef& graph, const std::string& name) {
+    if (nodeCount(graph) > maxGraphNodes)
+        throw FormatError(fmt::format("{} has {} nodes, and the limit is {}.", name, nodeCount(graph), maxGraphNodes));
+}
+
+/// Other protobuf messages often parse as a GraphDef, but not as one whose nodes all have a name and an op.
+bool hasProperNodes(const proto::GraphDef& graph) {
+    return nodeCount(graph) > 0 && std::ranges::none_of(graph.node(), [](const auto& node) {
+               return node.name().empty() || node.op().empty();
+           });
+}
+
+/// The serving signature if there is one, or else the largest function that is not about checkpoints.
+std::string entryOf(const proto::GraphDef& graph) {
+    std::string entry;
+    std::pair<bool, int> best{false, -1};
+    for (const auto& function : graph.library().function()) {
+        const std::string& name = function.signature().name();
+        const std::pair merit{name.starts_with("__inference_signature_wrapper"), function.node_def_size()};
+        if (!name.empty() && name.find("_traced_") == std::string::npos && merit > best) {
+            best = merit;
+            entry = name;
+        }
+    }
+    return entry;
+}
+
+GraphFile ofSavedModel(const std::shared_ptr<proto::SavedModel>& model) {
+    const proto::MetaGraphDef& meta = model->meta_graphs(0);
+    const bool eager = meta.has_object_graph_def() || meta.graph_def().node().empty();
+    return {{model, &meta.graph_def()}, eager ? entryOf(meta.graph_def()) : ""};
+}
+
+GraphFile decode(std::string_view content, const std::string& name) {
+    const bool text = isText(content);
+    const auto graph = arenaMessage<proto::GraphDef>();
+    const std::string textError = text ? parseText(content, *graph) : "";
+    const bool parsed = text ? textError.empty() : parseBinary(content, *graph);
+    if (parsed && hasProperNodes(*graph))
+        return {graph, graph->node().empty() ? entryOf(*graph) : ""};
+
+    const auto model = arenaMessage<proto::SavedModel>();
+    const std::string modelError = text ? parseText(content, *model) : "";
+    if ((text ? modelError.empty() : parseBinary(content, *model)) && model->meta_graphs_size() > 0 &&
+        hasProperNodes(model->meta_graphs(0).graph_def()))
+        return ofSavedModel(model);
+
+    if (!textError.empty())
+        throw FormatError(fmt::format("{} is not a GraphDef in text format: {}", name, textError));
+    for (const auto& [magic, kind] : {std::pair{"\x89HDF", "an HDF5 file"}, {"PK\x03\x04", "a zip archive"}})
+        if (content.starts_with(magic))
+            throw FormatError(fmt::format("{} is {}, not a GraphDef. If it is a Keras model, export it with "
+                                          "model.export(FOLDER) and open that folder.",
+                                          name, kind));
+    if (!parsed)
+        throw FormatError(fmt::format(
+            "{} is cut off, corrupt, nested over {} deep, or not a GraphDef or SavedModel. Copy or export it again.",
+            name, maxGraphNesting));
+    throw FormatError(fmt::format(nodeCount(*graph)
+                                      ? fmt::runtime("{} is not a GraphDef: it has nodes with no name or op.")
+                                      : fmt::runtime("{} has no nodes: it is empty, or not a GraphDef."),
+                                  name));
+}
+
+} // namespace
+
+bool looksLikeGraphFile(const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::is_directory(path, ignored) || path.ends_with(".pb") || path.ends_with(".pbtxt") ||
+           path.ends_with(".graphdef");
+}
+
+GraphFile readGraphFile(const std::string& path) {
+    std::filesystem::path file = path;
+    std::error_code error;
+    if (std::filesystem::is_directory(file, error)) {
+        file /= std::filesystem::exists(file / "saved_model.pb", error) ? "saved_model.pb" : "saved_model.pbtxt";
+        if (!std::filesystem::exists(file, error))
+            throw FormatError(fmt::format("{} is a folder with no saved_model.pb, so it is not a SavedModel.", path));
+    }
+    const uintmax_t size = std::filesystem::file_size(file, error);
+    if (error)
+        throw FormatError(fmt::format("Cannot read {}: {}.", file.string(), error.message()));
+    if (size > maxGraphBytes)
+        throw FormatError(fmt::format("{} is larger than 2 GB, which no GraphDef can be.", file.string()));
+    std::string content(size, '\0');
+    if (!std::ifstream(file, std::ios::binary).read(content.data(), static_cast<std::streamsize>(size)))
+        throw FormatError(fmt::format("Cannot read {}: {}.", file.string(), std::strerror(errno)));
+    return decodeGraphFile(content, file.string());
+}
+
+GraphFile decodeGraphFile(std::string_view content, const std::string& name) {
+    GraphFile file = decode(content, name);
+    checkNodeCount(*file.graph, name);
+    return file;
+}
+
+std::shared_ptr<const proto::GraphDef> parseGraphDef(std::string_view bytes) {
+    auto graph = arenaMessage<proto::GraphDef>();
+    if (!parseBinary(bytes, *graph))
+        throw FormatError("The recorded graph is damaged. Record the script again.");
+    checkNodeCount(*graph, "The graph");
+    return graph;
+}
+
+std::vector<std::string> functionNames(const proto::GraphDef& graph) {
+    std::vector<std::string> names;
+    for (const auto& function : graph.library().function())
+        names.push_back(function.signature().name());
+    return names;
+}
+
+std::string graphDefBytes(const proto::GraphDef& graph) {
+    std::string bytes;
+    {
+        google::protobuf::io::StringOutputStream stream(&bytes);
+        google::protobuf::io::CodedOutputStream coded(&stream);
+        coded.SetSerializationDeterministic(true);
+        graph.SerializeToCodedStream(&coded);
+    }
+    return bytes;
+}
+
+std::string graphDefText(const proto::GraphDef& graph) {
+    google::protobuf::TextFormat::Printer printer;
+    printer.SetHideUnknownFields(true);
+    std::string text;
+    printer.PrintToString(graph, &text);
+    return text;
+}
+
+} // namespace tfscope::formats

@@ -1,0 +1,203 @@
+#include "layout/card.h"
+
+#include "layout/node_text.h"
+#include "session/format.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace tfscope::layout {
+namespace {
+
+constexpr size_t maxTitle = 32;
+constexpr size_t maxSubtitle = 40;
+constexpr size_t maxArgumentName = 10;
+
+/// The first few distinct ops of a group.
+std::string opSummary(const Graph& graph, const Hierarchy& hierarchy, const Item& group) {
+    std::string text;
+    std::set<std::string> seen;
+    for (const int child : group.children) {
+        const Item& item = hierarchy.items[child];
+        const std::string name = item.node == none ? itemTitle(graph, hierarchy, child) : graph.nodes[item.node].op();
+        if (seen.insert(name).second)
+            text += (text.empty() ? "" : ", ") + name;
+        if (text.size() > maxSubtitle)
+            break;
+    }
+    return shortened(text, maxSubtitle);
+}
+
+} // namespace
+
+double textWidth(std::string_view text, double size, bool bold) {
+    double ems = 0;
+    for (const char c : text) {
+        const auto byte = static_cast<unsigned char>(c);
+        switch (c) {
+        case 'i':
+        case 'j':
+        case 'l':
+        case 'I':
+        case '.':
+        case ',':
+        case ' ': ems += 0.31; break;
+        case 'f':
+        case 'r':
+        case 't':
+        case '/':
+        case '[':
+        case ']': ems += 0.41; break;
+        case 'm':
+        case 'w':
+        case 'M':
+        case 'W': ems += 0.95; break;
+        default: ems += byte >= 0xe3 ? 1.05 : byte >= 0xc0 ? 0.86 : byte >= 0x80 ? 0 : std::isupper(byte) ? 0.72 : 0.63;
+        }
+    }
+    return std::ceil(ems * size * (bold ? 1.13 : 1));
+}
+
+Rect labelAround(Point centre, std::string_view text) {
+    const double width = textWidth(text, smallSize) + 6;
+    return {centre.x - width / 2, centre.y - labelHeight / 2, width, labelHeight};
+}
+
+Look lookOfOp(std::string_view op) {
+    static const std::pair<Look, std::vector<std::string_view>> parts[] = {
+        {Look::Linear, {"MatMul", "Conv2D", "Conv3D", "Einsum", "Pool", "BatchNorm"}},
+        {Look::Effect,
+         {"Variable", "Resource", "Assign", "Print", "Assert", "Random", "Iterator", "Dataset", "PyFunc"}},
+        {Look::Activation, {"Relu", "Softmax", "Sigmoid", "Tanh", "Softplus", "Elu", "Selu"}},
+        {Look::Control, {"PartitionedCall", "While"}},
+        {Look::Shaping, {"Shape", "Slice", "TensorList", "Gather", "Concat", "Split", "Broadcast", "Pad", "Like"}},
+    };
+    static const std::pair<Look, std::vector<std::string_view>> wholes[] = {
+        {Look::Reduction, {"Sum", "Mean", "Max", "Min", "Prod", "All", "Any", "ArgMax", "ArgMin", "Cumsum", "AddN"}},
+        {Look::Control,
+         {"If", "StatelessIf", "Case", "StatelessCase", "Switch", "Merge", "Enter", "Exit", "NextIteration",
+          "LoopCond"}},
+        {Look::Shaping,
+         {"Identity", "IdentityN", "NoOp", "Reshape", "Transpose", "Cast", "Pack", "Unpack", "Squeeze", "ExpandDims",
+          "Tile", "Fill", "Range", "Size", "Rank", "StopGradient", "StringFormat"}},
+    };
+    for (const auto& [look, names] : wholes)
+        if (std::ranges::find(names, op) != names.end())
+            return look;
+    for (const auto& [look, names] : parts)
+        for (const std::string_view name : names)
+            if (op.find(name) != std::string_view::npos)
+                return look;
+    return Look::Arithmetic;
+}
+
+void describeNode(Box& box, Role role, bool isOutput, std::string_view op, std::string_view name, std::string dtype) {
+    const auto named = [&](Look look, std::string_view kind) {
+        box.look = look;
+        box.title = shortened(name, maxTitle, true);
+        box.subtitle = shortened(fmt::format("{}{} · {}", kind, isOutput ? ", output" : "", op), maxSubtitle);
+    };
+    box.tag = std::move(dtype);
+    box.title = shortened(op, maxTitle);
+    box.subtitle = shortened(name, maxSubtitle, true);
+    switch (role) {
+    case Role::Input: return named(Look::Input, "input");
+    case Role::Capture: return named(Look::Capture, "capture");
+    case Role::Variable: return named(Look::Variable, "variable");
+    case Role::Missing:
+        named(Look::Missing, "");
+        box.subtitle = "not in the graph";
+        return;
+    case Role::VariableRead: box.look = Look::Variable; break;
+    case Role::Constant: box.look = Look::Constant; break;
+    case Role::Op: box.look = lookOfOp(op); break;
+    }
+    if (isOutput) {
+        box.look = Look::Output;
+        box.subtitle = "output · " + shortened(name, maxTitle, true);
+    }
+}
+
+std::string itemTitle(const Graph& graph, const Hierarchy& hierarchy, int index) {
+    const Item& item = hierarchy.items[index];
+    if (item.kind == ItemKind::Repeat)
+        return fmt::format("× {}", session::formatCount(item.passes()));
+    if (item.kind == ItemKind::Call && graph.nodes[item.node].bodies.size() == 1)
+        return shortened(functionTitle(graph.bodies[graph.nodes[item.node].bodies[0]].function), maxTitle, true);
+    return shortened(item.name, maxTitle, true);
+}
+
+void describeItem(Box& box, const Graph& graph, const Hierarchy& hierarchy, Fold fold) {
+    const Item& item = hierarchy.items[box.item];
+    const std::string count = session::countOf(item.size, "node");
+    box.change = item.change;
+    box.group = item.kind != ItemKind::Node;
+    if (item.kind == ItemKind::Node) {
+        const Node& node = graph.nodes[item.node];
+        const bool renamed = !node.variable.empty() && node.role != Role::VariableRead;
+        describeNode(box, node.role, node.isOutput, node.op(), renamed ? node.variable : item.name, dtypeText(node, 0));
+        // TensorFlow makes up long names for a body's arguments. What is passed to them says more.
+        if (node.role == Role::Input && node.binding.node != none) {
+            box.subtitle = node.isOutput ? "passed on" : "";
+            if (node.name().size() > maxArgumentName)
+                box.title = fmt::format("arg {}", item.node - graph.bodies[node.body].nodes[0]);
+        }
+        return;
+    }
+    box.look = Look::Group;
+    box.title = itemTitle(graph, hierarchy, box.item);
+    box.tag = count;
+    if (!box.open)
+        box.subtitle = opSummary(graph, hierarchy, item);
+    if (item.kind == ItemKind::Call) {
+        const Node& node = graph.nodes[item.node];
+        box.look = Look::Control;
+        const bool plainCall = node.bodies.size() == 1;
+        box.subtitle = shortened(plainCall ? node.op() : item.name, maxSubtitle, true);
+        box.title = plainCall ? box.title + "()" : shortened(node.op(), maxTitle);
+    } else if (item.kind == ItemKind::Body) {
+        box.look = Look::Control;
+    } else if (item.kind == ItemKind::Repeat) {
+        box.look = Look::Repeat;
+        if (box.open)
+            box.subtitle = fold == Fold::Open ? "first pass shown" : "every pass shown";
+    } else if (item.kind == ItemKind::Unused) {
+        box.tag = session::countOf(item.size, "arg");
+        box.subtitle.clear();
+    } else if (item.kind == ItemKind::Fused) {
+        box.look = Look::Fused;
+        box.title = "fused";
+    }
+}
+
+void measure(Box& box) {
+    constexpr double minWidth = 92;
+    constexpr double wrapWidth = 190;
+    constexpr double chipHeight = 16;
+    constexpr double chipGap = 4;
+    const double titleRow = (box.group ? foldMarkWidth : 0) + textWidth(box.title, titleSize, true) +
+                            (box.tag.empty() ? 0 : 12 + textWidth(box.tag, smallSize));
+    double width = std::max(titleRow, textWidth(box.subtitle, smallSize));
+    double y = box.subtitle.empty() ? 25 : 39;
+    const double limit = std::max(width, wrapWidth);
+    double x = 0;
+    for (Chip& chip : box.chips) {
+        const double chipWidth = textWidth(chip.text, smallSize) + 10;
+        if (x > 0 && x + chipWidth > limit) {
+            x = 0;
+            y += chipHeight + chipGap - 1;
+        }
+        chip.rect = {cardPadding + x - 2, y, chipWidth, chipHeight};
+        width = std::max(width, x + chipWidth - 4);
+        x += chipWidth + chipGap;
+    }
+    box.header = {2 * std::ceil(std::max(minWidth, width + 2 * cardPadding) / 2),
+                  y + (box.chips.empty() ? 3 : chipHeight + 7)};
+    box.rect.width = box.header.x;
+    box.rect.height = box.header.y;
+}
+
+} // namespace tfscope::layout

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace tfscope::proto {
+class GraphDef;
+class NodeDef;
+} // namespace tfscope::proto
+
+namespace tfscope::layout {
+
+constexpr int none = -1;
+
+enum class Role : uint8_t { Op, Input, Capture, Variable, VariableRead, Constant, Missing };
+enum class Change : uint8_t { Same, Added, Removed, Changed };
+
+struct Input {
+    int node = none;
+    int output = 0; ///< `none` when a function's body names an output whose position is not known.
+    bool control = false;
+    Change change = Change::Same;
+};
+
+struct Node {
+    const proto::NodeDef* def = nullptr; ///< Made up for a function's arguments and for missing nodes.
+    int body = 0;
+    Role role = Role::Op;
+    bool isOutput = false;
+    Change change = Change::Same;
+    int64_t site = 0;
+    std::vector<Input> inputs;
+    std::vector<int> consumers;
+    std::vector<int> bodies; ///< What it calls: a function, its branches, or its condition and loop body.
+    Input binding;           ///< For an argument of a body: what the caller passes.
+    std::string variable;    ///< The name of the variable or captured tensor behind it.
+    std::string origin;      ///< In a graph as run: the address of the traced node that it was made from.
+    std::string changes;     ///< For Change::Changed: one line for each difference.
+
+    const std::string& name() const;
+    const std::string& op() const;
+};
+
+/// The main graph, or one use of a library function. A function that is called from two nodes has two bodies.
+struct Body {
+    std::string function; ///< Empty for the main graph.
+    std::string label;    ///< "then", "loop body" and so on.
+    int caller = none;
+    std::vector<int> nodes;
+};
+
+/// What is known of a graph beyond its GraphDef. Nodes are named as Graph::address names them.
+struct GraphHints {
+    struct Capture {
+        bool variable = false;
+        std::string name;
+    };
+    std::string function; ///< The library function to show in place of the main graph.
+    std::map<std::string, std::vector<int64_t>> sites;
+    std::map<std::string, Capture> captures;
+    std::vector<std::vector<std::string>> fusions;
+};
+
+/// A GraphDef with its names resolved and its calls expanded. A body's nodes come after the node that calls it.
+struct Graph {
+    std::vector<Node> nodes;
+    std::vector<Body> bodies;
+    std::vector<std::vector<int>> fusions; ///< Nodes that ran as one.
+    std::vector<std::string> problems;     ///< Faults that did not stop it being read, for the user.
+    std::vector<std::shared_ptr<const void>> storage;
+
+    /// "NAME" in the main graph and "FUNCTION::NAME" in a library function, as sessions spell it.
+    std::string address(int node) const;
+    /// The first node with this address, or else with this origin, or `none`. It takes linear time.
+    int find(const std::string& address) const;
+    /// A body's nodes, each after its inputs wherever no cycle prevents that.
+    std::vector<int> sorted(int body) const;
+    /// Marks the nodes that the given ones depend on (or that depend on them), through calls too, and themselves.
+    std::vector<bool> reach(const std::vector<int>& from, bool upstream) const;
+    /// Fills in Node::consumers.
+    void linkConsumers();
+};
+
+/// Never fails on a malformed graph: see Graph::problems. Throws FormatError if `hints.function` is not in it.
+Graph buildGraph(std::shared_ptr<const proto::GraphDef> def, const GraphHints& hints = {});
+
+} // namespace tfscope::layout

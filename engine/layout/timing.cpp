@@ -1,0 +1,159 @@
+#include "layout/timing.h"
+
+#include "session/format.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+
+namespace tfscope::layout {
+namespace {
+
+std::map<session::Id, session::OpTotal> totalsFor(const session::Session& session, const session::Run& run,
+                                                  const TimingQuery& query) {
+    if (!query.call && !query.range)
+        return run.opTotals;
+    std::map<session::Id, session::OpTotal> totals;
+    const auto add = [&](const session::Op& op) {
+        ++totals[op.name].count;
+        totals[op.name].totalNs += op.endNs - op.startNs;
+        return true;
+    };
+    if (query.call)
+        std::ranges::for_each(session.opsOfCall(run.id, query.call), add);
+    else
+        session.forEachOp(run.id, add, *query.range);
+    return totals;
+}
+
+/// Each node's time with that of its bodies.
+std::vector<double> inclusiveTimes(const Graph& graph, std::vector<double> times) {
+    for (int node = static_cast<int>(times.size()) - 1; node >= 0; --node)
+        if (const int caller = graph.bodies[graph.nodes[node].body].caller; caller != none)
+            times[caller] += times[node];
+    return times;
+}
+
+double sumOf(const std::vector<double>& times) {
+    return std::accumulate(times.begin(), times.end(), 0.0);
+}
+
+} // namespace
+
+bool NodeTimes::empty() const {
+    return std::ranges::all_of(counts, [](int64_t count) { return count == 0; });
+}
+
+bool hasGpuTimes(const session::Run& run, session::Id trace) {
+    return std::ranges::any_of(
+        run.opNames, [&](const auto& entry) { return entry.second.trace == trace && entry.second.kind != "op"; });
+}
+
+NodeTimes timeNodes(const Graph& graph, const session::Session& session, const session::Run& run, session::Id trace,
+                    session::GraphVariant variant, const TimingQuery& query) {
+    const size_t size = graph.nodes.size();
+    NodeTimes times{std::vector<double>(size), std::vector<double>(size), std::vector<int64_t>(size)};
+    std::unordered_map<std::string, int> byAddress;
+    for (const auto& [id, total] : totalsFor(session, run, query)) {
+        const session::OpName& name = run.opName(id);
+        if (name.trace != trace || (name.kind != "op") != query.gpu || total.count <= 0)
+            continue;
+        if (byAddress.empty())
+            for (int node = 0; node < std::ssize(graph.nodes); ++node)
+                byAddress.emplace(graph.address(node), node);
+        const bool asRun = variant == session::GraphVariant::AsRun || name.nodes.empty();
+        int node = none;
+        for (const std::string& address : asRun ? std::vector{name.node} : name.nodes)
+            if (const auto found = byAddress.find(address); found != byAddress.end())
+                node = std::max(node, found->second);
+        const auto totalNs = static_cast<double>(total.totalNs);
+        if (node == none) {
+            times.unplacedNs += totalNs;
+            continue;
+        }
+        times.totalNs[node] += totalNs;
+        times.counts[node] = std::max(times.counts[node], total.count);
+    }
+
+    std::vector<double> inner(size);
+    for (int node = static_cast<int>(size) - 1; node >= 0; --node) {
+        times.totalNs[node] = std::max(0.0, times.totalNs[node] - inner[node]);
+        if (times.counts[node])
+            times.meanNs[node] = times.totalNs[node] / static_cast<double>(times.counts[node]);
+        if (const int caller = graph.bodies[graph.nodes[node].body].caller; caller != none)
+            inner[caller] += times.totalNs[node] + inner[node];
+    }
+    return times;
+}
+
+Heat heatOf(const Scene& scene, const Hierarchy& hierarchy, const NodeTimes& times, TimingQuery::Measure measure) {
+    const auto& values = measure == TimingQuery::Measure::Mean ? times.meanNs : times.totalNs;
+    std::vector<double> sums(scene.boxes.size(), -1);
+    const auto add = [&](int box, double value) { sums[box] = std::max(sums[box], 0.0) + value; };
+    for (size_t node = 0; node < values.size(); ++node)
+        if (const int box = scene.boxOfItem[hierarchy.itemOf[node]]; box != none && times.counts[node])
+            add(box, values[node]);
+    double hottest = 0;
+    for (int box = static_cast<int>(sums.size()) - 1; box > 0; --box) {
+        if (sums[box] >= 0)
+            add(scene.boxes[box].parent, sums[box]);
+        if (!scene.boxes[box].open)
+            hottest = std::max(hottest, sums[box]);
+    }
+
+    const double whole = std::max(1.0, sumOf(times.totalNs) + times.unplacedNs);
+    const auto label = [&](double value) {
+        return measure == TimingQuery::Measure::Share ? fmt::format("{:.1f}%", 100 * value / whole)
+                                                      : session::formatDuration(value);
+    };
+    Heat heat{.hottest = label(hottest)};
+    for (const double sum : sums) {
+        heat.shares.push_back(sum < 0 ? -1 : sum / std::max(hottest, 1.0));
+        heat.labels.push_back(sum < 0 ? "" : label(sum));
+    }
+    return heat;
+}
+
+std::string timingCaption(const session::Run& run, const TimingQuery& query, const NodeTimes& times) {
+    const char* measures[] = {"Total", "Mean", "Share of"};
+    const std::string scope = query.call    ? fmt::format("call {}", query.call)
+                              : query.range ? "selected range"
+                                            : "all timed calls";
+    std::string caption = fmt::format("{} {} time, {} · {}", measures[static_cast<int>(query.measure)],
+                                      query.gpu ? "GPU" : "CPU", scope, run.label());
+    const double unplaced = 100 * times.unplacedNs / std::max(1.0, sumOf(times.totalNs) + times.unplacedNs);
+    if (unplaced >= 1)
+        caption += fmt::format(" · {:.0f}% on no node here", unplaced);
+    return caption;
+}
+
+std::vector<bool> criticalPath(const Graph& graph, const NodeTimes& times) {
+    const std::vector<double> own = inclusiveTimes(graph, times.totalNs);
+    std::vector<double> finish(own.size(), -1);
+    std::vector<int> previous(own.size(), none);
+    std::vector<bool> onPath(own.size());
+    for (int body = 0; body < std::ssize(graph.bodies); ++body) {
+        if (const int caller = graph.bodies[body].caller; caller != none && !onPath[caller])
+            continue;
+        int last = none;
+        for (const int node : graph.sorted(body)) {
+            double start = -1;
+            for (const Input& input : graph.nodes[node].inputs) {
+                if (finish[input.node] > start) {
+                    start = finish[input.node];
+                    previous[node] = input.node;
+                }
+            }
+            finish[node] = std::max(start, 0.0) + own[node];
+            if (finish[node] > 0 && (last == none || finish[node] >= finish[last]))
+                last = node;
+        }
+        for (; last != none; last = previous[last])
+            onPath[last] = true;
+    }
+    return onPath;
+}
+
+} // namespace tfscope::layout

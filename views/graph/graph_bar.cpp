@@ -1,0 +1,148 @@
+#include "graph/graph_bar.h"
+
+#include "analysis/diagnosis.h"
+#include "common/text.h"
+#include "common/theme.h"
+#include "formats/graph_file.h"
+
+#include <QActionGroup>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QMenu>
+#include <QToolButton>
+
+namespace tfscope::views {
+
+GraphBar::GraphBar(QMenu* moreActions, QWidget* parent) : ViewBar(parent) {
+    m_search = addSearch(tr("Find a node"));
+    m_search->setObjectName("graphSearch");
+    const auto addChoice = [this](const char* name, const QString& description, int characters) {
+        auto* choice = new QComboBox;
+        choice->setObjectName(name);
+        choice->setToolTip(description);
+        choice->setAccessibleName(description);
+        choice->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+        choice->setMinimumContentsLength(characters);
+        connect(choice, &QComboBox::activated, this, &GraphBar::sourceChanged);
+        add(choice);
+        return choice;
+    };
+    addStretch();
+    m_function = addChoice("graphFunction", tr("Which graph of the file"), 24);
+    m_function->hide();
+    m_variant = addChoice("graphVariant", tr("The graph as it was traced, or as it ran after optimisation"), 7);
+    m_variant->addItems({tr("As traced"), tr("As run")});
+    m_diff = addChoice("graphDiff", tr("Mark what differs from another trace"), 8);
+
+    m_timing = new QAction(tr("Time"), this);
+    m_timing->setCheckable(true);
+    m_timing->setToolTip(tr("Colour the nodes by their time (T)"));
+    connect(m_timing, &QAction::toggled, this, [this] {
+        emit sourceChanged();
+        emit timingChanged();
+    });
+    m_timingButton = add(m_timing);
+    m_timingButton->setMenu(makeTimingMenu());
+    m_timingButton->setPopupMode(QToolButton::MenuButtonPopup);
+
+    QToolButton* more = add(new QAction(theme::icon("settings"), tr("Graph actions"), this));
+    more->setMenu(moreActions);
+    more->setPopupMode(QToolButton::InstantPopup);
+}
+
+QMenu* GraphBar::makeTimingMenu() {
+    auto* menu = new QMenu(this);
+    const auto addOption = [&](const QString& text) {
+        QAction* action = menu->addAction(text);
+        action->setCheckable(true);
+        connect(action, &QAction::triggered, this, [this] {
+            m_timing->setChecked(true);
+            emit timingChanged();
+        });
+        return action;
+    };
+    m_measures = new QActionGroup(this);
+    for (const QString& text : {tr("Total"), tr("Mean of One Run of the Node"), tr("Share")})
+        m_measures->addAction(addOption(text));
+    m_measures->actions()[0]->setChecked(true);
+    menu->addSeparator();
+    m_gpu = addOption(tr("GPU Time"));
+    m_selectionOnly = addOption(tr("Only the Selected Call or Range"));
+    m_selectionOnly->setChecked(true);
+    menu->addSeparator();
+    m_criticalPath = addOption(tr("Critical Path"));
+    return menu;
+}
+
+void GraphBar::offerTrace(const Snapshot& snapshot, session::Id trace) {
+    const analysis::FunctionDiagnosis* function =
+        snapshot.diagnosis ? snapshot.diagnosis->functionOfTrace(trace) : nullptr;
+    const std::vector<session::Id> traces = function ? function->traces : std::vector<session::Id>();
+    m_function->hide();
+    m_variant->show();
+    m_timingButton->show();
+    m_diff->setVisible(traces.size() > 1);
+    const bool gpu = layout::hasGpuTimes(*snapshot.run, trace);
+    m_gpu->setChecked(gpu && (m_gpu->isChecked() || !m_gpu->isEnabled()));
+    m_gpu->setEnabled(gpu);
+    if (trace == m_offered && traces.size() == m_offeredCount)
+        return;
+
+    const bool sameFunction = std::ranges::count(traces, m_offered) > 0;
+    session::Id wanted = sameFunction ? m_diff->currentData().toLongLong() : 0;
+    if (wanted && trace != m_offered)
+        wanted = snapshot.diagnosis->trace(trace).nearest;
+    m_offered = trace;
+    m_offeredCount = traces.size();
+    m_diff->clear();
+    m_diff->addItem(tr("No diff"), 0);
+    constexpr int nearby = 100;
+    for (const session::Id other : traces) {
+        const int number = snapshot.diagnosis->trace(other).number;
+        const bool listed = std::abs(number - snapshot.diagnosis->trace(trace).number) <= nearby || number == 1;
+        if (other != trace && (listed || other == wanted))
+            m_diff->addItem(tr("Diff to #%1").arg(number), qlonglong{other});
+    }
+    m_diff->setCurrentIndex(std::max(0, m_diff->findData(qlonglong{wanted})));
+}
+
+void GraphBar::offerFile(const LoadedGraph& loaded) {
+    m_offered = 0;
+    for (QWidget* widget : std::initializer_list<QWidget*>{m_variant, m_diff, m_timingButton})
+        widget->hide();
+    m_function->clear();
+    m_function->addItem(tr("Main graph"), QString());
+    for (const std::string& name : formats::functionNames(*loaded.fileGraph))
+        m_function->addItem(qs(name), qs(name));
+    m_function->setCurrentIndex(std::max(0, m_function->findData(qs(loaded.source.function.value_or("")))));
+    m_function->setVisible(m_function->count() > 1);
+}
+
+void GraphBar::apply(GraphSource& source) const {
+    if (!source.trace) {
+        source.function = m_function->currentData().toString().toStdString();
+        return;
+    }
+    source.variant = static_cast<session::GraphVariant>(m_variant->currentIndex());
+    source.diffWith = m_diff->currentData().toLongLong();
+    source.fusions = m_timing->isChecked();
+}
+
+void GraphBar::showTraced() {
+    m_variant->setCurrentIndex(0);
+    m_diff->setCurrentIndex(0);
+    emit sourceChanged();
+}
+
+std::optional<layout::TimingQuery> GraphBar::timing() const {
+    if (!m_timing->isChecked())
+        return std::nullopt;
+    const auto measure = m_measures->actions().indexOf(m_measures->checkedAction());
+    return layout::TimingQuery{static_cast<layout::TimingQuery::Measure>(measure), m_gpu->isChecked()};
+}
+
+bool GraphBar::timesSelection() const {
+    return m_selectionOnly->isChecked();
+}
+
+} // namespace tfscope::views
