@@ -122,11 +122,18 @@ bool choosePlatform(int argc, char** argv) {
     return windowless || !qEnvironmentVariableIsEmpty("DISPLAY") || !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY");
 }
 
+/// Drawing offscreen makes Qt warn of what such a run has no use for.
+void printUnlessNoise(QtMsgType, const QMessageLogContext&, const QString& message) {
+    if (!message.startsWith("This plugin does not support") && !message.contains("XDG_RUNTIME_DIR"))
+        std::fprintf(stderr, "%s\n", qPrintable(message));
+}
+
 int start(int argc, char** argv) {
     try {
         const bool platformWasSet = qEnvironmentVariableIsSet("QT_QPA_PLATFORM");
         if (!choosePlatform(argc, argv))
             throw std::runtime_error("there is no display. Use --screenshot, or `tfscope run` and `tfscope report`.");
+        qInstallMessageHandler(printUnlessNoise);
         const QApplication application(argc, argv);
         if (!platformWasSet)
             qunsetenv("QT_QPA_PLATFORM"); // The script inherits our environment.

@@ -66,7 +66,7 @@ void PropertySheet::addRow(const QString& name, const QString& value, std::funct
     if (value.isEmpty())
         return;
     if (!m_inTable)
-        m_html += "<table width=100% cellspacing=0>";
+        m_html += "<table width=100% cellspacing=0 style='margin-top:3px'>";
     m_inTable = true;
     m_html += "<tr><td class=muted width=40% style='padding-right:6px'>" + sheetText(name) + "</td><td width=60%>" +
               linked(value, std::move(onClick)) + "</td></tr>";

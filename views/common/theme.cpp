@@ -69,6 +69,13 @@ QPalette themePalette() {
     return palette;
 }
 
+/// A desktop's own font is kept. With none chosen, Qt falls back on DejaVu, which is wide and tightly set.
+QFont withoutDejaVu(QFont font, const QString& better) {
+    if (QFontInfo(font).family().startsWith("DejaVu") && QFontDatabase::hasFamily(better))
+        font.setFamilies({better, QFontInfo(font).family()});
+    return font;
+}
+
 class TintedIconEngine : public QIconEngine {
 public:
     TintedIconEngine(QString name, Colour role) : m_name(std::move(name)), m_role(role) {}
@@ -119,8 +126,10 @@ void Theme::apply(Mode mode) {
     QString sheet = QString::fromUtf8(readResource("themes/window.qss"));
     for (size_t i = 0; i < colourNames.size(); ++i)
         sheet.replace(QString("@") + colourNames[i], currentScheme().colours[i].name());
-    if (qApp->styleSheet().isEmpty())
+    if (qApp->styleSheet().isEmpty()) {
         QApplication::setStyle("Fusion");
+        QApplication::setFont(withoutDejaVu(QApplication::font(), "Inter"));
+    }
     QApplication::setPalette(themePalette());
     QToolTip::setPalette(themePalette());
     qApp->setStyleSheet(sheet);
@@ -156,7 +165,8 @@ QFont monospace() {
     QFont font = QFontDatabase::systemFont(QFontDatabase::FixedFont);
     font.setStyleHint(QFont::Monospace);
     font.setPointSizeF(QApplication::font().pointSizeF());
-    return font;
+    font.setStyleStrategy(QFont::PreferNoShaping); // Ligatures would hide what was typed.
+    return withoutDejaVu(font, "JetBrains Mono");
 }
 
 QIcon icon(const QString& name, Colour role) {

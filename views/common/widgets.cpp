@@ -116,8 +116,8 @@ QLineEdit* ViewBar::addSearch(const QString& placeholder) {
     edit->setAccessibleName(placeholder);
     edit->setClearButtonEnabled(true);
     edit->addAction(theme::icon("search", Colour::Faint), QLineEdit::LeadingPosition);
-    edit->setMaximumWidth(220);
-    add(edit);
+    edit->setMaximumWidth(200);
+    add(edit, 1);
     return edit;
 }
 

@@ -12,7 +12,7 @@ class ConsoleText {
 public:
     using Stream = session::ConsoleChunk::Stream;
     static constexpr int mostLines = 5000;
-    static constexpr int longestLine = 500; ///< In bytes. Longer ones go on in the next.
+    static constexpr int longestLine = 1000; ///< In bytes. Longer ones go on in the next.
 
     struct Line {
         QByteArray bytes;

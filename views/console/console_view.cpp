@@ -45,7 +45,7 @@ ConsoleView::ConsoleView(Workbench& bench)
     m_output->setReadOnly(true);
     m_output->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
     m_output->setFont(theme::monospace());
-    m_output->setLineWrapMode(QPlainTextEdit::NoWrap);
+    m_output->setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
     m_output->setMaximumBlockCount(ConsoleText::mostLines);
     m_output->document()->setDocumentMargin(8);
     m_output->installEventFilter(this);

@@ -217,9 +217,7 @@ void MainWindow::showFile() {
     const QString& path = m_bench->path();
     setWindowTitle(path.isEmpty() ? "tfscope[*]" : QFileInfo(path).fileName() + "[*] – tfscope");
     m_pages->setCurrentIndex(path.isEmpty() ? 0 : 1);
-    m_bench->view(path.isEmpty() ? "start" : "functions")->setFocus();
-    if (!path.isEmpty() && path == m_bench->script())
-        m_bench->view("source")->setFocus();
+    (!path.isEmpty() && path == m_bench->script() ? m_bench->view("source") : m_pages)->setFocus();
     m_preferredView.clear();
     updateCommands();
 }
