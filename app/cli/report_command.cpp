@@ -1,62 +1,55 @@
 #include "command.h"
+#include "gui_process.h"
 
-#include "report/json_report.h"
-#include "report/text_report.h"
-#include "session/session.h"
+#include "report/report_formats.h"
 
-#include <nlohmann/json.hpp>
+#include <unistd.h>
 
 namespace tfscope::cli {
 namespace {
 
-struct ReportRequest {
-    std::string session;
-    std::string format = "text";
-    std::string output;
-    bool allTraces = false;
-};
-
-void writeTextReport(const session::Session& session, const ReportRequest& request) {
-    writeOutput(request.output, report::textReport(analysis::diagnose(session), request.allTraces));
-}
-
-void writeJsonReport(const session::Session& session, const ReportRequest& request) {
-    writeOutput(request.output, report::jsonText(report::jsonReport(analysis::diagnose(session))));
-}
-
-struct ReportFormat {
-    const char* name;
-    void (*write)(const session::Session&, const ReportRequest&);
-};
-
-constexpr ReportFormat reportFormats[] = {
-    {"text", writeTextReport},
-    {"json", writeJsonReport},
-};
-
 class ReportCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        std::vector<std::string> names;
-        for (const ReportFormat& format : reportFormats)
-            names.emplace_back(format.name);
-        arguments.positional("SESSION", m_request.session, "A recorded session");
-        arguments.choice("--format", m_request.format, names, "The kind of report (default: text)");
-        arguments.option("-o,--output", m_request.output, "FILE", "Where to write it (default: stdout)");
-        arguments.flag("--all-traces", m_request.allTraces, "In text, list every trace of a long list");
+        arguments.positional("SESSION", m_session, "A recorded session");
+        arguments.choice("--format", m_format, {"text", "json", "html", "pdf", "csv", "perfetto"},
+                         "The kind of report (default: text)");
+        arguments.option("-o,--output", m_output, "FILE", "Where to write it (default: stdout)");
+        arguments.flag("--no-source", m_noSource, "Leave out the script's code and values");
+        arguments.flag("--all-traces", m_allTraces, "In text, list every trace of a long list");
     }
 
     int run() override {
-        const session::Session session(m_request.session);
-        for (const ReportFormat& format : reportFormats) {
-            if (format.name == m_request.format)
-                format.write(session, m_request);
-        }
+        using report::ReportFormat;
+        const session::Session session(m_session);
+        if (m_format == "pdf")
+            return writePdf();
+        const std::map<std::string, ReportFormat> formats{{"text", ReportFormat::Text},
+                                                          {"json", ReportFormat::Json},
+                                                          {"html", ReportFormat::Html},
+                                                          {"csv", ReportFormat::Csv},
+                                                          {"perfetto", ReportFormat::Perfetto}};
+        const report::ReportData data = report::gatherReport(session, 1, !m_noSource);
+        writeOutput(m_output,
+                    [&](const session::Sink& out) { writeReport(out, data, formats.at(m_format), m_allTraces); });
         return 0;
     }
 
 private:
-    ReportRequest m_request;
+    int writePdf() const {
+        const bool toStdout = m_output.empty() || m_output == "-";
+        if (toStdout && isatty(STDOUT_FILENO))
+            throw UsageError("a PDF would garble the terminal. Name a file with -o.");
+        return runOffscreen(
+            {"--task", "pdf", m_session, toStdout ? "-" : m_output, m_noSource ? "no-source" : "source"}, "a PDF",
+            "Use --format html, which has the same content and prints well.");
+    }
+
+    std::string m_session;
+    std::string m_format = "text";
+    std::string m_output;
+    bool m_noSource = false;
+    bool m_allTraces = false;
 };
 
 const Registered<ReportCommand> reportCommand(30, "report", "Write a session's findings, traces and timings");

@@ -1,1 +1,2 @@
 tfscope_library(report PUBLIC tfscope_analysis tfscope_layout)
+tfscope_data(../../resources/report share/tfscope/report)

@@ -65,7 +65,7 @@ void raiseFindings(const session::Session& session, Diagnosis& diagnosis) {
     const session::Run& run = *diagnosis.run;
     std::vector<Finding> findings;
     for (const auto rule : {findError, findStaleCaptures, findTraceTimeEffects, findRetracing, findUnrolledLoops,
-                            findLargeConstants, findCallOverhead})
+                            findLargeConstants, findCallOverhead, findTimeSinks})
         rule(session, diagnosis, findings);
     std::ranges::stable_sort(
         findings, {}, [](const Finding& finding) { return std::pair(finding.severity, -finding.costNs.value_or(0)); });

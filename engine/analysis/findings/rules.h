@@ -14,6 +14,8 @@ void findRetracing(const session::Session& session, const Diagnosis& diagnosis, 
 void findUnrolledLoops(const session::Session& session, const Diagnosis& diagnosis, std::vector<Finding>& findings);
 void findLargeConstants(const session::Session& session, const Diagnosis& diagnosis, std::vector<Finding>& findings);
 void findCallOverhead(const session::Session& session, const Diagnosis& diagnosis, std::vector<Finding>& findings);
+/// `input_bound` and `eager_hot_loop`, from where the time went.
+void findTimeSinks(const session::Session& session, const Diagnosis& diagnosis, std::vector<Finding>& findings);
 
 /// A finding at a site, about the function of a trace.
 Finding findingAt(const Diagnosis& diagnosis, FindingKind kind, Severity severity, Id trace, Id site);

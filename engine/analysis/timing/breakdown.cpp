@@ -1,0 +1,248 @@
+#include "analysis/timing/breakdown.h"
+
+#include "analysis/observations.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace tfscope::analysis {
+namespace {
+
+using protocol::PhaseKind;
+using session::Id;
+
+constexpr std::array<std::pair<std::string_view, std::string_view>, allActivities.size()> activityWords{{
+    {"import", "Import"},
+    {"tracing", "Tracing"},
+    {"compiling", "Compiling"},
+    {"dispatch", "Dispatch"},
+    {"graph", "Graph execution"},
+    {"input_wait", "Waiting for input"},
+    {"eager_ops", "Eager ops"},
+    {"python", "Other Python"},
+}};
+
+class BreakdownBuilder {
+public:
+    BreakdownBuilder(const session::Session& session, Id run) : m_session(session), m_run(session.run(run)) {}
+
+    Breakdown build() {
+        addTraces();
+        addPhases();
+        addCalls();
+        for (const session::EagerTotal& total : m_run->eagerTotals)
+            addAtLine(Activity::EagerOps, total.site, static_cast<double>(total.busyNs), total.count);
+
+        Breakdown result;
+        result.wallNs = static_cast<double>(m_run->durationNs) - replayNs();
+        addPython(result.wallNs - m_accountedNs);
+        for (auto& [key, entry] : m_entries)
+            result.entries.push_back(std::move(entry));
+        std::stable_sort(result.entries.begin(), result.entries.end(),
+                         [](const auto& a, const auto& b) { return a.ns > b.ns; });
+        return result;
+    }
+
+private:
+    using Line = std::pair<std::string, int>;
+
+    /// What the calls of one trace spent on other things than running it.
+    struct Inside {
+        double preparingNs = 0;
+        double waitingNs = 0;
+    };
+
+    void add(BreakdownEntry entry) {
+        if (entry.ns <= 0)
+            return;
+        m_accountedNs += entry.ns;
+        const auto [at, fresh] = m_entries.try_emplace({entry.activity, entry.function, entry.file, entry.line}, entry);
+        if (!fresh) {
+            at->second.ns += entry.ns;
+            at->second.count += entry.count;
+            at->second.sampled |= entry.sampled;
+        }
+    }
+
+    void addAtLine(Activity activity, Id siteId, double ns, int64_t count) {
+        const session::Site& site = m_run->site(siteId);
+        m_knownAtLine[{site.file, site.line}] += ns;
+        add({activity, site.function, site.file, site.line, ns, count});
+    }
+
+    void addOfFunction(Activity activity, Id object, Id siteId, double ns, int64_t count, bool sampled = false) {
+        const session::Site& site = m_run->site(siteId);
+        const std::string& name = m_run->function(m_run->object(object).function).name;
+        add({activity, name, site.file, site.line, ns, count, sampled, true});
+    }
+
+    void addTraces() {
+        const auto length = [&](const session::Trace& trace) {
+            return static_cast<double>((trace.finished ? trace.endNs : m_run->durationNs) - trace.startNs);
+        };
+        std::map<Id, double> nested;
+        for (const auto& [id, trace] : m_run->traces)
+            nested[trace.parent] += length(trace);
+        for (const auto& [id, trace] : m_run->traces) {
+            addOfFunction(Activity::Tracing, trace.object, trace.site, length(trace) - nested[id], 1);
+            if (trace.call && !trace.parent)
+                m_tracingInCalls[trace.object] += length(trace);
+        }
+    }
+
+    void addPhases() {
+        for (const session::PhaseTotal& total : m_run->phaseTotals) {
+            const auto ns = static_cast<double>(total.totalNs);
+            const session::Trace& trace = m_run->trace(total.trace);
+            const Id site = total.site ? total.site : trace.site;
+            if (total.kind == PhaseKind::Import) {
+                const session::Site& place = m_run->site(site);
+                add({Activity::Import, place.function, place.file, place.line, ns, total.count});
+            } else if (total.kind == PhaseKind::Optimize || total.kind == PhaseKind::Compile) {
+                addOfFunction(Activity::Compiling, trace.object, site, ns, total.count);
+                m_inside[total.trace].preparingNs += total.inCall ? ns : 0;
+            } else if (total.kind == PhaseKind::InputWait && total.inCall && total.trace) {
+                addOfFunction(Activity::InputWait, trace.object, site, ns, total.count);
+                m_inside[total.trace].waitingNs += ns;
+            } else if (total.kind == PhaseKind::InputWait) {
+                addAtLine(Activity::InputWait, site, ns, total.count);
+                m_inside[0].waitingNs += total.inCall ? ns : 0;
+            }
+        }
+    }
+
+    /// By trace, how long its graph waited for an iterator in the calls whose ops were timed.
+    std::map<Id, double> timedWaits() const {
+        std::map<Id, double> waits;
+        for (const auto& [id, total] : m_run->opTotals) {
+            const session::OpName& name = m_run->opName(id);
+            if (name.trace && name.type.starts_with("IteratorGetNext"))
+                waits[name.trace] += static_cast<double>(total.totalNs);
+        }
+        return waits;
+    }
+
+    void addCalls() {
+        struct Executed {
+            double allNs = 0;
+            double timedNs = 0;
+            double calls = 0;
+            double timedCalls = 0;
+        };
+        std::map<Id, Executed> byTrace;
+        std::map<Id, double> beforeMisses;
+        for (const session::CallTotal& total : m_run->callTotals) {
+            if (total.flags & protocol::CallNested)
+                continue;
+            Executed& executed = byTrace[total.trace];
+            executed.allNs += static_cast<double>(total.executeNs);
+            executed.calls += static_cast<double>(total.count);
+            if (total.flags & protocol::CallOpsTimed) {
+                executed.timedNs += static_cast<double>(total.executeNs);
+                executed.timedCalls += static_cast<double>(total.count);
+            }
+            if (total.flags & protocol::CallMiss)
+                beforeMisses[total.object] += static_cast<double>(total.totalNs - total.executeNs);
+        }
+
+        std::map<Id, double> waits = timedWaits();
+        for (const session::CallTotal& total : m_run->callTotals) {
+            if (total.flags & protocol::CallNested)
+                continue;
+            const Executed& executed = byTrace[total.trace];
+            const Inside& inside = m_inside[total.trace];
+            const double share = executed.allNs > 0 ? static_cast<double>(total.executeNs) / executed.allNs : 0;
+            double runningNs = std::max(0.0, executed.allNs - inside.preparingNs - inside.waitingNs) * share;
+            if (inside.waitingNs == 0 && waits[total.trace] > 0 && executed.timedCalls > 0) {
+                const double perCall = waits[total.trace] / executed.timedCalls;
+                const double waitNs = std::min(runningNs, perCall * executed.calls * share);
+                addOfFunction(Activity::InputWait, total.object, total.site, waitNs, total.count,
+                              executed.timedCalls < executed.calls);
+                runningNs -= waitNs;
+            }
+            const bool eager = total.flags & protocol::CallEager;
+            addOfFunction(eager ? Activity::EagerOps : Activity::Graph, total.object, total.site, runningNs,
+                          total.count);
+
+            const auto beforeNs = static_cast<double>(total.totalNs - total.executeNs);
+            double tracingNs = 0;
+            if (total.flags & protocol::CallMiss && beforeNs > 0)
+                tracingNs = std::min(beforeNs, m_tracingInCalls[total.object] * beforeNs / beforeMisses[total.object]);
+            addOfFunction(Activity::Dispatch, total.object, total.site, beforeNs - tracingNs, total.count);
+
+            const session::Site& site = m_run->site(total.site);
+            m_knownAtLine[{site.file, site.line}] += static_cast<double>(total.totalNs) - tracingNs;
+        }
+    }
+
+    /// The sampler sees every line that the main thread stood on, so what is already explained there comes off.
+    void addPython(double leftNs) {
+        std::vector<BreakdownEntry> lines;
+        double sampledNs = 0;
+        for (const Fact& seen : factsOf(m_session, *m_run, "line_sample")) {
+            const auto seenNs = static_cast<double>(seen.number("ns"));
+            const session::Site& site = m_run->site(seen.site);
+            double& knownNs = m_knownAtLine[{site.file, site.line}];
+            const double explainedNs = std::min(knownNs, seenNs);
+            knownNs -= explainedNs;
+            const double ns = seenNs - explainedNs;
+            // Time inside a generator is time that the loop over it waits.
+            const Id consumer = seen.number("consumer");
+            const session::Site& place = consumer ? m_run->site(consumer) : site;
+            lines.push_back({consumer ? Activity::InputWait : Activity::Python, place.function, place.file, place.line,
+                             ns, 0, true});
+            sampledNs += ns;
+        }
+        const double scale = sampledNs > leftNs && sampledNs > 0 ? std::max(0.0, leftNs) / sampledNs : 1;
+        for (BreakdownEntry& entry : lines) {
+            entry.ns *= scale;
+            add(std::move(entry));
+        }
+        add({.activity = Activity::Python, .ns = leftNs - sampledNs});
+    }
+
+    double replayNs() const {
+        double ns = 0;
+        for (const Fact& replay : factsOf(m_session, *m_run, "replay"))
+            ns += static_cast<double>(replay.number("spent_ns"));
+        return ns;
+    }
+
+    const session::Session& m_session;
+    std::shared_ptr<const session::Run> m_run;
+    std::map<std::tuple<Activity, std::string, std::string, int>, BreakdownEntry> m_entries;
+    std::map<Line, double> m_knownAtLine;
+    std::map<Id, double> m_tracingInCalls; ///< By function object.
+    std::map<Id, Inside> m_inside;         ///< By trace; 0 for bodies that ran eagerly.
+    double m_accountedNs = 0;
+};
+
+} // namespace
+
+std::string_view activityName(Activity activity) {
+    return activityWords.at(static_cast<size_t>(activity)).first;
+}
+
+std::string_view activityTitle(Activity activity) {
+    return activityWords.at(static_cast<size_t>(activity)).second;
+}
+
+double Breakdown::total(Activity activity) const {
+    double ns = 0;
+    for (const BreakdownEntry& entry : entries)
+        ns += entry.activity == activity ? entry.ns : 0;
+    return ns;
+}
+
+double Breakdown::total() const {
+    double ns = 0;
+    for (const BreakdownEntry& entry : entries)
+        ns += entry.ns;
+    return ns;
+}
+
+Breakdown breakDown(const session::Session& session, session::Id run) {
+    return BreakdownBuilder(session, run).build();
+}
+
+} // namespace tfscope::analysis

@@ -1,0 +1,44 @@
+#pragma once
+
+// Where a run's wall time went.
+
+#include "session/session.h"
+
+#include <array>
+
+namespace tfscope::analysis {
+
+enum class Activity { Import, Tracing, Compiling, Dispatch, Graph, InputWait, EagerOps, Python };
+
+inline constexpr std::array allActivities{Activity::Import,   Activity::Tracing, Activity::Compiling,
+                                          Activity::Dispatch, Activity::Graph,   Activity::InputWait,
+                                          Activity::EagerOps, Activity::Python};
+
+/// "Waiting for input".
+std::string_view activityTitle(Activity activity);
+/// "input_wait", as in the JSON report.
+std::string_view activityName(Activity activity);
+
+struct BreakdownEntry {
+    Activity activity = Activity::Python;
+    std::string function; ///< The tf.function, or else the Python function that holds the line.
+    std::string file;     ///< Empty for time that belongs to no line.
+    int line = 0;
+    double ns = 0;
+    int64_t count = 0;    ///< Of calls, traces, waits or ops; 0 where nothing was counted.
+    bool sampled = false; ///< Worked out from a sample of the time, and so an estimate.
+    bool inCall = false;  ///< Spent inside calls of `function`.
+};
+
+struct Breakdown {
+    double wallNs = 0; ///< Without the time in which tfscope replayed calls.
+    /// Longest first. They add up to the wall time, or to more when threads worked side by side.
+    std::vector<BreakdownEntry> entries;
+
+    double total(Activity activity) const;
+    double total() const;
+};
+
+Breakdown breakDown(const session::Session& session, session::Id run = 1);
+
+} // namespace tfscope::analysis

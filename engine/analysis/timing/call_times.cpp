@@ -1,0 +1,143 @@
+#include "analysis/timing/call_times.h"
+
+#include "analysis/timing/verdict.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace tfscope::analysis {
+namespace {
+
+using session::Call;
+using session::Id;
+
+/// How many op-timed calls, around the median one, give the means of op time.
+constexpr size_t inspectedCalls = 9;
+
+struct SortedCalls {
+    FunctionTimes result;
+    std::set<Id> tracesRun;
+    std::vector<double> dispatches;
+    std::vector<double> untimedWarmUps;
+    std::vector<Call> timed;
+    std::optional<Call> timedWarmUp;
+};
+
+std::vector<Call> callsInOrderOfEnding(const session::Session& session, Id run) {
+    std::vector<Call> calls;
+    session.forEachCall(run, [&](const Call& call) {
+        calls.push_back(call);
+        return true;
+    });
+    std::stable_sort(calls.begin(), calls.end(), [](const Call& a, const Call& b) { return a.endNs < b.endNs; });
+    return calls;
+}
+
+void addOpTimes(const session::Session& session, const session::Run& run, std::vector<Call> timed, ModeTimes& times) {
+    std::sort(timed.begin(), timed.end(),
+              [](const Call& a, const Call& b) { return a.endNs - a.executeNs < b.endNs - b.executeNs; });
+    const size_t count = std::min(timed.size(), inspectedCalls);
+    const size_t first = (timed.size() - count) / 2;
+    double inspected = 0;
+    for (size_t i = first; i < first + count; ++i) {
+        const std::vector<session::Op> ops = session.opsOfCall(run.id, timed[i].id);
+        if (ops.empty())
+            continue;
+        ++inspected;
+        int64_t coveredNs = 0;
+        int64_t reached = timed[i].executeNs;
+        for (const session::Op& op : ops) {
+            if (run.track(op.track).kind == "gpu") {
+                times.gpuOpsNs += static_cast<double>(op.endNs - op.startNs);
+                continue;
+            }
+            ++times.opsPerCall;
+            times.cpuOpsNs += static_cast<double>(op.endNs - op.startNs);
+            coveredNs += std::max<int64_t>(0, op.endNs - std::max(reached, op.startNs));
+            reached = std::max(reached, op.endNs);
+        }
+        if (!times.timedCall || i <= (timed.size() - 1) / 2) {
+            times.timedCall = timed[i].id;
+            times.betweenOpsNs =
+                static_cast<double>(std::max<int64_t>(0, timed[i].endNs - timed[i].executeNs - coveredNs));
+        }
+    }
+    for (double* sum : {&times.cpuOpsNs, &times.gpuOpsNs, &times.opsPerCall})
+        *sum /= std::max(1.0, inspected);
+}
+
+void sortCall(const Call& call, double ns, SortedCalls& sorted) {
+    ModeTimes& times = sorted.result.times;
+    const bool opsTimed = call.flags & protocol::CallOpsTimed;
+    const bool warmUp = sorted.tracesRun.insert(call.trace).second || call.flags & protocol::CallMiss;
+    const int64_t number = times.calls + 1;
+    times.calls += call.count;
+    if (warmUp) {
+        times.warmUp.push_back({number, ns});
+        if (opsTimed)
+            sorted.timedWarmUp = call;
+        else
+            sorted.untimedWarmUps.push_back(ns);
+    } else if (opsTimed) {
+        sorted.timed.push_back(call);
+    } else if (call.count == 1) {
+        times.samples.push_back(ns);
+        sorted.dispatches.push_back(static_cast<double>(call.executeNs - call.startNs));
+    }
+}
+
+} // namespace
+
+std::map<Id, FunctionTimes> gatherCallTimes(const session::Session& session, const session::Run& run) {
+    std::map<Id, int64_t> tracingInCall;
+    for (const auto& [id, trace] : run.traces)
+        if (trace.call && trace.finished && !trace.parent)
+            tracingInCall[trace.call] += trace.endNs - trace.startNs;
+
+    std::map<Id, SortedCalls> functions;
+    std::map<Id, int64_t> nestedWrappersNs; // By track, since the last call from Python.
+    for (const Call& call : callsInOrderOfEnding(session, run.id)) {
+        const bool eager = call.flags & protocol::CallEager;
+        if (call.flags & protocol::CallNested) {
+            nestedWrappersNs[call.track] += eager ? std::max<int64_t>(1, call.executeNs - call.startNs) : 0;
+            continue;
+        }
+        const int64_t wrappersNs = std::exchange(nestedWrappersNs[call.track], 0);
+        const session::FunctionObject& object = run.object(call.object);
+        // A concrete function stays a graph when everything else runs eagerly.
+        if (call.flags & (protocol::CallFailed | protocol::CallReplay) || !object.role.empty() ||
+            eager != (run.mode == "eager"))
+            continue;
+        int64_t ns = call.endNs - call.startNs;
+        if (eager)
+            ns = call.endNs - call.executeNs - wrappersNs;
+        else if (const auto traced = tracingInCall.find(call.id); traced != tracingInCall.end())
+            ns = traced->second + call.endNs - call.executeNs; // The rest is mostly tfscope saving the new graph.
+        SortedCalls& sorted = functions[object.function];
+        sorted.result.callsOthers |= wrappersNs > 0;
+        sortCall(call, static_cast<double>(ns), sorted);
+    }
+
+    std::map<Id, FunctionTimes> results;
+    for (auto& [id, sorted] : functions) {
+        ModeTimes& times = sorted.result.times;
+        if (std::ssize(times.samples) < minimumSamples && std::ssize(times.warmUp) > minimumSamples) {
+            sorted.result.everyCallTraced = true;
+            if (std::ssize(sorted.untimedWarmUps) < minimumSamples)
+                for (const WarmUpCall& call : times.warmUp)
+                    times.samples.push_back(call.ns);
+            else
+                times.samples = std::move(sorted.untimedWarmUps);
+            times.warmUp.resize(1);
+        }
+        if (sorted.timed.empty() && sorted.timedWarmUp)
+            sorted.timed.push_back(*sorted.timedWarmUp);
+        addOpTimes(session, run, std::move(sorted.timed), times);
+        sorted.result.dispatchNs = centerOf(sorted.dispatches, Center::Median);
+        results[id] = std::move(sorted.result);
+    }
+    return results;
+}
+
+} // namespace tfscope::analysis

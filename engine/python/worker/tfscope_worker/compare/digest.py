@@ -1,0 +1,73 @@
+"""A few numbers for each result of a function's first calls, by which two runs can be compared."""
+
+from __future__ import annotations
+
+import collections
+import hashlib
+from typing import TYPE_CHECKING, Any
+
+from ..observer import FunctionObject, Observer
+
+if TYPE_CHECKING:
+    from ..recording import Recording
+
+# Rounding differences grow from step to step in training, so later calls would differ in any two correct runs.
+CALLS = 3
+MAX_LEAVES = 64
+PLAIN = (bool, int, float, complex, str, bytes)
+
+
+class ResultDigests(Observer):
+    wants_results = True
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._tensorflow: Any = None
+        self._calls: collections.Counter[int] = collections.Counter()
+
+    def tensorflow_imported(self, tensorflow: Any) -> None:
+        self._tensorflow = tensorflow
+
+    def call_returned(self, owner: FunctionObject, call: int, args: Any, kwargs: Any, result: Any) -> bool:
+        self._calls[owner.function] += 1
+        number = self._calls[owner.function]
+        if number <= CALLS:
+            try:
+                leaves = [digest(leaf) for leaf in self._tensorflow.nest.flatten(result)[:MAX_LEAVES]]
+            except (TypeError, ValueError):
+                return False  # An eager body can return anything, such as a dict whose keys do not sort.
+            self._recording.observe("result", call=call, function=owner.function, number=number, leaves=leaves)
+        return number < CALLS
+
+
+def digest(leaf: Any) -> dict[str, Any] | None:
+    """`shape`, and `hash` for text or else sums and a count of values that are not finite. None for other things."""
+    import numpy
+
+    own = type(leaf).__module__.partition(".")[0]
+    if not (isinstance(leaf, PLAIN) or own == "numpy" or (hasattr(type(leaf), "numpy") and hasattr(leaf, "dtype"))):
+        return None
+    try:
+        array = numpy.asarray(leaf.numpy() if hasattr(leaf, "numpy") else leaf)
+    except Exception:  # A resource or variant tensor has no value to read.
+        return None
+    shape = list(array.shape)
+    if array.dtype.kind in "OSU":
+        items = [item.encode(errors="replace") if isinstance(item, str) else item for item in array.ravel().tolist()]
+        if not all(isinstance(item, bytes) for item in items):
+            return None
+        return {"shape": shape, "hash": hashlib.sha256(b"\0".join(items)).hexdigest()[:16]}
+
+    with numpy.errstate(all="ignore"):
+        values = (array.real + array.imag if array.dtype.kind == "c" else array).astype(numpy.float64).ravel()
+        finite = numpy.isfinite(values)
+        values = numpy.clip(numpy.where(finite, values, 0.0), -1e290, 1e290)
+        # Weights that vary along the tensor make the sum notice values that changed places.
+        weighted = values @ numpy.cos(numpy.arange(values.size))
+        return {
+            "shape": shape,
+            "sum": float(values.sum()),
+            "weighted_sum": float(weighted),
+            "magnitude": float(numpy.abs(values).sum()),
+            "not_finite": int(values.size - finite.sum()),
+        }

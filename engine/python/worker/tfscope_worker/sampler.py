@@ -1,0 +1,87 @@
+"""Looks at the main thread a hundred times a second, to split the time that no backend sees by line.
+
+At the end it reports the observation `line_sample` for each line that it saw: `ns`, and as `consumer` the site of the
+loop that was waiting if the line ran inside a generator or a loader.
+"""
+
+from __future__ import annotations
+
+import _thread
+import sys
+import time
+
+from .observer import Observer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any
+
+    from .observer import Trace
+    from .recording import Recording
+    from .sites import Place
+
+INTERVAL_SECONDS = 0.01
+CO_GENERATOR = 0x20
+LOADER_METHODS = ("__next__", "__getitem__")
+TIMED_IMPORTS = ("tensorflow", "keras", "tf_keras")
+
+
+def install(recording: Recording, settings: dict[str, Any]) -> None:
+    recording.observers.append(Sampler(recording))
+
+
+class Sampler(Observer):
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._thread = _thread.get_ident()
+        self._open_traces = 0
+        self._running = True
+        self._seen: dict[tuple[Place, Place | None], int] = {}
+        # Not a threading.Thread, which the script would find among its own.
+        _thread.start_new_thread(self._sample, (time.sleep, time.monotonic_ns))
+
+    def trace_started(self, trace: Trace) -> None:
+        self._open_traces += 1
+
+    def trace_finished(self, trace: Trace, error: BaseException | None) -> None:
+        self._open_traces -= 1
+
+    def script_ended(self, error: BaseException | None) -> None:
+        self._running = False
+        intern = self._recording.sites.intern
+        for (place, consumer), ns in self._seen.copy().items():
+            self._recording.observe(
+                "line_sample", site=intern(*place), ns=ns, consumer=intern(*consumer) if consumer else 0
+            )
+
+    def _sample(self, sleep: Any, clock: Any) -> None:
+        last = clock()
+        while self._running and self._recording.active:
+            sleep(INTERVAL_SECONDS)
+            now = clock()
+            key = None if self._open_traces else self._position(sys._current_frames().get(self._thread))
+            if key:
+                self._seen[key] = self._seen.get(key, 0) + now - last
+            last = now
+
+    def _position(self, frame: FrameType | None) -> tuple[Place, Place | None] | None:
+        innermost = consumer = None
+        producing = False
+        while frame is not None:
+            code = frame.f_code
+            if code.co_name == "<module>" and frame.f_globals.get("__name__") in TIMED_IMPORTS:
+                return None
+            place = self._recording.sites.locate(frame)
+            if place:
+                innermost = innermost or place
+                if producing:
+                    consumer = place
+                is_generator = bool(code.co_flags & CO_GENERATOR) and code.co_name != "<genexpr>"
+                # A generator that a library resumes, as contextlib does, is not looped over by the line outside it.
+                producing = (is_generator or code.co_name in LOADER_METHODS) and self._is_user(frame.f_back)
+            frame = frame.f_back
+        return (innermost, consumer) if innermost else None
+
+    def _is_user(self, frame: FrameType | None) -> bool:
+        return frame is not None and self._recording.sites.is_user_file(frame.f_code.co_filename)

@@ -1,0 +1,167 @@
+#include "report/charts/timing_charts.h"
+
+#include "session/format.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace tfscope::report {
+namespace {
+
+using analysis::Activity;
+using analysis::CumulativePoint;
+using analysis::ModeTimes;
+
+constexpr double pairedChartHeight = 210;
+constexpr double histogramRow = 94;
+
+void addHistogram(Chart& chart, const Scale& scale, const ModeTimes& times, std::string_view mode, Ink ink,
+                  double top) {
+    constexpr double binWidth = 4;
+    const double baseline = top + 68;
+    std::vector<int64_t> bins(static_cast<size_t>((scale.to - scale.from) / binWidth) + 1);
+    for (const double ns : times.samples)
+        ++bins.at(std::min(bins.size() - 1, static_cast<size_t>((scale(ns) - scale.from) / binWidth)));
+    const auto tallest = static_cast<double>(std::ranges::max(bins));
+    for (size_t bin = 0; bin < bins.size(); ++bin) {
+        if (bins[bin] == 0)
+            continue;
+        const double barHeight = std::max(1.5, 46 * static_cast<double>(bins[bin]) / tallest);
+        chart.box(scale.from + static_cast<double>(bin) * binWidth, baseline - barHeight, binWidth - 0.6, barHeight,
+                  ink, session::countOf(bins[bin], "call"));
+    }
+    chart.line({{scale.from, baseline}, {scale.to, baseline}}, Ink::Other);
+    chart.label({0, baseline - 14}, std::string(mode), ink).bold = true;
+    if (!times.samples.empty()) {
+        const double x = scale(times.steady.median);
+        chart.line({{x, top + 18}, {x, baseline + 3}}, Ink::Text);
+        chart.label({std::clamp(x, scale.from + 50, std::max(scale.from + 50, chart.width - 55)), top + 10},
+                    "median " + session::formatDuration(times.steady.median), Ink::Text, Anchor::Middle);
+    }
+
+    chart.label({0, baseline + 12}, "warm-up");
+    std::map<int, double> ringsByPixel;
+    for (const analysis::WarmUpCall& call : times.warmUp)
+        if (ringsByPixel.emplace(static_cast<int>(scale(call.ns) / 3), call.ns).second)
+            chart.ring({scale(call.ns), baseline + 12}, ink,
+                       fmt::format("Call {}: {}", call.number, session::formatDuration(call.ns)));
+}
+
+CumulativePoint pointAt(const std::vector<CumulativePoint>& points, int64_t calls) {
+    const auto after = std::ranges::lower_bound(points, calls, {}, &CumulativePoint::calls);
+    if (after == points.begin() || after == points.end())
+        return after == points.end() ? points.back() : *after;
+    const CumulativePoint& before = *std::prev(after);
+    const double part = static_cast<double>(calls - before.calls) / static_cast<double>(after->calls - before.calls);
+    return {calls, before.graphNs + part * (after->graphNs - before.graphNs),
+            before.eagerNs + part * (after->eagerNs - before.eagerNs)};
+}
+
+} // namespace
+
+Ink inkOf(Activity activity) {
+    constexpr std::array byActivity{Ink::Other, Ink::Tracing, Ink::Compiling, Ink::Dispatch,
+                                    Ink::Graph, Ink::Input,   Ink::Eager,     Ink::Muted};
+    return byActivity.at(static_cast<size_t>(activity));
+}
+
+Ink inkOf(analysis::Verdict verdict) {
+    return verdict == analysis::Verdict::Graph   ? Ink::Graph
+           : verdict == analysis::Verdict::Eager ? Ink::Eager
+                                                 : Ink::Muted;
+}
+
+Chart breakdownChart(const analysis::Breakdown& breakdown, double width) {
+    constexpr double rowHeight = 23;
+    Chart chart{.width = width, .description = "Where the run's time went"};
+    const Scale scale{0, std::max({1.0, breakdown.wallNs, breakdown.total()}), 0, std::max(20.0, width - 250)};
+    for (const Activity activity : analysis::allActivities) {
+        const double ns = breakdown.total(activity);
+        if (ns <= 0)
+            continue;
+        const double middle = chart.height + rowHeight / 2;
+        chart.label({0, middle}, std::string(activityTitle(activity)), Ink::Text);
+        chart.box(125, middle - 7, scale.to, 14, Ink::Raised).item = static_cast<int>(activity);
+        chart.box(125, middle - 7, std::max(1.5, scale(ns)), 14, inkOf(activity)).item = static_cast<int>(activity);
+        chart.label({width - 52, middle}, session::formatDuration(ns), Ink::Text, Anchor::End);
+        chart.label({width - 1, middle}, formatShare(ns / std::max(1.0, breakdown.wallNs)), Ink::Muted, Anchor::End);
+        chart.height += rowHeight;
+    }
+    return chart;
+}
+
+Chart distributionChart(const analysis::FunctionComparison& function, double width) {
+    Chart chart{width, pairedChartHeight, "The distribution of call times in each mode"};
+    std::vector<double> extremes;
+    for (const ModeTimes* times : {&function.graph, &function.eager}) {
+        if (!times->samples.empty())
+            extremes.insert(extremes.end(), {times->steady.min, times->steady.max});
+        for (const analysis::WarmUpCall& call : times->warmUp)
+            extremes.push_back(call.ns);
+    }
+    if (extremes.empty())
+        return chart;
+    const auto [low, high] = std::ranges::minmax(extremes);
+    const Scale scale{std::max(1.0, low) / 1.3, std::max(1.0, high) * 1.3, 64, std::max(100.0, width - 8), true};
+    addTimeAxis(chart, scale, 0, 2 * histogramRow);
+    addHistogram(chart, scale, function.graph, "Graph", Ink::Graph, 0);
+    addHistogram(chart, scale, function.eager, "Eager", Ink::Eager, histogramRow);
+    return chart;
+}
+
+Chart cumulativeChart(const analysis::FunctionComparison& function, double width) {
+    Chart chart{width, pairedChartHeight, "Total time against the number of calls, in each mode"};
+    const std::vector<CumulativePoint>& points = function.cumulative;
+    if (points.empty())
+        return chart;
+    // Far past the crossing the two lines only drift apart, and the crossing would shrink into the corner.
+    const int64_t lastCall =
+        std::min(points.back().calls, std::max<int64_t>(6, 4 * function.breakEvenCalls.value_or(points.back().calls)));
+    const CumulativePoint last = pointAt(points, lastCall);
+    const Scale x{0, static_cast<double>(lastCall), 58, std::max(100.0, width - 48)};
+    const Scale y{0, std::max({1.0, last.graphNs, last.eagerNs}), 2 * histogramRow, 22};
+    for (const double tick : y.ticks(34)) {
+        chart.line({{x.from, y(tick)}, {x.to, y(tick)}}, Ink::Border).opacity = 0.7;
+        chart.label({x.from - 7, y(tick)}, tickText(tick), Ink::Muted, Anchor::End);
+    }
+    for (const double tick : x.ticks(64))
+        if (x(tick) < x.to - 14)
+            chart.label({x(tick), y.from + 11}, session::formatCount(static_cast<int64_t>(tick)), Ink::Muted,
+                        Anchor::Middle);
+    chart.label({width - 1, y.from + 11}, "calls", Ink::Muted, Anchor::End);
+
+    const int64_t measured = std::min(lastCall, function.graph.calls);
+    const double gap = y(last.graphNs) - y(last.eagerNs);
+    const double apart = std::max(0.0, 14 - std::abs(gap)) / 2 * (gap < 0 ? -1 : 1);
+    for (const bool graph : {true, false}) {
+        const auto place = [&](const CumulativePoint& point) {
+            return Point{x(static_cast<double>(point.calls)), y(graph ? point.graphNs : point.eagerNs)};
+        };
+        std::vector<Point> path;
+        for (const CumulativePoint& point : points)
+            if (point.calls < measured && (path.size() < 2 || place(point).x - path.back().x >= 0.5))
+                path.push_back(place(point));
+        path.push_back(place(pointAt(points, measured)));
+        const Ink ink = graph ? Ink::Graph : Ink::Eager;
+        if (measured < lastCall)
+            chart.line({path.back(), place(last)}, ink, 2).dashed = true;
+        chart.line(std::move(path), ink, 2);
+        chart.label({x.to + 6, place(last).y + (graph ? apart : -apart)}, graph ? "Graph" : "Eager", ink).bold = true;
+    }
+
+    if (!function.breakEvenCalls) {
+        chart.label({x.from, 8}, "The graph never catches up", Ink::Text);
+        return chart;
+    }
+    const CumulativePoint even = pointAt(points, *function.breakEvenCalls);
+    const Point crossing{x(static_cast<double>(even.calls)), y(even.graphNs)};
+    const std::string text = "Break-even at " + session::countOf(even.calls, "call");
+    const double half = static_cast<double>(text.size()) * Chart::characterWidth / 2;
+    chart.line({{crossing.x, 17}, {crossing.x, y.from}}, Ink::Muted).dashed = true;
+    chart.ring(crossing, Ink::Text, text);
+    chart.label({std::max(half, std::min(crossing.x, width - half)), 8}, text, Ink::Text, Anchor::Middle);
+    return chart;
+}
+
+} // namespace tfscope::report

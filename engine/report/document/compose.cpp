@@ -1,0 +1,149 @@
+#include "report/document/compose.h"
+
+#include "analysis/source_text.h"
+#include "report/charts/timing_charts.h"
+#include "report/document/evidence.h"
+#include "session/format.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace tfscope::report {
+namespace {
+
+constexpr size_t cardsShown = 20;
+
+void addExcerpt(Card& card, const session::Run& run, const std::string& file, int line, int before, int after) {
+    constexpr double longestLine = 240 * Chart::characterWidth;
+    const auto blank = [&](int at) { return analysis::trimmed(analysis::sourceLine(run, file, at)).empty(); };
+    if (line <= 0 || blank(line))
+        return;
+    Excerpt excerpt{.firstLine = line, .markedLine = line};
+    while (excerpt.firstLine > std::max(1, line - before) && !blank(excerpt.firstLine - 1))
+        --excerpt.firstLine;
+    for (int at = excerpt.firstLine; at <= line + after && !blank(at); ++at)
+        excerpt.lines.push_back(elided(analysis::sourceLine(run, file, at), longestLine));
+    card.parts.emplace_back(std::move(excerpt));
+}
+
+void sayWhatWasCut(Section& section, size_t count, std::string_view noun) {
+    if (count > cardsShown)
+        section.blocks.emplace_back(
+            Paragraph{fmt::format("The JSON report has {} more.",
+                                  session::countOf(static_cast<int64_t>(count - cardsShown), noun)),
+                      "", true});
+}
+
+Card verdictCard(const session::Run& run, const analysis::FunctionComparison& function) {
+    const bool undecided = function.verdict == analysis::Verdict::Tie;
+    Card card{inkOf(function.verdict),
+              undecided && !function.enoughSamples ? "too few calls" : std::string(verdictName(function.verdict)),
+              function.name, function.library ? "library" : run.place(function.file, function.line)};
+    const size_t advice = function.sentence.find(':') + 1;
+    card.parts.emplace_back(Paragraph{function.sentence.substr(advice + 1), function.sentence.substr(0, advice)});
+    if (function.enoughSamples)
+        card.parts.emplace_back(Tiles{headlineFigures(function)});
+    addExcerpt(card, run, function.file, function.line, 0, 5);
+    for (std::string& remark : remarksOn(function)) {
+        constexpr std::string_view warning = "Warning:";
+        card.parts.emplace_back(remark.starts_with(warning)
+                                    ? Paragraph{remark.substr(warning.size() + 1), std::string(warning)}
+                                    : Paragraph{std::move(remark), "", true});
+    }
+    return card;
+}
+
+Section verdictSection(const ReportData& data) {
+    Section section{"Verdicts"};
+    if (!data.comparison)
+        return section;
+    for (std::string& remark : remarksOn(*data.comparison))
+        section.blocks.emplace_back(Paragraph{std::move(remark)});
+    const auto& functions = data.comparison->functions;
+    for (size_t index = 0; index < std::min(functions.size(), cardsShown); ++index)
+        section.blocks.emplace_back(verdictCard(data.run(), functions[index]));
+    sayWhatWasCut(section, functions.size(), "verdict");
+    if (data.comparison->embedded && !functions.empty())
+        section.blocks.emplace_back(Paragraph{std::string(embeddedCaveat), "", true});
+    return section;
+}
+
+Card findingCard(const session::Run& run, const analysis::Finding& finding) {
+    using analysis::Severity;
+    const Ink ink = finding.severity == Severity::Note   ? Ink::Muted
+                    : finding.severity == Severity::Slow ? Ink::Warning
+                                                         : Ink::Error;
+    Card card{ink, std::string(titleOf(finding.severity)), std::string(titleOf(finding.kind)),
+              run.place(finding.file, finding.line)};
+    if (!finding.functionName.empty() && finding.functionName != "<module>")
+        card.title += " in " + finding.functionName;
+    if (finding.costNs)
+        card.detail += " · cost " + session::formatDuration(static_cast<double>(*finding.costNs));
+    card.parts.emplace_back(Paragraph{finding.message});
+    addExcerpt(card, run, finding.file, finding.line, 2, 2);
+    for (const analysis::RelatedPlace& place : finding.related)
+        card.parts.emplace_back(
+            Paragraph{fmt::format("{}: {}", run.place(place.file, place.line), place.text), "", true});
+    card.parts.emplace_back(Paragraph{finding.fix, "Fix:"});
+    return card;
+}
+
+Section findingSection(const ReportData& data) {
+    Section section{"Findings"};
+    const auto& findings = data.diagnosis.findings;
+    for (size_t index = 0; index < std::min(findings.size(), cardsShown); ++index)
+        section.blocks.emplace_back(findingCard(data.run(), findings[index]));
+    sayWhatWasCut(section, findings.size(), "finding");
+    if (findings.empty())
+        section.blocks.emplace_back(Paragraph{data.diagnosis.functions.empty()
+                                                  ? "The run used no tf.function."
+                                                  : "tfscope saw nothing wrong with how this run used tf.function.",
+                                              "None."});
+    if (const auto silenced = std::ssize(data.diagnosis.ignored))
+        section.blocks.emplace_back(Paragraph{
+            fmt::format("Comments in the script silence {}.", session::countOf(silenced, "finding")), "", true});
+    return section;
+}
+
+std::vector<Block> summaryBlocks(const ReportData& data) {
+    const session::Run& run = data.run();
+    const analysis::Diagnosis& diagnosis = data.diagnosis;
+    const auto counted = [](int64_t count, std::string_view noun) {
+        return Tile{session::formatCount(count), fmt::format("{}{}", noun, count == 1 ? "" : "s")};
+    };
+    std::vector<Block> blocks{Tiles{{
+        {session::formatDuration(data.breakdown.wallNs), "the whole run"},
+        counted(std::ssize(diagnosis.functions), "function"),
+        counted(diagnosis.callCount(), "call"),
+        counted(diagnosis.traceCount(), "trace"),
+        {session::formatDuration(static_cast<double>(diagnosis.traceNs)), "spent tracing"},
+        counted(std::ssize(diagnosis.findings), "finding"),
+    }}};
+    if (!run.complete() || run.error || run.status.value_or(0) != 0)
+        blocks.emplace_back(Paragraph{run.outcome(), run.complete() ? "Failed:" : "Incomplete:"});
+    if (const int64_t dropped = run.droppedEvents())
+        blocks.emplace_back(Paragraph{session::countOf(dropped, "event") + " could not be recorded.", "Notice:"});
+    for (const std::string& notice : run.notices)
+        blocks.emplace_back(Paragraph{notice, "Notice:"});
+    if (!data.withSource)
+        blocks.emplace_back(Paragraph{"The script's code and values are left out of this report.", "", true});
+    return blocks;
+}
+
+} // namespace
+
+Document composeDocument(const ReportData& data) {
+    const session::Run& run = data.run();
+    Document document{run.shortPath(run.script), run.label(), summaryBlocks(data)};
+    if (run.startedAt.size() >= 16)
+        document.subtitle += fmt::format(" · {} {} UTC", run.startedAt.substr(0, 10), run.startedAt.substr(11, 5));
+    for (const auto compose : {verdictSection, findingSection, breakdownSection, comparisonSection, cacheSection,
+                               graphSection, timelineSection, topOpsSection, environmentSection}) {
+        if (Section section = compose(data); !section.blocks.empty())
+            document.sections.push_back(std::move(section));
+    }
+    return document;
+}
+
+} // namespace tfscope::report

@@ -1,0 +1,271 @@
+#include "report/document/evidence.h"
+
+#include "analysis/timing/call_times.h"
+#include "report/charts/timeline_charts.h"
+#include "report/charts/timing_charts.h"
+#include "report/graph_svg.h"
+#include "session/format.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace tfscope::report {
+namespace {
+
+using analysis::FunctionDiagnosis;
+using session::Id;
+
+constexpr size_t functionsDetailed = 6;
+constexpr size_t cachesShown = 20;
+constexpr size_t tracesShown = 10;
+constexpr size_t argumentsShown = 3;
+constexpr size_t opsShown = 15;
+constexpr double longestCell = 60 * Chart::characterWidth;
+
+Paragraph aside(std::string text) {
+    return {std::move(text), "", true};
+}
+
+/// The functions that were traced, those that took the most time first.
+std::vector<const FunctionDiagnosis*> costliestFunctions(const ReportData& data, size_t limit,
+                                                         Section* toldOfCut = nullptr) {
+    std::vector<const FunctionDiagnosis*> functions;
+    for (const FunctionDiagnosis& function : data.diagnosis.functions)
+        if (!function.traces.empty())
+            functions.push_back(&function);
+    std::ranges::stable_sort(functions, std::greater{},
+                             [](const auto* function) { return std::max(function->callNs, function->traceNs); });
+    if (functions.size() > limit && toldOfCut)
+        toldOfCut->blocks.emplace_back(
+            aside(fmt::format("The {} costliest of {} functions.", limit, functions.size())));
+    functions.resize(std::min(functions.size(), limit));
+    return functions;
+}
+
+bool isPartOf(std::string_view path, std::string_view parameter) {
+    return path.starts_with(parameter) &&
+           (path.size() == parameter.size() || path[parameter.size()] == '[' || path[parameter.size()] == '.');
+}
+
+/// The parameters that get a column: those that changed most often, in their own order.
+std::vector<std::string> shownParameters(const ReportData& data, const FunctionDiagnosis& function) {
+    std::vector<std::pair<std::string, int>> changes;
+    for (const session::KeyParameter& parameter :
+         data.run().key(data.run().trace(function.traces[0]).tracedKey).parameters) {
+        changes.emplace_back(parameter.name, 0);
+        for (const Id trace : function.traces)
+            for (const analysis::Change& change : data.diagnosis.trace(trace).changes)
+                changes.back().second += isPartOf(change.argument, parameter.name) ? 1 : 0;
+    }
+    while (changes.size() > argumentsShown)
+        changes.erase(std::prev(std::min_element(changes.rbegin(), changes.rend(), [](auto& a, auto& b) {
+                                    return a.second < b.second;
+                                }).base()));
+    std::vector<std::string> names;
+    for (auto& [name, count] : changes)
+        names.push_back(std::move(name));
+    return names;
+}
+
+Table cacheTable(const ReportData& data, const FunctionDiagnosis& function) {
+    const session::Run& run = data.run();
+    const std::vector<std::string> parameters = shownParameters(data, function);
+    Table table{{{"#", "Why it was traced"}}, "rl" + std::string(parameters.size(), 'c') + "rrr"};
+    table.rows[0].insert(table.rows[0].end(), parameters.begin(), parameters.end());
+    table.rows[0].insert(table.rows[0].end(), {"Calls", "Nodes", "Tracing"});
+    const size_t count = function.traces.size();
+    for (size_t index = 0; index < count; ++index) {
+        if (count > tracesShown + 1 && index == tracesShown - 2) {
+            table.rows.push_back({"…", session::formatCount(static_cast<int64_t>(count - tracesShown)) + " more"});
+            table.rows.back().resize(table.columns.size());
+            index = count - 2;
+        }
+        const session::Trace& trace = run.trace(function.traces[index]);
+        const analysis::TraceDiagnosis& why = data.diagnosis.trace(trace.id);
+        std::vector<std::string> row{std::to_string(why.number),
+                                     elided(data.diagnosis.headline(trace.id), longestCell)};
+        if (trace.error)
+            row[1] += "; raised " + trace.error->type;
+        const auto& keyed = run.key(trace.tracedKey).parameters;
+        for (const std::string& name : parameters) {
+            if (std::ranges::any_of(why.changes,
+                                    [&](const analysis::Change& change) { return isPartOf(change.argument, name); }))
+                table.marked.emplace_back(table.rows.size(), row.size());
+            const auto parameter = std::ranges::find(keyed, name, &session::KeyParameter::name);
+            row.push_back(parameter == keyed.end() ? "" : elided(analysis::describeNode(parameter->type), longestCell));
+        }
+        row.insert(row.end(),
+                   {session::formatCount(why.calls), session::formatCount(trace.nodes),
+                    trace.finished ? session::formatDuration(static_cast<double>(why.durationNs)) : "unfinished"});
+        table.rows.push_back(std::move(row));
+    }
+    return table;
+}
+
+struct OpTime {
+    const session::OpName* name = nullptr;
+    int64_t count = 0;
+    double cpuNs = 0;
+    double gpuNs = 0;
+};
+
+/// By node, or by type and line for eager ops, the longest first. A node's kernels and copies are its GPU time.
+std::vector<OpTime> opTimesOf(const session::Run& run) {
+    std::map<std::tuple<Id, std::string, Id>, OpTime> byNode;
+    for (const auto& [id, total] : run.opTotals) {
+        const session::OpName& name = run.opName(id);
+        const bool onCpu = name.kind == "op";
+        OpTime& time = byNode[{run.functionOf(run.trace(name.trace)).id, name.node.empty() ? name.type : name.node,
+                               name.node.empty() ? name.site : 0}];
+        time.name = onCpu || !time.name ? &name : time.name;
+        time.count += onCpu ? total.count : 0;
+        (onCpu ? time.cpuNs : time.gpuNs) += static_cast<double>(total.totalNs);
+    }
+    std::vector<OpTime> times;
+    for (const auto& [key, time] : byNode)
+        times.push_back(time);
+    std::ranges::stable_sort(times, std::greater{}, [](const OpTime& time) { return time.cpuNs + time.gpuNs; });
+    return times;
+}
+
+} // namespace
+
+Section breakdownSection(const ReportData& data) {
+    Section section{"Where the time went",
+                    {Figure{"", breakdownChart(data.breakdown, Document::width)},
+                     Table{breakdownRows(data.run(), data.breakdown, 8), "lclrrr"}}};
+    if (std::string caveat = breakdownCaveat(data.breakdown); !caveat.empty())
+        section.blocks.emplace_back(aside(std::move(caveat)));
+    return section;
+}
+
+Section comparisonSection(const ReportData& data) {
+    constexpr double half = (Document::width - Document::gap) / 2;
+    Section section{"Eager against graph"};
+    for (size_t index = 0; data.comparison && index < std::min(data.comparison->functions.size(), functionsDetailed);
+         ++index) {
+        const analysis::FunctionComparison& function = data.comparison->functions[index];
+        if (!function.enoughSamples)
+            continue;
+        section.blocks.emplace_back(Subheading{function.name, data.comparison->label});
+        section.blocks.emplace_back(
+            Columns{{Figure{"Time of a call, with op timing off", distributionChart(function, half)},
+                     Figure{"Total time; dashes are projected", cumulativeChart(function, half)}}});
+        if (const auto pair = pairCalls(data.session, *data.comparison, function))
+            section.blocks.emplace_back(
+                Figure{"One call in each mode, with matching ops linked. Timing the ops slows both down",
+                       callPairChart(*pair, Document::width, wholeWindow(*pair))});
+        section.blocks.emplace_back(Columns{
+            {Table{modeRows(function), "lrr"}, Table{savedRows(function), "lr"}, Table{costRows(function), "lr"}}});
+    }
+    return section;
+}
+
+Section cacheSection(const ReportData& data) {
+    Section section{"Caches"};
+    for (const FunctionDiagnosis* entry : costliestFunctions(data, cachesShown, &section)) {
+        const session::Function& function = data.run().function(entry->id);
+        section.blocks.emplace_back(Subheading{
+            function.name,
+            fmt::format("{} · {} · {}", function.library ? "library" : data.run().place(function.file, function.line),
+                        session::countOf(std::ssize(entry->traces), "trace"), session::countOf(entry->calls, "call"))});
+        section.blocks.emplace_back(cacheTable(data, *entry));
+    }
+    return section;
+}
+
+Section graphSection(const ReportData& data) {
+    Section section{"Graphs"};
+    for (const FunctionDiagnosis* entry : costliestFunctions(data, functionsDetailed, &section)) {
+        const Id busiest =
+            std::ranges::max(entry->traces, {}, [&](Id trace) { return data.diagnosis.trace(trace).calls; });
+        section.blocks.emplace_back(
+            Subheading{data.run().function(entry->id).name,
+                       fmt::format("trace {} of {} · {}", data.diagnosis.trace(busiest).number, entry->traces.size(),
+                                   session::countOf(data.run().trace(busiest).nodes, "node"))});
+        try {
+            GraphImage image = traceImage(data.session, data.run().id, busiest, {.values = data.withSource});
+            if (image.svg.empty())
+                section.blocks.emplace_back(aside("The session does not hold this graph."));
+            else
+                section.blocks.emplace_back(Picture{std::move(image.svg), image.width, image.height});
+        } catch (const std::runtime_error& error) {
+            section.blocks.emplace_back(aside(fmt::format("This graph could not be drawn: {}", error.what())));
+        }
+    }
+    return section;
+}
+
+Section timelineSection(const ReportData& data) {
+    Section section{"Timelines"};
+    const std::vector<session::RunInfo> runs = data.session.runs();
+    for (const session::RunInfo& info : runs) {
+        if (Chart chart = runChart(data.session, *data.session.run(info.id), Document::width); chart.height > 0)
+            section.blocks.emplace_back(
+                Figure{fmt::format("The {}run, from its first call or trace to its last. Darker is busier",
+                                   runs.size() > 1 ? info.mode + " " : ""),
+                       std::move(chart)});
+    }
+    if (data.comparison)
+        return section;
+    const auto times = analysis::gatherCallTimes(data.session, data.run());
+    for (const FunctionDiagnosis* entry : costliestFunctions(data, functionsDetailed)) {
+        const auto found = times.find(entry->id);
+        const Id id = found == times.end() ? 0 : found->second.times.timedCall;
+        if (const auto call = id ? data.session.call(data.run().id, id) : std::nullopt)
+            section.blocks.emplace_back(
+                Figure{fmt::format("A typical call of {} with its ops timed", data.run().function(entry->id).name),
+                       callChart(analysis::pictureOf(data.session, data.run(), *call), Document::width)});
+    }
+    return section;
+}
+
+Section topOpsSection(const ReportData& data) {
+    const session::Run& run = data.run();
+    const std::vector<OpTime> times = opTimesOf(run);
+    if (times.empty())
+        return {};
+    double allNs = 0;
+    for (const OpTime& time : times)
+        allNs += time.cpuNs + time.gpuNs;
+    const bool gpu = std::ranges::any_of(times, [](const OpTime& time) { return time.gpuNs > 0; });
+    Table table{{{"Op", "Node", "Function", "Line", "Runs", "CPU time", gpu ? "GPU time" : "Mean", "Share"}},
+                "lcclrrrr"};
+    for (size_t index = 0; index < std::min(times.size(), opsShown); ++index) {
+        const OpTime& time = times[index];
+        const session::Site& site = run.site(time.name->site);
+        const std::string_view node = time.name->node;
+        const size_t scope = node.rfind("::");
+        table.rows.push_back(
+            {time.name->type, elided(scope == std::string_view::npos ? node : node.substr(scope + 2), longestCell),
+             run.functionOf(run.trace(time.name->trace)).name, site.line ? run.place(site.file, site.line) : "",
+             session::formatCount(time.count), session::formatDuration(time.cpuNs),
+             session::formatDuration(gpu ? time.gpuNs
+                                         : time.cpuNs / static_cast<double>(std::max<int64_t>(1, time.count))),
+             formatShare((time.cpuNs + time.gpuNs) / std::max(1.0, allNs))});
+    }
+    return {"Top ops",
+            {std::move(table), aside(fmt::format("Of the calls whose ops were timed, on {}.", run.label()))}};
+}
+
+Section environmentSection(const ReportData& data) {
+    const session::Run& run = data.run();
+    std::string command = run.shortPath(run.script);
+    for (const std::string& argument : run.arguments)
+        command += " " + argument;
+    Table table{{{"", ""},
+                 {"Script", command},
+                 {"Outcome", run.outcome()},
+                 {"Backend", run.backend + " " + run.version},
+                 {"Device", run.device},
+                 {"Python", run.python}},
+                "ll"};
+    for (const auto& [name, value] : run.environment)
+        table.rows.push_back({name, value});
+    for (const auto& [name, value] : run.counters)
+        table.rows.push_back({name, session::formatCount(value)});
+    return {"Environment", {std::move(table)}};
+}
+
+} // namespace tfscope::report

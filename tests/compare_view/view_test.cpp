@@ -1,0 +1,174 @@
+#include "../timing/known_spans.h"
+
+#include "analysis/timing/breakdown.h"
+#include "common/widgets.h"
+#include "common/workbench.h"
+#include "compare/call_pair_widget.h"
+#include "compare/compare_launcher.h"
+
+#include <QAction>
+#include <QFileDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMenu>
+#include <QMessageBox>
+#include <QPushButton>
+#include <QTest>
+#include <QTreeWidget>
+
+namespace tfscope::views {
+
+void installCompare(Workbench& bench);
+
+class CompareViewTest : public QObject {
+    Q_OBJECT
+
+    testing::KnownSpans m_spans;
+    std::unique_ptr<Workbench> m_bench;
+    QTemporaryDir m_folder;
+
+    void openComparison() {
+        QVERIFY(m_bench->open(QString::fromStdString(m_spans.path())));
+        QTRY_VERIFY(m_bench->document().snapshot() && !Busy::any());
+    }
+
+    QWidget* shown(const QString& name) {
+        QWidget* view = m_bench->view(name);
+        view->resize(900, 900);
+        view->show();
+        return QTest::qWaitForWindowExposed(view) ? view : nullptr;
+    }
+
+    QAction* command(const QString& name) {
+        for (const Command& command : m_bench->commands())
+            if (command.action->objectName() == name)
+                return command.action;
+        return nullptr;
+    }
+
+    static QPoint middleOf(const report::Chart& chart, int item) {
+        const auto& corners = std::ranges::find(chart.shapes, item, &report::Shape::item)->points;
+        return {int(corners[0].x + corners[1].x) / 2, int(corners[0].y + corners[1].y) / 2};
+    }
+
+    QString exportTo(const QString& format, const QString& path) {
+        QString notice;
+        const auto listening =
+            connect(m_bench.get(), &Workbench::noticeRaised, [&](const Notice& raised) { notice = raised.text; });
+        command("export-" + format)->trigger();
+        auto* name = QApplication::activeModalWidget()->findChild<QLineEdit*>("fileNameEdit");
+        name->selectAll();
+        QTest::keyClicks(name, path);
+        QTest::keyClick(name, Qt::Key_Return);
+        const bool finished = QTest::qWaitFor([&] { return !notice.isEmpty() && !Busy::any(); }, 60'000);
+        disconnect(listening);
+        return finished ? notice : "timed out";
+    }
+
+private slots:
+    void initTestCase() {
+        m_spans.denseLayerComparison();
+        m_spans.open();
+    }
+
+    void init() {
+        m_bench = std::make_unique<Workbench>();
+        installCompare(*m_bench);
+    }
+
+    void cleanup() { m_bench.reset(); }
+
+    void showsTheVerdictAndLinksOps() {
+        QVERIFY(!command("compare")->isEnabled());
+        openComparison();
+        QWidget* view = shown("compare");
+        QVERIFY(view->findChild<QWidget*>("verdict")->findChild<QLabel*>()->text().startsWith(
+            "Keep the decorator: step is 3.3× faster"));
+
+        auto* pair = view->findChild<CallPairWidget*>();
+        constexpr int eagerRelu = 3 + 4;
+        QTest::mouseClick(pair, Qt::LeftButton, {}, middleOf(pair->chart(), eagerRelu));
+        QCOMPARE(pair->marked(), eagerRelu);
+        QCOMPARE(m_bench->document().run().opName(m_bench->selection().current().op->name).type, "_FusedMatMul");
+
+        m_bench->selection().selectNode(1, "total");
+        QCOMPARE(pair->marked(), 1);
+
+        const double wholeNs = pair->window().endNs;
+        QTest::keyClicks(pair, "wwd");
+        QVERIFY(pair->window().startNs > 0 && pair->window().endNs < wholeNs);
+        QTest::keyClick(pair, Qt::Key_F);
+        QCOMPARE(pair->window().endNs, wholeNs);
+    }
+
+    void breakdownFiltersAndSelectsLines() {
+        openComparison();
+        QWidget* view = shown("breakdown");
+        auto* table = view->findChild<QTreeWidget*>();
+        QCOMPARE(table->topLevelItem(0)->text(0), "Graph execution");
+
+        auto* chart = view->findChild<ChartWidget*>();
+        QTest::mouseClick(chart, Qt::LeftButton, {}, middleOf(chart->chart(), int(analysis::Activity::Tracing)));
+        QCOMPARE(table->topLevelItemCount(), 1);
+        QCOMPARE(table->topLevelItem(0)->text(4), "7.00 ms");
+        QTest::mouseClick(table->viewport(), Qt::LeftButton, {},
+                          table->visualItemRect(table->topLevelItem(0)).center());
+        QCOMPARE(m_bench->selection().current().place.line, 20);
+    }
+
+    void exportsEachFormat() {
+        QVERIFY(!command("export-html")->isEnabled());
+        openComparison();
+        const QMap<QString, QByteArray> starts{
+            {"html", "<!DOCTYPE"}, {"pdf", "%PDF"}, {"csv", "kind,"}, {"json", "{\n"}, {"perfetto", "{\"display"}};
+        for (const QString& format : starts.keys()) {
+            QFile file(m_folder.filePath(format + ".out"));
+            QCOMPARE(exportTo(format, file.fileName()), "Exported " + format + ".out.");
+            QVERIFY(file.open(QIODevice::ReadOnly));
+            QVERIFY(file.readAll().startsWith(starts[format]));
+        }
+    }
+
+    void warnsBeforeRunningAFunctionTwice() {
+        QFile script(m_folder.filePath("tried.py"));
+        QVERIFY(script.open(QIODevice::WriteOnly));
+        script.write("import tensorflow as tf\n\ndef double(x):\n    return x * 2\n\nfor _ in range(20):\n    "
+                     "double(tf.ones([2]))\n");
+        script.close();
+        m_bench->runSettings().backend = "embedded";
+        QVERIFY(m_bench->open(script.fileName()));
+
+        command("compare")->trigger();
+        auto* box = qobject_cast<QMessageBox*>(QApplication::activeModalWidget());
+        QVERIFY(box->text().contains("writes its files twice"));
+        QTest::keyClick(box, Qt::Key_Escape);
+        QVERIFY(!m_bench->runner().running());
+
+        command("compare")->trigger();
+        QTest::mouseClick(qobject_cast<QMessageBox*>(QApplication::activeModalWidget())->defaultButton(),
+                          Qt::LeftButton);
+        auto* state = m_bench->view("compare")->findChild<QStackedWidget*>();
+        QTRY_COMPARE_WITH_TIMEOUT(static_cast<EmptyState*>(state)->message(), "There is no verdict", 60'000);
+
+        QMenu menu;
+        emit m_bench->sourceMenuOpening(&menu, {script.fileName(), 4});
+        QCOMPARE(menu.actions().at(0)->text(), "Try double as a Graph and Eagerly");
+        menu.actions().at(0)->trigger();
+        QTRY_VERIFY_WITH_TIMEOUT(state->findChild<QWidget*>("verdict"), 60'000);
+        QVERIFY(state->findChild<QWidget*>("verdict")->findChild<QLabel*>()->text().contains("double"));
+    }
+
+    void findsTheFunctionAtALine() {
+        const QString source = "class Model:\n    size = 3\n\n    @staticmethod\n    def step(\n        x,\n    ):\n   "
+                               "     if x:\n            return 1\nprint(1)\n";
+        QStringList found;
+        for (const int line : {1, 2, 4, 5, 9, 10})
+            found << functionAtLine(source, line);
+        QCOMPARE(found, (QStringList{"", "", "Model.step", "Model.step", "Model.step", ""}));
+    }
+};
+
+} // namespace tfscope::views
+
+QTEST_MAIN(tfscope::views::CompareViewTest)
+#include "view_test.moc"

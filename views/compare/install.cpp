@@ -1,0 +1,33 @@
+#include "common/workbench.h"
+#include "compare/breakdown_view.h"
+#include "compare/compare_launcher.h"
+#include "compare/compare_view.h"
+#include "compare/export_menu.h"
+#include "compare/pdf_report.h"
+
+namespace tfscope::views {
+namespace {
+
+/// The arguments are the session, the file or "-" for stdout, and "source" or "no-source".
+void writePdfTask(const QStringList& arguments) {
+    const session::Session session(arguments.value(0).toStdString());
+    const session::Producer produce = [&](const session::Sink& out) {
+        out(pdfReport(report::gatherReport(session, 1, arguments.value(2) != "no-source")));
+    };
+    if (arguments.value(1) == "-")
+        session::writeStream(stdout, "the output", produce);
+    else
+        session::writeFileAtomically(arguments.value(1).toStdString(), produce);
+}
+
+} // namespace
+
+void installCompare(Workbench& bench) {
+    auto* launcher = new CompareLauncher(bench);
+    bench.addView({"compare", QObject::tr("Compare"), new CompareView(bench, *launcher), Area::Centre, 40});
+    bench.addView({"breakdown", QObject::tr("Breakdown"), new BreakdownView(bench), Area::Bottom, 25});
+    new ExportMenu(bench);
+    bench.addTask({"pdf", writePdfTask});
+}
+
+} // namespace tfscope::views

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "report/report_data.h"
+
+namespace tfscope::views {
+
+/// The bytes of the report on A4 pages. It needs a QGuiApplication, and may run on any thread.
+std::string pdfReport(const report::ReportData& data);
+
+} // namespace tfscope::views
