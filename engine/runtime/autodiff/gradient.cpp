@@ -177,7 +177,7 @@ Gradients backpropagate(std::deque<TapeEntry>& entries, std::span<const uint64_t
 }
 
 Gradients graphGradients(const Graph& graph, std::span<const Output> targets, std::span<const Gradient> upstream,
-                         std::span<const Output> sources) {
+                         std::span<const Output> sources, std::span<const Output> stops) {
     const auto idsOf = [](std::span<const Output> outputs) {
         std::vector<uint64_t> ids;
         for (const Output& output : outputs)
@@ -186,7 +186,7 @@ Gradients graphGradients(const Graph& graph, std::span<const Output> targets, st
     };
     std::deque<TapeEntry> entries;
     for (Node* node : graph.nodesInOrder(graph.nodeCount())) {
-        if (!node->inputs.empty() && !node->outputs.empty())
+        if (!node->inputs.empty() && !node->outputs.empty() && std::ranges::count(stops, node, &Output::node) == 0)
             entries.push_back({node});
     }
     const NameScope scope("gradients");

@@ -65,7 +65,8 @@ Value zeroGradient(const Value& value);
 
 /// The gradients of `sources`, given those of `targets` (where one is missing, the target is skipped), all in `graph`.
 /// Ops go to the current graph: `graph` itself, or one that has it as its outer and captures what it needs of it.
+/// Nothing flows back through `stops`.
 Gradients graphGradients(const Graph& graph, std::span<const Output> targets, std::span<const Gradient> upstream,
-                         std::span<const Output> sources);
+                         std::span<const Output> sources, std::span<const Output> stops = {});
 
 } // namespace tfscope::runtime

@@ -56,7 +56,7 @@ void Tape::record(const OpDef& op, const Attrs& attrs, std::span<const Value> in
 }
 
 Gradients Tape::gradient(std::span<const Value> targets, std::span<const Gradient> upstream,
-                         std::span<const Value> sources) {
+                         std::span<const Value> sources, bool consume) {
     const NameScope scope("gradient_tape");
     std::vector<uint64_t> targetIds;
     Gradients seeds;
@@ -75,7 +75,7 @@ Gradients Tape::gradient(std::span<const Value> targets, std::span<const Gradien
     std::vector<uint64_t> sourceIds;
     for (const Value& source : sources)
         sourceIds.push_back(follows(source) ? source.id() : 0);
-    return backpropagate(m_entries, targetIds, seeds, sourceIds, !m_persistent);
+    return backpropagate(m_entries, targetIds, seeds, sourceIds, consume);
 }
 
 void recordOnTapes(const OpDef& op, const Attrs& attrs, std::span<const Value> inputs, std::span<const Value> outputs,

@@ -27,7 +27,7 @@ Gradients backpropagate(std::deque<TapeEntry>& entries, std::span<const uint64_t
 /// What tf.GradientTape records: the ops that depend on watched values.
 class Tape : public std::enable_shared_from_this<Tape> {
 public:
-    Tape(bool persistent, bool watchesVariables) : m_persistent(persistent), m_watchesVariables(watchesVariables) {}
+    explicit Tape(bool watchesVariables) : m_watchesVariables(watchesVariables) {}
 
     /// Between these, it records this thread's ops in the current graph, or its eager ones.
     void start();
@@ -41,12 +41,11 @@ public:
     void record(const OpDef& op, const Attrs& attrs, std::span<const Value> inputs, std::span<const Value> outputs,
                 const std::shared_ptr<const CustomGradient>& customGradient);
 
-    /// A target with no upstream gradient gets ones.
+    /// A target with no upstream gradient gets ones. With `consume`, the tape lets go of its values as it goes.
     Gradients gradient(std::span<const Value> targets, std::span<const Gradient> upstream,
-                       std::span<const Value> sources);
+                       std::span<const Value> sources, bool consume);
 
 private:
-    bool m_persistent;
     bool m_watchesVariables;
     std::unordered_set<uint64_t> m_followed;
     std::unordered_set<const Node*> m_nodes;

@@ -29,6 +29,7 @@ enum class ErrorCode {
     LookupError,
     RuntimeError,
     OverflowError,
+    InaccessibleTensor,
 };
 
 /// A mistake in the user's program. The op's name, and in a graph the node and its line, are added on the way out.

@@ -90,6 +90,12 @@ bool Tensor::ownsBaseAlone() const {
     return m_header->base->references.load(std::memory_order_acquire) == 1;
 }
 
+void* Tensor::hostData() const {
+    const Header* owning = m_header->base ? m_header->base : m_header;
+    void* owner = reinterpret_cast<const std::shared_ptr<void>*>(owning->local)->get();
+    return static_cast<DeviceMemory*>(owner)->onHost(m_header->data);
+}
+
 Tensor Tensor::zeros(DType dtype, const Shape& shape) {
     Tensor result(dtype, shape);
     if (kPlainTypes.contains(dtype))

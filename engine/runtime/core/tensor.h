@@ -30,6 +30,14 @@ public:
 };
 using PayloadPtr = std::shared_ptr<Payload>;
 
+/// The owner of a GPU tensor's elements, which never change once they are written.
+class DeviceMemory {
+public:
+    virtual ~DeviceMemory() = default;
+    /// Where an address inside it lies in its copy on the host, which is made on first use.
+    virtual void* onHost(const void* address) = 0;
+};
+
 /// A reference-counted handle on a dense, row-major array; the size of a pointer. Copies share the elements, so write
 /// only to a tensor that you have just made or that isUnique(). Headers and buffers come from pools, elements of up to
 /// 32 bytes in all lie in the header, and larger ones are 64-byte aligned (views made by slice() aside).
@@ -65,7 +73,8 @@ public:
     static Tensor ofIntegers(std::span<const int64_t> values, DType dtype = DType::Int32);
     /// A resource or variant scalar.
     static Tensor ofPayload(DType dtype, PayloadPtr payload);
-    /// Plain elements in memory that is not ours, such as a GPU's. `owner` is dropped with the last handle.
+    /// Plain elements in memory that is not ours, such as a GPU's. `owner` is dropped with the last handle, and on a
+    /// GPU is a DeviceMemory.
     static Tensor adopt(DType dtype, const Shape& shape, Device device, void* data, std::shared_ptr<void> owner);
 
     explicit operator bool() const { return m_header != nullptr; }
@@ -80,12 +89,14 @@ public:
 
     template <class T = void>
     T* data() {
-        return static_cast<T*>(m_header->data);
+        return static_cast<T*>(m_header->device == Device::Cpu ? m_header->data : hostData());
     }
     template <class T = void>
     const T* data() const {
-        return static_cast<const T*>(m_header->data);
+        return static_cast<const T*>(m_header->device == Device::Cpu ? m_header->data : hostData());
     }
+    /// Where the elements are, on whichever device. data() is always on the host.
+    void* address() const { return m_header->data; }
 
     /// One element of any real or bool dtype, converted. Throws when out of range.
     int64_t integerAt(int64_t index = 0) const;
@@ -105,7 +116,8 @@ public:
 
     /// Whether nobody else can see the elements, which may then be overwritten.
     bool isUnique() const {
-        return m_header->references.load(std::memory_order_acquire) == 1 && (!m_header->base || ownsBaseAlone());
+        return m_header->references.load(std::memory_order_acquire) == 1 && m_header->device == Device::Cpu &&
+               (!m_header->base || ownsBaseAlone());
     }
     bool isSameAs(const Tensor& other) const { return m_header == other.m_header; }
     /// The same dtype, shape and bytes.
@@ -133,6 +145,7 @@ private:
     static Header* makeHeader(DType dtype, const Shape& shape, int64_t size);
     static void release(Header* header) noexcept;
     bool ownsBaseAlone() const;
+    void* hostData() const;
 
     Header* m_header = nullptr;
 };

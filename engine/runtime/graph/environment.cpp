@@ -39,7 +39,7 @@ GraphScope::~GraphScope() {
     delete std::exchange(state.tapes, m_saved->tapes);
 }
 
-NameScope::NameScope(std::string_view name) : m_graph(currentGraph()) {
+NameScope::NameScope(std::string_view name) : m_graph(currentGraphPtr()) {
     if (m_graph) {
         m_saved = m_graph->nameScope();
         m_graph->setNameScope(name.empty() || name.ends_with('/') ? std::string(name)

@@ -107,12 +107,12 @@ FunctionPtr Function::make(std::string name, GraphPtr graph, std::vector<Output>
 }
 
 FunctionPtr Function::finish(std::string name, const GraphPtr& graph, std::span<const Value> arguments,
-                             std::span<const Value> results) {
+                             std::span<const Value> results, bool resultsAreIdentities) {
     static const OpDef& identity = opNamed("Identity");
     std::vector<Output> outputs;
     for (const Value& result : results) {
         const Output returned = graph->capture(result);
-        outputs.push_back({&graph->addNode(identity, {&returned, 1}, {}), 0});
+        outputs.push_back(resultsAreIdentities ? returned : Output{&graph->addNode(identity, {&returned, 1}, {}), 0});
     }
     if (std::vector<Node*> mustRun = orderEffects(*graph); !mustRun.empty() && !outputs.empty()) {
         std::swap(graph->controlScope(), mustRun);

@@ -15,7 +15,7 @@ public:
     /// Ends a trace as TensorFlow does: each result goes through an Identity, side effects are ordered by control
     /// inputs, and the graph's captures follow `arguments` as further inputs.
     static FunctionPtr finish(std::string name, const GraphPtr& graph, std::span<const Value> arguments,
-                              std::span<const Value> results);
+                              std::span<const Value> results, bool resultsAreIdentities = false);
     ~Function();
 
     const std::string& name() const { return m_name; }

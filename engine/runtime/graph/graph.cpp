@@ -64,6 +64,13 @@ void checkNodeName(std::string_view name, bool isOutermost) {
              name);
 }
 
+bool isInside(const Graph& inner, const Graph& outer) {
+    GraphPtr around = inner.outer();
+    while (around && around.get() != &outer)
+        around = around->outer();
+    return around != nullptr;
+}
+
 /// A graph must not own the graphs around it, which come to own it.
 struct Capture {
     Node* internal;
@@ -102,6 +109,21 @@ void Node::extend(const Attrs& changed, std::span<const Output> moreInputs) {
 }
 
 struct Graph::State {
+    std::string reserveName(std::string_view wanted) {
+        std::string full = nameScope;
+        full += wanted;
+        // TensorFlow ignores case here, so that "Add" is followed by "add_1".
+        std::string key = full;
+        for (char& c : key)
+            c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+        for (int use = nameUses[key]++; use > 0; ++use) {
+            const std::string suffix = '_' + std::to_string(use);
+            if (nameUses.emplace(key + suffix, 1).second)
+                return full + suffix;
+        }
+        return full;
+    }
+
     std::string name;
     std::weak_ptr<Graph> outer;
     std::vector<std::unique_ptr<Node>> nodes;
@@ -171,7 +193,13 @@ Node& Graph::addNode(const OpDef& op, std::span<const Output> inputs, Attrs attr
                                      : uniqueName(name.empty() ? op.name.substr(op.name.starts_with('_')) : name);
     node->device = threadState().device;
     node->inputs.append(inputs);
-    node->controlInputs = m_state->controlScope;
+    for (Node* control : m_state->controlScope) {
+        const auto implies = [&](const Output& input) {
+            return input.node == control || std::ranges::count(input.node->controlInputs, control) > 0;
+        };
+        if (std::ranges::none_of(inputs, implies))
+            node->controlInputs.push_back(control);
+    }
     node->attrs = std::move(attrs);
     node->site = host.currentSite ? host.currentSite() : 0;
     inferOutputs(*node);
@@ -185,7 +213,7 @@ Node& Graph::addNode(const OpDef& op, std::span<const Output> inputs, Attrs attr
 Node& Graph::adoptNode(Node node) {
     node.graph = this;
     node.index = nodeCount();
-    node.name = uniqueName(node.name);
+    node.name = m_state->reserveName(node.name);
     return *m_state->nodes.emplace_back(std::make_unique<Node>(std::move(node)));
 }
 
@@ -205,11 +233,8 @@ Output Graph::capture(const Value& value, std::string_view name) {
     if (const auto known = m_state->captureById.find(value.id()); known != m_state->captureById.end())
         return {m_state->captures[known->second].internal, 0};
 
-    GraphPtr owner = outer();
-    while (owner && owner != value.graph())
-        owner = owner->outer();
-    if (owner != value.graph())
-        fail(ErrorCode::TypeError,
+    if (!value.isEager() && !isInside(*this, *value.graph()))
+        fail(isInside(*value.graph(), *this) ? ErrorCode::InaccessibleTensor : ErrorCode::TypeError,
              "the symbolic tensor '{}:{}' belongs to the graph '{}', and is out of scope in '{}'. Return it from the "
              "function or branch that makes it",
              value.node()->name, value.output().index, value.graph()->name(), this->name());
@@ -217,7 +242,7 @@ Output Graph::capture(const Value& value, std::string_view name) {
     const std::string fallback = value.isEager() ? std::to_string(value.id()) : value.node()->name;
     name = name.empty() ? fallback : name;
     const bool embedded =
-        value.isEager() && kNumericTypes.contains(value.dtype()) && value.tensor().size() <= kMaxEmbeddedCapture;
+        value.isEager() && kPlainTypes.contains(value.dtype()) && value.tensor().size() <= kMaxEmbeddedCapture;
     Node* internal = embedded
                          ? &addNode(opNamed("Const"), {}, {{"value", value.tensor()}, {"dtype", value.dtype()}}, name)
                          : addPlaceholder(value.type(), name).node();
@@ -269,18 +294,7 @@ void Graph::setNameScope(std::string scope) {
 
 std::string Graph::uniqueName(std::string_view name) {
     checkNodeName(name, m_state->nameScope.empty());
-    std::string full = m_state->nameScope;
-    full += name;
-    // TensorFlow ignores case here, so that "Add" is followed by "add_1".
-    std::string key = full;
-    for (char& c : key)
-        c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-    for (int use = m_state->nameUses[key]++; use > 0; ++use) {
-        const std::string suffix = '_' + std::to_string(use);
-        if (m_state->nameUses.emplace(key + suffix, 1).second)
-            return full + suffix;
-    }
-    return full;
+    return m_state->reserveName(name);
 }
 
 std::vector<Node*>& Graph::controlScope() {

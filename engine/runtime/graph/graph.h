@@ -104,7 +104,7 @@ public:
     NameScope& operator=(const NameScope&) = delete;
 
 private:
-    Graph* m_graph;
+    GraphPtr m_graph;
     std::string m_saved;
 };
 

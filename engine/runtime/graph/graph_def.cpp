@@ -63,6 +63,14 @@ void exportNodeBody(const Node& node, proto::NodeDef& out, const ExportOptions& 
     }
 }
 
+void exportGraphNode(const Node& node, proto::NodeDef& out, const ExportOptions& options) {
+    exportNodeBody(node, out, options);
+    for (const Output& input : node.inputs)
+        out.add_input(input.index == 0 ? input.node->name : fmt::format("{}:{}", input.node->name, input.index));
+    for (const Node* control : node.controlInputs)
+        out.add_input('^' + control->name);
+}
+
 /// "node:argument:position", as a FunctionDef spells an output.
 std::string outputInFunction(Output output) {
     const Node& node = *output.node;
@@ -217,15 +225,22 @@ void exportFunction(const Function& function, proto::FunctionDefLibrary& library
 void exportGraph(const Graph& graph, int nodeCount, proto::GraphDef& out, const ExportOptions& options) {
     out.mutable_versions()->set_producer(kGraphDefProducer);
     for (const Node* node : graph.nodesInOrder(nodeCount)) {
-        proto::NodeDef& def = *out.add_node();
-        exportNodeBody(*node, def, options);
-        for (const Output& input : node->inputs)
-            def.add_input(input.index == 0 ? input.node->name : fmt::format("{}:{}", input.node->name, input.index));
-        for (const Node* control : node->controlInputs)
-            def.add_input('^' + control->name);
+        exportGraphNode(*node, *out.add_node(), options);
         for (const FunctionPtr& body : bodiesOf(*node))
             exportFunction(*body, *out.mutable_library(), options);
     }
+}
+
+std::string serializeNode(const Node& node) {
+    proto::NodeDef def;
+    exportGraphNode(node, def, {});
+    return def.SerializeAsString();
+}
+
+std::string serializeFunction(const Function& function) {
+    proto::FunctionDefLibrary library;
+    exportFunction(function, library);
+    return library.SerializeAsString();
 }
 
 std::string serializeGraph(const Graph& graph, int nodeCount, const ExportOptions& options) {

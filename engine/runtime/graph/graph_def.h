@@ -21,6 +21,8 @@ struct ExportOptions {
     size_t constantByteLimit = 0;
 };
 
+inline constexpr ExportOptions kExportForViewing{true, true, size_t{1} << 20};
+
 void exportShape(const Shape& shape, proto::TensorShapeProto& out);
 void exportTensor(const Tensor& tensor, proto::TensorProto& out);
 void exportAttr(const AttrValue& value, proto::AttrValue& out);
@@ -29,6 +31,9 @@ void exportFunction(const Function& function, proto::FunctionDefLibrary& library
 /// The first `nodeCount` nodes, with the functions that they call.
 void exportGraph(const Graph& graph, int nodeCount, proto::GraphDef& out, const ExportOptions& options = {});
 
+std::string serializeNode(const Node& node);
+/// A FunctionDefLibrary that begins with this function.
+std::string serializeFunction(const Function& function);
 std::string serializeGraph(const Graph& graph, int nodeCount, const ExportOptions& options = {});
 
 /// The nodes that the function's FunctionDef lists, in its order: all but the inputs.

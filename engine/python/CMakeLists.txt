@@ -1,0 +1,7 @@
+file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp bindings/*.h)
+Python_add_library(tfscope_engine MODULE WITH_SOABI ${sources})
+set_target_properties(tfscope_engine PROPERTIES OUTPUT_NAME _tfscope_engine)
+target_link_libraries(tfscope_engine PRIVATE tfscope_runtime tfscope_protocol tfscope_formats pybind11::headers)
+target_compile_options(tfscope_engine PRIVATE ${TFSCOPE_WARNINGS} $<$<CONFIG:Quick>:-O1>)
+
+tfscope_data(standin lib/tfscope/standin)

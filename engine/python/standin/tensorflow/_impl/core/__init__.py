@@ -1,0 +1,1 @@
+"""Tensors, variables, graphs, tf.function and gradient tapes."""

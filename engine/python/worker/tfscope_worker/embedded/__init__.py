@@ -1,0 +1,22 @@
+"""Records a script that runs on the embedded engine. Calls and ops are reported by the engine itself, in C++."""
+
+from __future__ import annotations
+
+import os
+
+import _tfscope_engine as engine
+
+from ..recording import Recording, Refusal
+from .bridge import Bridge
+
+
+def install(recording: Recording) -> None:
+    options = recording.options
+    if options.device == "gpu":
+        raise Refusal("the embedded engine has no GPU here. Use --device cpu, or --backend tensorflow.")
+    engine.open_channel(options.channel_fd)
+    recording.write = engine.write_frames
+    recording.on_stop = lambda: engine.stop_recording(True)
+    os.register_at_fork(after_in_child=lambda: engine.stop_recording(False))
+    recording.emit("hello", version=options.version, device="cpu")
+    engine.recorder = Bridge(recording)
