@@ -216,7 +216,7 @@ class Bridge:
         name = self.recording.op_name
         return [name(op, kind="op", trace=trace, node=node, nodes=nodes, site=site) for op, node, nodes, site in steps]
 
-    def name_eager_op(self, kind: str, site: int) -> int:
+    def name_eager_op(self, op: str, site: int) -> int:
         return self.recording.op_name(op, kind="op", site=site)
 
     def send_totals(self, rows: list[tuple[int, ...]], calls_timed_in_part: int) -> None:

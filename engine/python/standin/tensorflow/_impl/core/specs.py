@@ -309,7 +309,8 @@ class VariableSpec(DenseSpec):
         return value
 
     def __repr__(self) -> str:
-        return f"VariableSpec(shape={self._shape}, dtype={self._dtype!r}, trainable={self.trainable}, alias_id={self.alias_id})"
+        rest = f"trainable={self.trainable}, alias_id={self.alias_id}"
+        return f"VariableSpec(shape={self._shape}, dtype={self._dtype!r}, {rest})"
 
 
 @export("type_spec_from_value")

@@ -97,8 +97,8 @@ def _returned(leaf: Any, outputs: list[Any]) -> Any:
         tensor = engine.convert_to_tensor(leaf)
     except (TypeError, ValueError) as error:
         raise TypeError(
-            f"a tf.function cannot return this {type(leaf).__name__}: {error}. Return tensors or values that convert to "
-            "them, alone or in lists, tuples, dicts, extension types or classes with __tf_flatten__"
+            f"a tf.function cannot return this {type(leaf).__name__}: {error}. Return tensors or values that convert "
+            "to them, alone or in lists, tuples, dicts, extension types or classes with __tf_flatten__"
         ) from None
     outputs.append(_identity(tensor))
     return outputs[-1]
