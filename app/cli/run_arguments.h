@@ -20,6 +20,7 @@ public:
     /// From -o, or else NAME.tfscope in the current folder.
     std::string sessionPath() const;
     bool quiet() const { return m_quiet; }
+    bool controlled() const { return m_options.control; }
 
 private:
     recorder::RunOptions m_options;

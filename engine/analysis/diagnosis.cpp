@@ -59,6 +59,9 @@ void gatherFunctions(Diagnosis& diagnosis) {
         }
     }
     for (auto& [key, entry] : entries) {
+        const auto instances =
+            std::ranges::count_if(entry.objects, [&](Id id) { return run.object(id).origin == "instance"; });
+        entry.objectCount = instances ? instances : std::ssize(entry.objects);
         if (!entry.internal)
             diagnosis.functions.push_back(std::move(entry));
         else if (!entry.traces.empty())

@@ -37,7 +37,8 @@ struct FunctionDiagnosis {
     Id id = 0;
     bool internal = false;
     std::vector<Id> objects;
-    std::vector<Id> traces; ///< In order.
+    int64_t objectCount = 0; ///< Without the object in a class, which only makes one for each instance.
+    std::vector<Id> traces;  ///< In order.
     int64_t calls = 0;
     int64_t callNs = 0; ///< Tracing included.
     int64_t traceNs = 0;

@@ -89,7 +89,7 @@ ReportJson functionsJson(const analysis::Diagnosis& diagnosis,
             {"file", run.shortPath(function.file)},
             {"line", function.line},
             {"library", function.library},
-            {"objects", entry.objects.size()},
+            {"objects", entry.objectCount},
             {"calls", entry.calls},
             {"trace_us", inMicroseconds(entry.traceNs)},
             {"traces", std::move(traces)},
@@ -98,15 +98,6 @@ ReportJson functionsJson(const analysis::Diagnosis& diagnosis,
     }
     return list;
 }
-
-ReportJson findingsJson(const session::Run& run, const std::vector<analysis::Finding>& findings) {
-    ReportJson list = ReportJson::array();
-    for (const analysis::Finding& finding : findings)
-        list.push_back(findingJson(run, finding));
-    return list;
-}
-
-} // namespace
 
 ReportJson findingJson(const session::Run& run, const analysis::Finding& finding) {
     ReportJson related = ReportJson::array();
@@ -123,6 +114,15 @@ ReportJson findingJson(const session::Run& run, const analysis::Finding& finding
         {"cost_us", finding.costNs ? ReportJson(inMicroseconds(*finding.costNs)) : ReportJson()},
         {"related", std::move(related)},
     };
+}
+
+} // namespace
+
+ReportJson findingsJson(const session::Run& run, const std::vector<analysis::Finding>& findings) {
+    ReportJson list = ReportJson::array();
+    for (const analysis::Finding& finding : findings)
+        list.push_back(findingJson(run, finding));
+    return list;
 }
 
 ReportJson jsonReport(const analysis::Diagnosis& diagnosis) {

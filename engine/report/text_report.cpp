@@ -71,7 +71,7 @@ std::string functionBlock(const Diagnosis& diagnosis, const FunctionDiagnosis& e
     std::string text = printable(fmt::format("{} ({}): {}, {}", function.name,
                                              function.library ? "library" : run.place(function.file, function.line),
                                              countOf(std::ssize(entry.traces), "trace"), countOf(entry.calls, "call")));
-    text += entry.objects.size() > 1 ? fmt::format(", {} tf.function objects\n", entry.objects.size()) : "\n";
+    text += entry.objectCount > 1 ? fmt::format(", {} tf.function objects\n", entry.objectCount) : "\n";
     if (entry.traces.empty())
         return text;
     const std::vector<analysis::RetraceGroup> groups = groupRetraces(diagnosis, entry);
@@ -84,9 +84,9 @@ std::string functionBlock(const Diagnosis& diagnosis, const FunctionDiagnosis& e
 
 } // namespace
 
-std::string findingLine(const session::Run& run, const Finding& finding) {
-    return printable(fmt::format("{}: {}: {} [{}]", run.place(finding.file, finding.line), titleOf(finding.severity),
-                                 finding.message, nameOf(finding.kind)));
+std::string findingLine(const std::string& place, const Finding& finding) {
+    return printable(
+        fmt::format("{}: {}: {} [{}]", place, titleOf(finding.severity), finding.message, nameOf(finding.kind)));
 }
 
 std::string textReport(const Diagnosis& diagnosis, bool allTraces) {
@@ -120,8 +120,10 @@ std::string textSummary(const Diagnosis& diagnosis) {
     const size_t count = diagnosis.findings.size();
     std::string text = wrapped("tfscope: ", fmt::format("{} on {}. {}.", totalsLine(diagnosis), run.label(),
                                                         count ? countOf(count, "finding") : "No findings"));
-    for (size_t index = 0; index < std::min(count, findingsShown); ++index)
-        text += findingLine(run, diagnosis.findings[index]) + "\n" + wrapped("  Fix: ", diagnosis.findings[index].fix);
+    for (size_t index = 0; index < std::min(count, findingsShown); ++index) {
+        const Finding& finding = diagnosis.findings[index];
+        text += findingLine(run.place(finding.file, finding.line), finding) + "\n" + wrapped("  Fix: ", finding.fix);
+    }
     return text;
 }
 

@@ -12,6 +12,6 @@ std::string textReport(const analysis::Diagnosis& diagnosis, bool allTraces = fa
 std::string textSummary(const analysis::Diagnosis& diagnosis);
 
 /// "train.py:20: slow: MESSAGE [retracing]", on one line, as editors and CI systems read it.
-std::string findingLine(const session::Run& run, const analysis::Finding& finding);
+std::string findingLine(const std::string& place, const analysis::Finding& finding);
 
 } // namespace tfscope::report

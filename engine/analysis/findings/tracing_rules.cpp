@@ -72,6 +72,12 @@ const std::vector<TracingRule>& tracingRules() {
          "Return tensors, in a tuple, dict, `NamedTuple` or `tf.experimental.ExtensionType`, and build your object "
          "outside `{0}`."},
         {InTrace,
+         {"python loop", "started as non-tensor"},
+         Culprit::Raiser,
+         "This loop of `{0}` began as a Python loop, but whether it goes on came to depend on a tensor.",
+         "Let a tensor decide from the start: loop over `tf.range`, or make the values in the condition tensors before "
+         "the loop."},
+        {InTrace,
          {"numpy"},
          Culprit::Raiser,
          "This statement needs the value of a tensor, for NumPy or `.numpy()`, but while `{0}` is traced its tensors "
@@ -79,7 +85,7 @@ const std::vector<TracingRule>& tracingRules() {
          "Use TensorFlow's ops on the tensor, return it from `{0}` and convert it outside, or wrap the NumPy code in "
          "`tf.numpy_function`. Call a model as `model(x)`, not through `predict`."},
         {InTrace,
-         {"iterat"},
+         {"iterating", "iterate", "unpack"},
          Culprit::Raiser,
          "Python cannot iterate over or unpack a tensor here, because its length and values are not known while `{0}` "
          "is traced.",
@@ -91,7 +97,8 @@ const std::vector<TracingRule>& tracingRules() {
          "Use `tf.where`, `tf.cond`, `tf.maximum` or `tf.logical_and`, or a plain `if` in code that AutoGraph "
          "converts."},
         {InTrace,
-         {"before the loop", "after one iteration", "shape invariant", "shape_invariant", "loop variable"},
+         {"before the loop", "after one iteration", "shape invariant", "shape_invariant", "loop variable",
+          "loop on a tensor"},
          Culprit::Raiser,
          "This loop became a graph loop in `{0}`, whose variables must exist before it and keep their dtype and shape.",
          "Start each variable of the loop as a tensor of its final dtype and shape. For one that grows, use a "

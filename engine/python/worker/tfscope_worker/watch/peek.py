@@ -74,9 +74,7 @@ def take(value: Any, step: Step) -> Any:
         return _attribute(value, key)
     sort = sort_of(value)
     if how is not ITEM:
-        return (
-            len(value) if sort in CONTAINERS else (tuple(value.shape) or [UNKNOWN])[0] if _is_dense(sort) else UNKNOWN
-        )
+        return len(value) if sort in CONTAINERS or (_is_dense(sort) and len(value.shape)) else UNKNOWN
     if sort is MAPPING:
         return value[key] if key in value else UNKNOWN
     if type(key) is int and (sort is SEQUENCE or sort is ARRAY and value.ndim == 1):

@@ -103,9 +103,7 @@ class Places:
         self._born[id(instance)] = instance
 
     def is_library_module(self, value: Any) -> bool:
-        return peek.sort_of(value) is peek.MODULE and not self._is_user_file(
-            vars(value).get("__file__") or "<built in>"
-        )
+        return peek.sort_of(value) is peek.MODULE and not self._is_user_file(vars(value).get("__file__") or "<none>")
 
     def follow(self, path: Path, frame: types.FrameType, stop_short: bool = False) -> Reach | None:
         """With `stop_short`, leaves the last step in `rest`, as a store needs. None if the root is not bound."""

@@ -7,6 +7,7 @@ import time
 from ..observer import NEVER, Observer, Trace
 from .follower import Follower
 from .outline import Outlines
+from .pipelines import Pipelines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ class Watcher(Observer):
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
         self._outlines = Outlines()
+        self._pipelines = Pipelines(self._pass_begins)
         self._library_files: set[str] = set()
         self._trace_counts: dict[int, int] = {}
         self._check_ns: dict[int, int] = {}
@@ -51,6 +53,8 @@ class Watcher(Observer):
         if follower:
             trace.notes["reads"] = follower.finish(failed=error is not None)
             self._pass_reads_outwards(trace, trace.parent)
+            if trace.owner.role == "dataset" and trace.notes["reads"]:
+                self._pipelines.add(trace)
 
     def trace_reused(self, trace: Trace, call: int, now_ns: int) -> int:
         reads = trace.notes.get("reads")
@@ -66,6 +70,12 @@ class Watcher(Observer):
         cost_ns = time.monotonic_ns() - start_ns
         spent_ns = self._check_ns[trace.owner.function] = self._check_ns.get(trace.owner.function, 0) + cost_ns
         return now_ns if spent_ns < FULL_CHECKS_NS else now_ns + cost_ns * TIME_PER_CHECK_TIME
+
+    def _pass_begins(self, trace: Trace) -> None:
+        try:
+            self.trace_reused(trace, 0, 0)
+        except Exception as error:  # The recording guards its own hooks, but not this one.
+            self._recording.fail(error)
 
     def _pass_reads_outwards(self, trace: Trace, outer: Trace | None) -> None:
         """An outer graph runs the inner one with no call from Python, so it takes over its reads."""

@@ -1,0 +1,122 @@
+#include "session_input.h"
+
+#include "analysis/retrace_groups.h"
+#include "report/terminal_text.h"
+#include "report/text_report.h"
+#include "session/format.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <set>
+
+namespace tfscope::cli {
+namespace {
+
+using analysis::Finding;
+using analysis::FindingKind;
+
+/// From the current folder, which is where editors and CI systems look for it.
+std::string placeFromHere(const session::Run& run, const std::string& file, int line) {
+    const session::Source* source = run.source(file);
+    if (source && !source->cells.empty())
+        return run.place(file, line);
+    const std::string here = (std::filesystem::current_path() / "").string();
+    return fmt::format("{}:{}", file.starts_with(here) ? file.substr(here.size()) : file, line);
+}
+
+Finding overBudget(const analysis::Diagnosis& diagnosis, const analysis::FunctionDiagnosis& function, int64_t budget) {
+    const session::Run& run = *diagnosis.run;
+    const std::vector<analysis::RetraceGroup> groups = groupRetraces(diagnosis, function);
+    const session::Site& site = run.site(run.trace((groups.empty() ? function.traces : groups[0].traces).back()).site);
+    Finding finding{.kind = FindingKind::Retracing, .file = site.file, .line = site.line};
+    finding.message = fmt::format("`{}` was traced {}, more than --max-traces {}", run.function(function.id).name,
+                                  session::countOf(std::ssize(function.traces), "time"), budget);
+    finding.message += groups.empty() ? "." : ": " + groups.front().summary(run) + ".";
+    for (const Finding& raised : diagnosis.findings) {
+        if (raised.kind == FindingKind::Retracing && raised.function == function.id && finding.fix.empty())
+            finding.fix = raised.fix;
+    }
+    return finding;
+}
+
+class CheckCommand : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.count("--max-traces", m_maxTraces, 0, "Allow each function N traces, and fail above that");
+        arguments.list("--fail-on", m_kindNames, "KIND,...", "Fail only on findings of these kinds, notes included",
+                       ',');
+        arguments.option("-o,--output", m_output, "SESSION", "Keep the script's session here");
+        arguments.flag("-q,--quiet", m_quiet, "Leave out the script's own output");
+        m_input.declare(arguments);
+    }
+
+    int run() override {
+        const std::set<FindingKind> kinds = wantedKinds();
+        const analysis::Diagnosis diagnosis = analysis::diagnose(*m_input.open(m_output, !m_quiet));
+        const session::Run& run = *diagnosis.run;
+
+        int64_t failures = 0;
+        std::string text;
+        const auto add = [&](const Finding& finding, bool fails) {
+            failures += fails;
+            text += report::findingLine(placeFromHere(run, finding.file, finding.line), finding) + "\n";
+            text += finding.fix.empty() ? "" : report::wrapped("  Fix: ", finding.fix);
+        };
+        for (const Finding& finding : diagnosis.findings) {
+            if (finding.kind != FindingKind::Retracing || m_maxTraces < 0 || kinds.contains(finding.kind))
+                add(finding,
+                    kinds.empty() ? finding.severity != analysis::Severity::Note : kinds.contains(finding.kind));
+        }
+        for (const analysis::FunctionDiagnosis& function : diagnosis.functions) {
+            if (m_maxTraces >= 0 && std::ssize(function.traces) > m_maxTraces)
+                add(overBudget(diagnosis, function, m_maxTraces), true);
+        }
+        writeOutput("", text);
+        requireCheckable(diagnosis, failures);
+        fmt::print(stderr, "tfscope: check {}: {} in {} and {}, on {}.\n", failures ? "failed" : "passed",
+                   session::countOf(failures, "problem"), session::countOf(std::ssize(diagnosis.functions), "function"),
+                   session::countOf(diagnosis.traceCount(), "trace"), report::printable(run.label()));
+        return failures ? 1 : 0;
+    }
+
+private:
+    std::set<FindingKind> wantedKinds() const {
+        std::set<FindingKind> kinds;
+        for (const std::string& name : m_kindNames) {
+            const std::optional<FindingKind> kind = analysis::findingKindNamed(name);
+            if (!kind)
+                throw UsageError(fmt::format("--fail-on: '{}' is not one of {}.", name, analysis::findingKindNames()));
+            kinds.insert(*kind);
+        }
+        return kinds;
+    }
+
+    /// A gate must never pass because nothing was looked at.
+    void requireCheckable(const analysis::Diagnosis& diagnosis, int64_t failures) const {
+        const session::Run& run = *diagnosis.run;
+        const bool stoppedAsAsked = run.ending == session::Ending::MaxCalls && m_input.isScript();
+        std::string obstacle;
+        if (!run.complete() && !stoppedAsAsked)
+            obstacle = "the recording is incomplete. " + run.outcome();
+        else if (!failures && run.status != 0)
+            obstacle = "the script failed. " + run.outcome();
+        else if (!failures && run.mode == "eager")
+            obstacle = "an eager run traces nothing. Leave out --eager.";
+        else if (!failures && !diagnosis.traceCount())
+            obstacle = "no tf.function was traced. Give it a script that calls the functions to be checked.";
+        if (!obstacle.empty())
+            throw std::runtime_error("could not check: " + report::printable(obstacle));
+    }
+
+    SessionInput m_input;
+    int64_t m_maxTraces = -1;
+    std::vector<std::string> m_kindNames;
+    std::string m_output;
+    bool m_quiet = false;
+};
+
+const Registered<CheckCommand> checkCommand(50, "check", "Fail if a script or session has findings, as a gate for CI");
+
+} // namespace
+} // namespace tfscope::cli

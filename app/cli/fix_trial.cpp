@@ -1,0 +1,75 @@
+#include "fix_trial.h"
+
+#include "scratch_folder.h"
+
+#include "recorder/recorder.h"
+#include "session/files.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <set>
+
+namespace tfscope::cli {
+namespace {
+
+/// A run that was stopped by hand or by the clock has no bound of its own, so its count of calls serves.
+void boundCallsAlike(const session::Run& run, recorder::RunOptions& options) {
+    if (run.ending == session::Ending::Exited || run.ending == session::Ending::MaxCalls)
+        return;
+    int64_t calls = 0;
+    for (const session::CallTotal& total : run.callTotals)
+        calls += total.flags & (protocol::CallNested | protocol::CallReplay | protocol::CallSkipped) ? 0 : total.count;
+    options.maxCalls = std::max<int64_t>(calls, 1);
+    options.keepRunning = false;
+}
+
+} // namespace
+
+void recordTrial(const analysis::Diagnosis& diagnosis, const analysis::Fix& fix, const std::string& sessionPath,
+                 bool controlled) {
+    const session::Run& run = *diagnosis.run;
+    recorder::RunOptions options = recorder::optionsFromJson(run.options);
+    const std::string folder =
+        options.module ? run.directory : std::filesystem::path(run.script).parent_path().string();
+
+    // Python looks for modules beside the script's real file, so that must be a copy even if the fix is elsewhere.
+    std::set<std::string> files;
+    if (!options.module)
+        files.insert(run.script);
+    for (const analysis::LineEdit& edit : fix.edits) {
+        if (!edit.file.starts_with(folder + '/'))
+            throw std::runtime_error(fmt::format("{} is outside the script's folder, so the script would not find a "
+                                                 "copy of it. Apply the fix, run again, and use `tfscope diff`.",
+                                                 edit.file));
+        files.insert(edit.file);
+    }
+    const ScratchFolder scratch;
+    std::map<std::string, std::string> contents;
+    for (const std::string& file : files)
+        contents[file] = applyFix(fix, file, session::readFile(file));
+    const std::string copy = scratch.mirror(folder, {files.begin(), files.end()});
+    for (const auto& [file, content] : contents) {
+        const std::filesystem::path target = copy + file.substr(folder.size());
+        // Writing through a link would change the user's own file.
+        if (!std::filesystem::weakly_canonical(target).string().starts_with(
+                std::filesystem::canonical(scratch.path("")).string()))
+            throw std::runtime_error(
+                fmt::format("cannot make a copy of {}. Apply the fix, and use `tfscope diff`.", file));
+        session::writeFileAtomically(target, content);
+    }
+
+    options.directory = options.module ? copy : run.directory;
+    if (!options.module)
+        options.script = copy + run.script.substr(folder.size());
+    options.backend = run.backend;
+    options.passOutput = false;
+    options.control = controlled;
+    options.features = recorder::RunOptions().features; // A run that was stepped through is tried straight.
+    boundCallsAlike(run, options);
+    const recorder::Outcome outcome = recorder::Recorder(sessionPath).record(options);
+    if (!outcome.failure.empty())
+        throw std::runtime_error(outcome.failure);
+}
+
+} // namespace tfscope::cli

@@ -1,0 +1,127 @@
+#include "analysis/session_diff.h"
+
+#include "session/format.h"
+#include "session/session.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace tfscope::analysis {
+namespace {
+
+FunctionFigures figuresOf(const Diagnosis& diagnosis, const FunctionDiagnosis& function) {
+    const session::Run& run = *diagnosis.run;
+    FunctionFigures figures{std::ssize(function.traces), function.calls, 0, function.traceNs, function.callNs};
+    for (const Id trace : function.traces)
+        figures.nodes = std::max(figures.nodes, run.trace(trace).nodes);
+    int64_t count = 0;
+    int64_t totalNs = 0;
+    for (const session::CallTotal& total : run.callTotals) {
+        if (run.object(total.object).function == function.id && !(total.flags & ~protocol::CallDirect)) {
+            count += total.count;
+            totalNs += total.totalNs;
+        }
+    }
+    if (count)
+        figures.cachedCallNs = static_cast<double>(totalNs) / static_cast<double>(count);
+    return figures;
+}
+
+std::vector<FunctionDiff> matchFunctions(const Diagnosis& before, const Diagnosis& after) {
+    const auto identity = [](const Diagnosis& diagnosis, const FunctionDiagnosis& entry, bool exact) {
+        const session::Run& run = *diagnosis.run;
+        const session::Function& function = run.function(entry.id);
+        const session::Source* source = run.source(function.file);
+        const std::string file = source && source->main ? "" : run.shortPath(function.file);
+        return exact ? file + ':' + function.qualifiedName : function.name;
+    };
+    std::vector<FunctionDiff> rows;
+    for (const FunctionDiagnosis& entry : before.functions)
+        rows.push_back({before.run->function(entry.id).name, figuresOf(before, entry)});
+    std::vector<const FunctionDiagnosis*> unmatched;
+    for (const FunctionDiagnosis& entry : after.functions)
+        unmatched.push_back(&entry);
+    for (const bool exact : {true, false}) {
+        for (size_t index = 0; index < rows.size(); ++index) {
+            const std::string wanted = identity(before, before.functions[index], exact);
+            const auto match = std::ranges::find_if(
+                unmatched, [&](const FunctionDiagnosis* entry) { return identity(after, *entry, exact) == wanted; });
+            if (!rows[index].after && match != unmatched.end()) {
+                rows[index].after = figuresOf(after, **match);
+                unmatched.erase(match);
+            }
+        }
+    }
+    for (const FunctionDiagnosis* entry : unmatched)
+        rows.push_back({after.run->function(entry->id).name, std::nullopt, figuresOf(after, *entry)});
+    return rows;
+}
+
+/// Lines move when a file is edited, so a finding is known by its kind, function and subject.
+void matchFindings(SessionDiff& diff) {
+    diff.resolved = diff.before.findings;
+    for (const Finding& finding : diff.after.findings) {
+        const auto old = std::ranges::find_if(diff.resolved, [&](const Finding& other) {
+            const bool sameSubject = other.subject == finding.subject || finding.kind == FindingKind::Retracing;
+            return other.kind == finding.kind && other.functionName == finding.functionName && sameSubject;
+        });
+        (old == diff.resolved.end() ? diff.introduced : diff.remaining).push_back(finding);
+        if (old != diff.resolved.end())
+            diff.resolved.erase(old);
+    }
+}
+
+std::string standardOutputOf(const session::Session& session) {
+    std::string text;
+    for (const session::ConsoleChunk& chunk : session.console(1)) {
+        if (chunk.stream == session::ConsoleChunk::Stream::Out)
+            text += chunk.bytes;
+    }
+    return text;
+}
+
+std::optional<OutputDifference> firstDifferenceOf(std::string_view before, std::string_view after) {
+    if (before == after)
+        return std::nullopt;
+    const std::string_view common = before.substr(0, std::ranges::mismatch(before, after).in1 - before.begin());
+    const size_t start = common.rfind('\n') + 1;
+    const auto lineOf = [&](std::string_view text) -> std::optional<std::string> {
+        if (start >= text.size())
+            return std::nullopt;
+        return std::string(text.substr(start, text.find('\n', start) - start));
+    };
+    return OutputDifference{1 + static_cast<int>(std::ranges::count(common, '\n')), lineOf(before), lineOf(after)};
+}
+
+} // namespace
+
+bool SessionDiff::timesComparable() const {
+    return before.run->backend == after.run->backend && before.run->device == after.run->device;
+}
+
+std::string SessionDiff::summary() const {
+    std::string text = fmt::format("Traces {} → {}, tracing {} → {}.", session::formatCount(before.traceCount()),
+                                   session::formatCount(after.traceCount()), session::formatDuration(before.traceNs),
+                                   session::formatDuration(after.traceNs));
+    if (after.run->error && !before.run->error)
+        text += fmt::format(" The script now fails with {}.", after.run->error->type);
+    else if (!resolved.empty())
+        text += fmt::format(" {} resolved.", session::countOf(std::ssize(resolved), "finding"));
+    if (!introduced.empty())
+        text += fmt::format(" {}.", session::countOf(std::ssize(introduced), "new finding"));
+    return text + (firstOutputDifference ? fmt::format(" The output differs from line {}.", firstOutputDifference->line)
+                                         : " The output is the same.");
+}
+
+SessionDiff diffSessions(const session::Session& before, const session::Session& after) {
+    SessionDiff diff{diagnose(before), diagnose(after)};
+    diff.functions = matchFunctions(diff.before, diff.after);
+    matchFindings(diff);
+    diff.outputBefore = standardOutputOf(before);
+    diff.outputAfter = standardOutputOf(after);
+    diff.firstOutputDifference = firstDifferenceOf(diff.outputBefore, diff.outputAfter);
+    return diff;
+}
+
+} // namespace tfscope::analysis

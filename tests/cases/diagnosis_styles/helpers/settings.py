@@ -1,0 +1,1 @@
+TRAINING = {"decay": 0.01, "epoch": 0}

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "analysis/cache_state.h"
+
+#include <QAbstractTableModel>
+
+namespace tfscope::views {
+
+/// A row for each concrete function: its number, a column for each argument, a remark, and its figures.
+class CacheModel : public QAbstractTableModel {
+public:
+    using QAbstractTableModel::QAbstractTableModel;
+
+    void setState(std::shared_ptr<const analysis::Diagnosis> diagnosis, analysis::CacheState state);
+    const analysis::CacheState& state() const { return m_state; }
+    int remarkColumn() const { return 1 + static_cast<int>(m_state.columns.size()); }
+    /// -1 if the trace is not in the cache.
+    int rowOf(session::Id trace) const;
+
+    int rowCount(const QModelIndex& parent = {}) const override;
+    int columnCount(const QModelIndex& parent = {}) const override;
+    QVariant data(const QModelIndex& index, int role) const override;
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+
+private:
+    enum Trailing { Remark, Hits, Tracing, Nodes, Retained, TrailingCount };
+
+    QString text(const analysis::CacheEntry& entry, int column) const;
+
+    std::shared_ptr<const analysis::Diagnosis> m_diagnosis;
+    analysis::CacheState m_state;
+};
+
+} // namespace tfscope::views

@@ -1,0 +1,1 @@
+tfscope_library(views_findings QT PUBLIC tfscope_views_common tfscope_analysis PRIVATE tfscope_views_fixes)

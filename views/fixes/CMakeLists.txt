@@ -1,0 +1,1 @@
+tfscope_library(views_fixes QT PUBLIC tfscope_views_common tfscope_analysis PRIVATE tfscope_report)
