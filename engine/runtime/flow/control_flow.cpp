@@ -108,6 +108,8 @@ void runBranch(KernelContext& context, const Function& branch) {
 }
 
 void ifKernel(KernelContext& context) {
+    if (context.input(0).dtype() != DType::Bool)
+        fail("a condition must be a bool, but this one is {}", context.input(0).dtype());
     runBranch(context, *context.attr(isTrue(context.input(0)) ? "then_branch" : "else_branch").function());
 }
 

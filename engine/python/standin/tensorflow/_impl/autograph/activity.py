@@ -57,6 +57,8 @@ class Activity:
             self._visit(node.value)
             if kind is ast.Subscript:
                 self._visit(node.slice)
+            elif node.attr.startswith("__") and not node.attr.endswith("__"):
+                raise UnsupportedSyntaxError(f"it uses the private name {node.attr}")
         elif kind is ast.Lambda:
             self._visit(node.args)
             self.reads |= Activity(node.body).reads.difference(parameter_names(node))

@@ -122,9 +122,3 @@ def _any(dataset: Any) -> Any:
 @_overloads(all, _is_dataset)
 def _all(dataset: Any) -> Any:
     return dataset.filter(tf.logical_not).take(1).reduce(True, lambda _, flag: flag)
-
-
-@_overloads(next, lambda iterator, *default: bool(default) and staging_kind(iterator) == "iterator")
-def _next(iterator: Any, default: Any) -> Any:
-    optional = iterator.get_next_as_optional()
-    return tf.cond(optional.has_value(), optional.get_value, lambda: default)

@@ -21,7 +21,7 @@ class Conversion:
 
     def __init__(self, function: FunctionType, operators: Any) -> None:
         original = function.__code__
-        definition, owner = find_definition(original, function.__globals__)
+        definition = find_definition(original, function.__globals__)
         _strip_header(definition)
         at = At(definition)
         if isinstance(definition, ast.Lambda):
@@ -31,8 +31,8 @@ class Conversion:
             # Under its own name the function would hide the global or outer one from its own body.
             definition.name = f"tf__{definition.name}"
             self._statement = definition
-        rewrite(definition, Namer(_names_in(original)), owner)
-        self._code = _compile(self._statement, original, owner)
+        rewrite(definition, Namer(_names_in(original)), "__class__" in original.co_freevars)
+        self._code = _compile(self._statement, original)
         self._operators = CellType(operators)
         try:
             self._cells = [
@@ -76,12 +76,10 @@ def _names_in(code: CodeType) -> Iterator[str]:
         yield from _names_in(nested)
 
 
-def _compile(statement: ast.stmt, original: CodeType, owner: str | None) -> CodeType:
-    """Compiles the definition inside scopes that give its free and private names their original meaning."""
+def _compile(statement: ast.stmt, original: CodeType) -> CodeType:
+    """Compiles the definition inside a scope that gives its free names their original meaning."""
     at = At(statement)
-    # Leading underscores do not count in mangling, and keep the stand-in from hiding the real class.
-    inner = at.class_(f"___{owner}", [statement]) if owner else statement
-    module = ast.Module([at.function("scope", (OPERATORS, *original.co_freevars), [inner])], [])
+    module = ast.Module([at.function("scope", (OPERATORS, *original.co_freevars), [statement])], [])
     flags = original.co_flags & __future__.annotations.compiler_flag
     try:
         with warnings.catch_warnings():
@@ -89,8 +87,7 @@ def _compile(statement: ast.stmt, original: CodeType, owner: str | None) -> Code
             code = compile(module, original.co_filename, "exec", flags, dont_inherit=True)
     except SyntaxError as error:
         raise UnsupportedSyntaxError(f"its converted form does not compile ({error.msg})") from error
-    for _ in range(3 if owner else 2):
-        (code,) = _nested_code(code)
+    (code,) = _nested_code(_nested_code(code)[0])
     identity: dict[str, Any] = {"co_name": original.co_name}
     if hasattr(original, "co_qualname"):
         identity["co_qualname"] = original.co_qualname

@@ -100,12 +100,9 @@ def _replace(block: Block, jump: Any, flag: str, replacement: Callable[[Any], Bl
         if isinstance(statement, jump):
             return [*block[:index], *replacement(statement), *_declarations(block[index + 1 :])]
         at = At(statement)
-        leaves_try = hasattr(statement, "handlers") and any(_contains(s, jump) for s in vars(statement)["body"])
+        # As in TensorFlow, the `else` of a `try` is not guarded, and so runs after a jump out of its body.
         for node, field in blocks(statement):
-            inner = _replace(getattr(node, field), jump, flag, replacement)
-            if leaves_try and field == "orelse":
-                inner = [at.node(ast.If, test=at.unless(flag), body=inner, orelse=[])]
-            setattr(node, field, inner)
+            setattr(node, field, _replace(getattr(node, field), jump, flag, replacement))
         if isinstance(statement, LOOPS):
             _stop_when(statement, flag)
         rest = _replace(block[index + 1 :], jump, flag, replacement)

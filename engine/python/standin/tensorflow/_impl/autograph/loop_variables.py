@@ -29,8 +29,8 @@ def require_set(symbols: Sequence[str], values: Values, cause: Exception | None 
         if is_unset(value):
             problem = "has no value" if value is UNDEFINED else "is None"
             raise ValueError(
-                f"{describe(symbol)} {problem} before this loop on a tensor, which carries it from one iteration to "
-                "the next. Give it a first value with the dtype and shape that it will have."
+                f"{describe(symbol)} {problem} before the loop, which runs on a tensor and so carries it from one "
+                "iteration to the next. Give it a first value with the dtype and shape that it will have."
             ) from cause
 
 
@@ -71,11 +71,15 @@ def require_stable(symbols: Sequence[str], before: Values, after: Values, check_
     for symbol, old, new in zip(symbols, before, after):
         name = describe(symbol)
         if is_unset(new):
-            raise ValueError(f"An iteration of this loop on a tensor leaves {name} without a value, or None.")
+            raise ValueError(
+                f"An iteration of this loop on a tensor leaves the loop variable {name} without a value, or None."
+            )
         try:
             nest.assert_same_structure(old, new)
         except (TypeError, ValueError) as error:
-            raise TypeError(f"A loop on a tensor must keep the structure of {name}. {error}") from error
+            raise TypeError(
+                f"A loop on a tensor must keep the structure of the loop variable {name}. {error}"
+            ) from error
         for old_leaf, new_leaf in zip(nest.flatten(old), nest.flatten(new)):
             if new_leaf is None:
                 raise ValueError(f"An iteration of this loop on a tensor leaves a None in {name}.")

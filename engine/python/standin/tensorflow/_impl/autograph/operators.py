@@ -11,9 +11,9 @@ from tensorflow._impl.core.api import FuncGraph, errors, executing_eagerly
 
 from .builtin_overloads import TENSORS, staging_kind
 from .calls import converted_call
-from .state import NO_RESULT, State, mangled
+from .state import NO_RESULT, State
 
-__all__ = ["NO_RESULT", "converted_call", "mangled"]
+__all__ = ["NO_RESULT", "converted_call"]
 
 Thunk = Callable[[], Any]
 Symbols = tuple[str, ...]

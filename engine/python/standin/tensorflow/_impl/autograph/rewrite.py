@@ -12,21 +12,21 @@ from typing import Any
 from .jumps import is_loop_options, lower_jumps
 from .liveness import Carried, Liveness
 from .source import Definition, parameter_names
-from .syntax import DEFINITIONS, At, Namer, UnsupportedSyntaxError, blocks
+from .syntax import DEFINITIONS, OPERATORS, At, Namer, UnsupportedSyntaxError, blocks
 
 Block = list[ast.stmt]
 
 
-def rewrite(definition: Definition, names: Namer, owner: str | None) -> None:
-    """Rewrites in place. `owner` is the class whose name mangles private names."""
-    _FunctionRewriter(definition, names, owner).run()
+def rewrite(definition: Definition, names: Namer, in_class: bool) -> None:
+    """Rewrites in place."""
+    _FunctionRewriter(definition, names, in_class).run()
 
 
 class _FunctionRewriter:
-    def __init__(self, definition: Definition, names: Namer, owner: str | None) -> None:
+    def __init__(self, definition: Definition, names: Namer, in_class: bool) -> None:
         self._definition = definition
         self._names = names
-        self._owner = owner
+        self._in_class = in_class
         self._parameters = parameter_names(definition)
         self._shared: set[str] = set()  # Names that nested bodies assign.
 
@@ -54,6 +54,14 @@ class _FunctionRewriter:
     def _block(self, block: Block) -> Block:
         return [rewritten for statement in block for rewritten in self._statement(statement)]
 
+    def _nested(self, block: Block, carried: Carried) -> Block:
+        for statement in block:  # TensorFlow gives up on this too, and the engine must not promise more.
+            if isinstance(statement, ast.AnnAssign) and getattr(statement.target, "id", None) in carried.state:
+                raise UnsupportedSyntaxError(
+                    f"it annotates a variable inside an `if` or a loop, on line {statement.lineno}"
+                )
+        return self._block(block)
+
     def _statement(self, statement: Any) -> Block:
         kind = type(statement)
         if kind is ast.If:
@@ -72,7 +80,7 @@ class _FunctionRewriter:
         elif is_loop_options(statement):
             raise UnsupportedSyntaxError("set_loop_options is not the first statement of a loop")
         if kind is ast.FunctionDef:
-            rewrite(statement, self._names, self._owner)
+            rewrite(statement, self._names, self._in_class)
         elif parts := blocks(statement):
             for node, field in parts:
                 setattr(node, field, self._block(getattr(node, field)) or [at.node(ast.Pass)])
@@ -82,8 +90,8 @@ class _FunctionRewriter:
 
     def _if(self, statement: ast.If) -> Block:
         at, carried = At(statement), self._liveness.carried[statement]
-        then = self._body(at, "if_body", (), carried, self._block(statement.body))
-        otherwise = self._body(at, "else_body", (), carried, self._block(statement.orelse))
+        then = self._body(at, "if_body", (), carried, self._nested(statement.body, carried))
+        otherwise = self._body(at, "else_body", (), carried, self._nested(statement.orelse, carried))
         arguments = (
             at.load(then.name),
             at.load(otherwise.name),
@@ -100,7 +108,7 @@ class _FunctionRewriter:
         at, carried = At(loop), self._liveness.carried[loop]
         options = self._options(at, loop)
         test = self._body(at, "loop_test", (), carried, [at.node(ast.Return, value=self._expression(loop.test))])
-        body = self._body(at, "loop_body", (), carried, self._block(loop.body))
+        body = self._body(at, "loop_body", (), carried, self._nested(loop.body, carried))
         call = at.call("while_stmt", at.load(test.name), at.load(body.name), *self._state(at, carried), options)
         return [test, body, at.node(ast.Expr, value=call)]
 
@@ -109,7 +117,7 @@ class _FunctionRewriter:
         options = self._options(at, loop)
         item = self._names.fresh("itr")
         bind = at.node(ast.Assign, targets=[loop.target], value=at.load(item))
-        body = self._body(at, "loop_body", (item,), carried, [bind, *self._block(loop.body)])
+        body = self._body(at, "loop_body", (item,), carried, [bind, *self._nested(loop.body, carried)])
         extra_test = getattr(loop, "extra_test", None)
         call = at.call(
             "for_stmt",
@@ -137,12 +145,7 @@ class _FunctionRewriter:
 
     def _state(self, at: At, carried: Carried) -> list[ast.expr]:
         """The symbols that are carried, and the other names that are assigned."""
-        return [
-            at.call("mangled", at.constant(symbols), at.constant(self._owner))
-            if self._owner and any("__" in symbol for symbol in symbols)
-            else at.constant(symbols)
-            for symbols in (carried.state, tuple(sorted(carried.binds.difference(carried.state))))
-        ]
+        return [at.constant(carried.state), at.constant(tuple(sorted(carried.binds.difference(carried.state))))]
 
     def _children(self, node: Any) -> None:
         for field in node._fields:
@@ -157,7 +160,7 @@ class _FunctionRewriter:
         if kind is ast.Name or kind is ast.Constant:
             return node
         if kind is ast.Lambda:
-            rewrite(node, self._names, self._owner)
+            rewrite(node, self._names, self._in_class)
             return node
         if kind is ast.Call:
             return self._call(node)
@@ -180,8 +183,10 @@ class _FunctionRewriter:
     def _call(self, call: ast.Call) -> ast.expr:
         at = At(call)
         if isinstance(call.func, ast.Name) and call.func.id == "super" and not call.args:
-            if self._owner and self._parameters:  # A nested body has no first argument for `super()` to find.
+            if self._in_class and self._parameters:  # A nested body has no first argument for `super()` to find.
                 call.args = [at.load("__class__"), at.load(self._parameters[0])]
+            return call
+        if getattr(getattr(call.func, "value", None), "id", None) == OPERATORS:
             return call
         self._children(call)
         call.func = at.call("converted_call", call.func)

@@ -16,19 +16,18 @@ Definition = Union[ast.FunctionDef, ast.Lambda]
 _parsed: dict[str, tuple[list[str], ast.AST]] = {}
 
 
-def find_definition(code: CodeType, module_globals: dict[str, Any]) -> tuple[Definition, str | None]:
-    """A private copy of the definition of `code`, and the name of the innermost class around it."""
+def find_definition(code: CodeType, module_globals: dict[str, Any]) -> Definition:
+    """A private copy of the definition of `code`."""
     found = [
-        (node, owner)
-        for node, owner in _definitions_on(_parse(code.co_filename, module_globals), code.co_firstlineno, None)
+        node
+        for node in _definitions_on(_parse(code.co_filename, module_globals), code.co_firstlineno)
         if getattr(node, "name", "<lambda>") == code.co_name and parameter_names(node) == _parameters_of(code)
     ]
     if len(found) > 1:
         found = _narrow_by_position(found, code)
     if len(found) != 1:
         raise UnsupportedSyntaxError("its definition cannot be told apart in the source")
-    node, owner = found[0]
-    return clone(node), owner
+    return clone(found[0])
 
 
 def parameter_names(node: Any) -> list[str]:
@@ -63,14 +62,14 @@ def _first_line(node: Any) -> int:
     return decorators[0].lineno if decorators else node.lineno
 
 
-def _definitions_on(node: ast.AST, line: int, owner: str | None) -> Iterator[tuple[Definition, str | None]]:
+def _definitions_on(node: ast.AST, line: int) -> Iterator[Definition]:
     for child in ast.iter_child_nodes(node):
         last = getattr(child, "end_lineno", None)
         if last is not None and not _first_line(child) <= line <= last:
             continue
         if isinstance(child, (ast.FunctionDef, ast.Lambda)) and _first_line(child) == line:
-            yield child, owner
-        yield from _definitions_on(child, line, child.name if isinstance(child, ast.ClassDef) else owner)
+            yield child
+        yield from _definitions_on(child, line)
 
 
 def _narrow_by_position(found: list[Any], code: CodeType) -> list[Any]:
@@ -87,4 +86,4 @@ def _narrow_by_position(found: list[Any], code: CodeType) -> list[Any]:
         start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
         return all(start <= first and last <= end for first, last in spans)
 
-    return [entry for entry in found if holds_all(entry[0].body)][-1:] if spans else found
+    return [node for node in found if holds_all(node.body)][-1:] if spans else found

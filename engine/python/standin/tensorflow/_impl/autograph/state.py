@@ -94,18 +94,3 @@ def _assign_item(owner: Any, key: Any, value: Any) -> None:
 @functools.cache
 def _parse(symbol: str) -> Any:
     return ast.parse(symbol, mode="eval").body
-
-
-def mangled(symbols: tuple[str, ...], owner: str) -> tuple[str, ...]:
-    """The symbols as the compiler spells them inside the class `owner`."""
-
-    def mangle(symbol: str) -> str:
-        tree = ast.parse(symbol, mode="eval")
-        for node in ast.walk(tree):
-            for field in ("id", "attr"):
-                name = getattr(node, field, "")
-                if name.startswith("__") and not name.endswith("__"):
-                    setattr(node, field, f"_{owner.lstrip('_')}{name}")
-        return ast.unparse(tree)
-
-    return tuple(map(mangle, symbols))

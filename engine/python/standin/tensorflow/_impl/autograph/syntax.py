@@ -96,11 +96,6 @@ class At:
             **_NO_TYPE_PARAMETERS,
         )
 
-    def class_(self, name: str, body: list[ast.stmt]) -> ast.stmt:
-        return self.node(
-            ast.ClassDef, name=name, bases=[], keywords=[], body=body, decorator_list=[], **_NO_TYPE_PARAMETERS
-        )
-
     def _parameters(self, names: Iterable[str]) -> ast.arguments:
         parameters = [ast.arg(name, **self._place) for name in names]
         return ast.arguments(posonlyargs=[], args=parameters, kwonlyargs=[], kw_defaults=[], defaults=[])

@@ -43,12 +43,14 @@ def _add_conditional(selector: Any, branches: dict[str, Branch], indexed: bool, 
             bodies.append((graph, (), tensors_of(results[-1])))
     first = bodies[0][2]
     for result, (_, _, tensors) in zip(results[1:], bodies[1:]):
-        if len(tensors) != len(first):
-            raise AssertionError(f"The branches must give as many tensors each, not {len(first)} and {len(tensors)}.")
+        if len(counts := {len(nest.flatten(each, expand_composites=True)) for each in (results[0], result)}) > 1:
+            raise AssertionError(f"The branches must give as many results each, not {sorted(counts)}.")
         try:
             nest.assert_same_structure(results[0], result)
         except (TypeError, ValueError) as error:
             raise TypeError(f"The branches must give results of the same structure. {error}") from error
+        if len(tensors) != len(first):
+            raise ValueError("Where one branch gives None, the others must too.")
         for left, right in zip(first, tensors):
             if left.dtype != right.dtype:
                 raise TypeError(f"The branches must agree in dtype, not give {left.dtype.name} and {right.dtype.name}.")

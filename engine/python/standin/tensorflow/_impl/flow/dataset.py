@@ -20,6 +20,7 @@ from tensorflow._impl.core.api import (
     static_shape_value,
 )
 from tensorflow._impl.exports import export, unsupported
+from tensorflow._impl.ops.random import seed_attrs
 
 from .elements import ElementFunction, as_arguments, as_element, common_spec, flat_attrs, map_parts, reshape_specs
 from .generators import generator_handle, signature_from
@@ -137,7 +138,8 @@ class Dataset(HandleValue):
     def shuffle(
         self, buffer_size: Any, seed: Any = None, reshuffle_each_iteration: bool | None = True, name: Name = None
     ) -> Dataset:
-        seeds = [_count(value or 0, label) for value, label in builtins.zip(op_seeds(seed), ("seed", "seed2"))]
+        chosen = seed_attrs(seed)
+        seeds = [_count(chosen.get(label, 0), label) for label in ("seed", "seed2")]
         again = reshuffle_each_iteration is not False
         return self._derived(
             "ShuffleDataset", _count(buffer_size, "buffer_size"), *seeds, reshuffle_each_iteration=again

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, Callable
 
 from tensorflow._impl import autograph
-from tensorflow._impl.core.api import TensorSpec, nest
+from tensorflow._impl.core.api import TensorSpec, nest, trace_for_dataset
 from tensorflow._impl.exports import unsupported
 
 from .structures import as_value, rebuild, spec_of, tensor_specs_of, tensors_of

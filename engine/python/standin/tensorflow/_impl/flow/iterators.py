@@ -5,7 +5,17 @@ from __future__ import annotations
 import atexit
 from typing import Any
 
-from tensorflow._impl.core.api import CompositeTensor, TensorSpec, TypeSpec, dtypes, errors, executing_eagerly, nest, op
+from tensorflow._impl.core.api import (
+    CompositeTensor,
+    TensorSpec,
+    TypeSpec,
+    dtypes,
+    errors,
+    executing_eagerly,
+    input_wait,
+    nest,
+    op,
+)
 from tensorflow._impl.exports import export
 from tensorflow._impl.native import engine
 

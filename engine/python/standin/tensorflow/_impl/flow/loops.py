@@ -57,14 +57,12 @@ def _run(cond: Callable[..., Any], body: Callable[..., Any], loop_vars: Any, max
     if not loop_vars:
         raise ValueError("tf.while_loop needs at least one loop variable.")
     limit = None if maximum_iterations is None else int(_iteration_limit(maximum_iterations))
-    initial, count, bare = list(loop_vars), 0, False
+    initial, count = loop_vars, 0
     while cond(*loop_vars) and (limit is None or count < limit):
         loop_vars, count = body(*loop_vars), count + 1
-        if bare := len(initial) == 1 and not isinstance(loop_vars, (list, tuple)):
-            loop_vars = [loop_vars]
-        nest.assert_same_structure(initial, list(loop_vars), check_types=limit is None)
-    # Eagerly, TensorFlow answers a body that returns its one variable bare in kind.
-    return as_values(loop_vars[0] if bare and limit is None else loop_vars)
+        # Only with a limit does TensorFlow tell a list from a tuple here.
+        nest.assert_same_structure(*((list(initial), list(loop_vars)) if limit is None else (initial, loop_vars)))
+    return as_values(loop_vars)
 
 
 def _invariant_shapes(values: Any, invariants: Any) -> list[Any]:

@@ -136,9 +136,6 @@ class TensorArray(CompositeTensor):
     def identity(self) -> TensorArray:
         return self._with_flow(op("Identity", self._flow))
 
-    def mark_used(self) -> None:
-        """TensorFlow warns of a write whose result is dropped, unless told this."""
-
     def close(self, name: str | None = None) -> None:
         """A list is freed with its last use."""
 
@@ -216,6 +213,9 @@ class _EagerTensorArray(TensorArray):
 
     def identity(self) -> TensorArray:
         return self
+
+    def mark_used(self) -> None:
+        """TensorFlow warns of a write whose result is dropped, unless told this."""
 
     def close(self, name: str | None = None) -> None:
         self._items.clear()
