@@ -5,23 +5,30 @@ from __future__ import annotations
 import itertools
 import sys
 import time
+import types
 from typing import TYPE_CHECKING, Any
 
-from .. import records
 from ..records import DIRECT, EAGER, FAILED, MISS, NESTED, OPS_TIMED, SKIPPED
 from .keys import KeyReader, bind_arguments
 from .sampler import EARLY_RUNS
 from .state import Activation, Pace, Traced
+from .support import FUNCTIONS
 from .wrapping import Hook, find, hide_frame
 
 if TYPE_CHECKING:
     from ..observer import FunctionObject
     from .hooks import Parts
-    from .run_graphs import FirstRun
     from .state import Known
 
 MAX_REMEMBERED_KEYS = 4096
 clock = time.monotonic_ns
+
+
+def _count_elements(tensors: tuple[Any, ...]) -> int:
+    try:
+        return sum([tensor._num_elements() for tensor in tensors])
+    except Exception:  # A leaked symbolic tensor, which the run itself will refuse, or one on a parallel device.
+        return 0
 
 
 class Calls:
@@ -32,19 +39,20 @@ class Calls:
         self._sampler = parts.sampler
         self._executing_eagerly = find("python.eager.context", "executing_eagerly")
         self._ids = itertools.count(1)
-        options = parts.recording.options
+        self._log = parts.call_log
+        self._innermost = parts.places.innermost
         self._wants_results = parts.recording.wants_results
-        self._skip = options.skip_calls
-        self._last = options.skip_calls + options.max_calls if options.max_calls else 0
+        self._has_window = parts.recording.options.skip_calls or parts.recording.options.max_calls
         self._real_calls = itertools.count(1)
         # By the name of a function in the runtime. A trace has two if it also runs under a tape.
         self._paces: dict[bytes, Pace] = {}
         self._gradients: dict[bytes, Traced] = {}
-        # What a call leaves to do once its time has been taken, by its id.
-        self._first_runs: dict[int, FirstRun] = {}
 
     def hook_call(self, original: Hook) -> Hook:
         recording, threads, known_functions = self._recording, self._threads, self._parts.functions.known
+        begin, end = self._begin, self._end
+        # Reading this first saves a property on each call.
+        eagerness = find(f"{FUNCTIONS}.eager_function_run") or types.SimpleNamespace(RUN_FUNCTIONS_EAGERLY=True)
 
         def call_function(function: Any, /, *args: Any, **kwargs: Any) -> Any:
             call = None
@@ -53,29 +61,30 @@ class Calls:
                     known = known_functions.get(id(function))
                     if known is None or known.reported is None:
                         known = self._parts.functions.use(function)
+                    eager = eagerness.RUN_FUNCTIONS_EAGERLY and function._run_functions_eagerly
                     cache = function._function_cache
-                    eager = function._run_functions_eagerly
-                    call = self._begin(known.reported, args, kwargs, 0)
-                    if call is not None:
-                        call.function, call.cache = function, cache
+                    call = begin(known.reported)
                 except Exception as fault:
                     recording.fail(fault)
-            if call is None:
-                return original(function, *args, **kwargs)
             try:
+                if call is None:
+                    return original(function, *args, **kwargs)
+                call.function = function
+                call.cache = cache
+                call.args = args
+                call.kwargs = kwargs
                 if eager:
                     result = self._run_body(call, known)
                 else:
                     call.start = clock()
                     result = original(function, *args, **kwargs)
+                    end(call, clock())
             except BaseException as error:
-                call.flags |= FAILED
+                if call is not None and threads.top is call:
+                    call.flags |= FAILED
+                    end(call, clock())
                 hide_frame(error)
                 raise
-            finally:
-                threads.top = call.parent
-                if not eager:
-                    self._end(call, clock())
             if self._wants_results and known.wants_results and recording.active and not call.flags & NESTED:
                 known.wants_results = recording.call_returned(call.owner, call.id, args, kwargs, result)
             return result
@@ -99,7 +108,6 @@ class Calls:
                 raise
             finally:
                 if call is not None:
-                    self._threads.top = call.parent
                     self._end(call, clock())
 
         return call_concrete
@@ -107,8 +115,8 @@ class Calls:
     def hook_lookup(self, original: Hook) -> Hook:
         recording, threads, all_traced = self._recording, self._threads, self._parts.tracing.traced
 
-        def lookup(cache: Any, function_type: Any, context: Any = None, /, *args: Any, **kwargs: Any) -> Any:
-            concrete = original(cache, function_type, context, *args, **kwargs)
+        def lookup(cache: Any, function_type: Any, context: Any = None) -> Any:
+            concrete = original(cache, function_type, context)
             call = threads.top
             if call is None or call.cache is not cache:
                 return concrete
@@ -141,10 +149,10 @@ class Calls:
                     if call is None or call.execute or call.tracing or not call.id or call.flags & NESTED:
                         call = own_call = self._begin_gradient(atomic)
                     if call is not None and (traced := call.traced) is not None:
-                        pace = paces.get(atomic.name) or self._prepare_first_run(call, traced, atomic)
+                        pace = paces.get(atomic._name) or self._prepare_first_run(call, traced, atomic)
                         if pace is not None:
                             if traced.elements < 0 or not traced.exact:
-                                traced.elements = sum([tensor._num_elements() for tensor in inputs[: traced.inputs]])
+                                traced.elements = _count_elements(inputs[: traced.inputs])
                             call.elements = traced.elements
                             if recording.watch_call is not None:
                                 visit = recording.watch_call(traced.trace, call.id)
@@ -167,62 +175,59 @@ class Calls:
                 raise
             finally:
                 if own_call is not None:
-                    threads.top = own_call.parent
                     self._end(own_call, clock())
 
         return run
 
-    def _begin(self, owner: FunctionObject, args: tuple, kwargs: dict[str, Any], flags: int) -> Activation | None:
+    def _begin(self, owner: FunctionObject) -> Activation | None:
         threads = self._threads
+        call = Activation()
+        call.owner = owner
         parent = threads.top
-        if not self._executing_eagerly() or (parent is not None and parent.flags & EAGER):
-            flags |= NESTED
-        elif (self._skip or self._last) and not owner.role:
-            number = next(self._real_calls)
-            if number <= self._skip:
-                flags |= SKIPPED
-            elif self._last and number > self._last:
-                self._recording.close_window()
-                return None
-        call = Activation(owner, parent, args, kwargs)
+        if parent is not None:
+            call.parent = parent
+            call.flags = parent.flags & SKIPPED | (NESTED if parent.flags & EAGER else 0)
+        if not self._executing_eagerly():
+            call.flags |= NESTED
+        elif self._has_window and not self._admit(call):
+            return None
         call.id = next(self._ids)
-        call.flags = flags if parent is None else flags | parent.flags & SKIPPED
-        call.site = self._parts.places.innermost(sys._getframe(2))
+        call.site = self._innermost(sys._getframe(2))
         threads.top = call
         return call
 
+    def _admit(self, call: Activation) -> bool:
+        """Counts a call towards --skip-calls and --max-calls. False if it is past them."""
+        if call.flags & NESTED or call.owner.role:
+            return True
+        options, number = self._recording.options, next(self._real_calls)
+        if number <= options.skip_calls:
+            call.flags |= SKIPPED
+        elif options.max_calls and number > options.skip_calls + options.max_calls:
+            self._recording.close_window()
+            return False
+        return True
+
     def _end(self, call: Activation, end: int) -> None:
-        recording = self._recording
+        threads, log, traced = self._threads, self._log, call.traced
+        threads.top = call.parent
         try:
-            first_run = self._first_runs.pop(call.id, None) if self._first_runs else None
             if self._wants_results and not call.flags & NESTED and self._parts.devices.has_gpu():
                 self._parts.devices.synchronize()
                 end = clock()
-            if recording.active:
-                threads, traced = self._threads, call.traced
-                recording.write(
-                    records.CALL.pack(
-                        records.CALL_SIZE,
-                        records.CALLS,
-                        call.id,
-                        call.start,
-                        call.execute or end,
-                        end,
-                        call.elements,
-                        call.owner.id,
-                        traced.trace.id if traced else call.failed_trace,
-                        call.key,
-                        call.site,
-                        threads.track or threads.new_track(),
-                        call.flags,
-                    )
-                )
-            if first_run is not None:
-                self._parts.run_graphs.finish(first_run)
+            if self._recording.active:
+                trace = traced.trace.id if traced else call.failed_trace
+                track = threads.track or threads.new_track()
+                times = (call.id, call.start, call.execute or end, end, call.elements)
+                log.pending.append(times + (call.owner.id, trace, call.key, call.site, track, call.flags))
+                if end >= log.due or call.flags:
+                    log.flush()
+            if call.first_run is not None:
+                self._parts.run_graphs.finish(call.first_run)
             if call.flags & OPS_TIMED:
                 self._sampler.end(call, end)
         except Exception as fault:
-            recording.fail(fault)
+            self._recording.fail(fault)
 
     def _run_body(self, call: Activation, known: Known) -> Any:
         """Does what TensorFlow does under `run_functions_eagerly`, with nothing but the body on the clock."""
@@ -261,11 +266,9 @@ class Calls:
                 return None
             traced = tracing.adopt(concrete.graph.name, concrete.graph, concrete.function_type, "")
             tracing.traced.attach(concrete, traced)
-        call = self._begin(traced.trace.owner, (), {}, DIRECT)
-        if call is not None:
-            call.traced, call.start = traced, clock()
-            if call.start >= traced.notify_at:
-                self._notify_reuse(call, traced)
+        call = self._begin_concrete(traced)
+        if call is not None and call.start >= traced.notify_at:
+            self._notify_reuse(call, traced)
         return call
 
     def _begin_gradient(self, atomic: Any) -> Activation | None:
@@ -277,8 +280,12 @@ class Calls:
             traced = self._gradients[atomic.name] = self._parts.tracing.adopt(
                 atomic.name, atomic.graph, None, "gradient"
             )
-        call = self._begin(traced.trace.owner, (), {}, DIRECT)
+        return self._begin_concrete(traced)
+
+    def _begin_concrete(self, traced: Traced) -> Activation | None:
+        call = self._begin(traced.trace.owner)
         if call is not None:
+            call.flags |= DIRECT
             call.traced, call.start = traced, clock()
         return call
 
@@ -288,7 +295,7 @@ class Calls:
         before = clock()
         self._parts.devices.has_gpu()
         pace = self._paces[atomic.name] = Pace()
-        self._first_runs[call.id] = self._parts.run_graphs.begin(atomic, traced, pace)
+        call.first_run = self._parts.run_graphs.begin(atomic, traced, pace)
         self._discount(call, before)
         return pace
 

@@ -6,6 +6,7 @@ import os
 import sys
 from typing import TYPE_CHECKING, Any
 
+from .call_log import CallLog
 from .calls import Calls
 from .devices import Devices
 from .eager_ops import EagerOps
@@ -29,6 +30,7 @@ class Parts:
         names = NodeNames()
         self.recording = recording
         self.threads = Threads(recording, {})
+        self.call_log = CallLog(recording)
         self.places = Places(recording)
         self.devices = Devices(recording, tensorflow)
         self.functions = Functions(recording, function_class)
@@ -38,6 +40,7 @@ class Parts:
         self.eager_ops = EagerOps(recording, self.threads, self.places, self.sampler)
 
     def stop(self) -> None:
+        self.call_log.flush()
         self.eager_ops.suspend()
         self.sampler.stop()
         self.eager_ops.report()
@@ -61,7 +64,7 @@ def attach(recording: Recording, tensorflow: Any) -> None:
 
 
 def _attach_hooks(parts: Parts) -> None:
-    hide_from_tensorflow()
+    hide_from_tensorflow(os.path.join(parts.recording.options.library, "worker", "start_worker.py"))
     parts.recording.on_stop = parts.stop
     calls, tracing = Calls(parts), parts.tracing
     hooks = {

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .state import Activation, Pace
 
 MS = 1_000_000
-SHARE = 0.01
+SHARE = 0.0075
 EARLY_RUNS = (1, 3)
 EARLY_ALLOWANCE_NS = 200 * MS
 EARLY_SHARE = 0.05

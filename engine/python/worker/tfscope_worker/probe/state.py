@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
     from ..observer import FunctionObject, Trace
     from ..recording import Recording
+    from .run_graphs import FirstRun
 
 
 class Pace:
@@ -56,6 +57,11 @@ class Traced:
 class Activation:
     """A call in progress or, with no `id`, a request for a concrete function."""
 
+    # With defaults here, a cached call sets only what it needs.
+    owner: FunctionObject
+    parent: Activation | None = None
+    args: tuple = ()
+    kwargs: dict[str, Any] = {}
     id = 0
     flags = 0
     site = 0
@@ -71,12 +77,7 @@ class Activation:
     request: tuple[Any, Any] | None = None
     tracing = False
     created_variables = False
-
-    def __init__(self, owner: FunctionObject, parent: Activation | None, args: tuple, kwargs: dict[str, Any]) -> None:
-        self.owner = owner
-        self.parent = parent
-        self.args = args
-        self.kwargs = kwargs
+    first_run: FirstRun | None = None
 
 
 class Threads(_thread._local):

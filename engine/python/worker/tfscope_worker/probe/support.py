@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 from .wrapping import find
@@ -38,9 +39,15 @@ def locate(point: str) -> tuple[Any, str] | None:
     for path in paths.split():
         holder, _, name = path.rpartition(".")
         owner = find(module, holder)
-        if name in getattr(owner, "__dict__", ()):
+        if name in getattr(owner, "__dict__", ()) and _takes_what_it_is_given(point, getattr(owner, name)):
             return owner, name
     return None
+
+
+def _takes_what_it_is_given(point: str, function: Any) -> bool:
+    """Most hooks pass on whatever they get. These two spell their parameters out."""
+    count = {"lookup": 3, "trace": 4}.get(point)
+    return count is None or len(inspect.signature(function).parameters) == count
 
 
 def describe_support(version: str) -> str:

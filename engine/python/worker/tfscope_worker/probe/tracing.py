@@ -52,8 +52,10 @@ class Tracing:
             parent = threads.top
             if self._recording.active:
                 try:
-                    top = threads.top = Activation(self._functions.use(function).reported, parent, args, kwargs)
-                    top.function, top.cache = function, function._function_cache
+                    top = Activation()
+                    top.owner, top.parent = self._functions.use(function).reported, parent
+                    top.function, top.cache, top.args, top.kwargs = function, function._function_cache, args, kwargs
+                    threads.top = top
                 except Exception as fault:
                     self._recording.fail(fault)
             try:

@@ -39,7 +39,7 @@ def hide_frame(error: BaseException) -> None:
         error.__traceback__ = error.__traceback__.tb_next
 
 
-def hide_from_tensorflow() -> None:
+def hide_from_tensorflow(entry_script: str) -> None:
     """Keeps our frames out of the stacks that TensorFlow filters, and of those it quotes in error messages."""
     tracebacks = find("python.util.traceback_utils")
     if hasattr(tracebacks, "_EXCLUDED_PATHS"):
@@ -50,6 +50,7 @@ def hide_from_tensorflow() -> None:
     if stacks is None or base is None:
         return
     files = frozenset(os.path.join(folder, name) for folder, _, names in os.walk(WORKER_FOLDER) for name in names)
+    files |= {entry_script}
     base.get_filtered_filenames = lambda self: files
 
     def new_stack() -> list[Any]:

@@ -1,0 +1,1 @@
+tfscope_tests(tfscope_recorder tfscope_formats nlohmann_json::nlohmann_json)
