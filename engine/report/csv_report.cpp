@@ -1,6 +1,6 @@
 #include "report/csv_report.h"
 
-#include "session/session.h"
+#include "analysis/timing/traced_ops.h"
 
 #include <fmt/core.h>
 
@@ -32,8 +32,8 @@ std::string csvTime(int64_t ns) {
 
 class CsvRun {
 public:
-    CsvRun(const session::Sink& out, const session::Run& run)
-        : m_out(out), m_run(run),
+    CsvRun(const session::Sink& out, const session::Session& session, const session::Run& run)
+        : m_out(out), m_run(run), m_sites(session, run.id),
           m_label(fmt::format("{},{},{}", csvField(run.mode), csvField(run.backend), csvField(run.device))) {
         std::map<Id, int64_t> counts;
         for (const auto& [id, trace] : run.traces)
@@ -62,7 +62,7 @@ public:
         std::string& described = m_opFields[op.name];
         if (described.empty())
             described = fmt::format("{},{},{},{}", numberOrBlank(m_traceNumbers[name.trace]), csvField(name.node),
-                                    csvField(name.type), placeFields(name.site));
+                                    csvField(name.type), placeFields(m_sites.of(name)));
         const auto eagerCall = m_eagerCalls.find(op.call);
         const session::Function& function = eagerCall != m_eagerCalls.end() ? m_run.function(eagerCall->second)
                                                                             : m_run.functionOf(m_run.trace(name.trace));
@@ -81,6 +81,7 @@ private:
 
     const session::Sink& m_out;
     const session::Run& m_run;
+    analysis::OpSites m_sites;
     std::string m_label;
     std::map<Id, int64_t> m_traceNumbers;
     std::map<Id, Id> m_eagerCalls;
@@ -95,7 +96,7 @@ void writeCsv(const session::Sink& out, const session::Session& session) {
         "count,output_bytes,flags\r\n");
     for (const session::RunInfo& info : session.runs()) {
         const auto run = session.run(info.id);
-        CsvRun rows(out, *run);
+        CsvRun rows(out, session, *run);
         session.forEachCall(info.id, [&](const session::Call& call) {
             rows.write(call);
             return true;

@@ -1,5 +1,7 @@
 #include "report/perfetto_trace.h"
 
+#include "analysis/timing/traced_ops.h"
+
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
@@ -17,7 +19,7 @@ std::string jsonString(std::string_view text) {
 class TraceEventWriter {
 public:
     TraceEventWriter(const session::Sink& out, const ReportData& data, const session::Run& run)
-        : m_out(out), m_data(data), m_run(run) {}
+        : m_out(out), m_data(data), m_run(run), m_sites(data.session, run.id) {}
 
     void write() {
         m_out(fmt::format(
@@ -109,7 +111,7 @@ private:
         auto& [type, arguments] = m_ops[op.name];
         if (type.empty()) {
             type = jsonString(name.type);
-            arguments = fmt::format(R"("node":{},"line":{})", jsonString(name.node), placeOf(name.site));
+            arguments = fmt::format(R"("node":{},"line":{})", jsonString(name.node), placeOf(m_sites.of(name)));
         }
         const std::string launch = op.launchNs ? fmt::format(R"(,"launch_latency_us":{:.3f})",
                                                              static_cast<double>(op.startNs - op.launchNs) / 1000)
@@ -121,6 +123,7 @@ private:
     const session::Sink& m_out;
     const ReportData& m_data;
     const session::Run& m_run;
+    analysis::OpSites m_sites;
     std::map<std::pair<Id, std::string>, size_t> m_threads;
     std::map<Id, std::string> m_places;
     std::map<Id, std::pair<std::string, std::string>> m_ops;

@@ -76,7 +76,7 @@ TextRows modeRows(const FunctionComparison& function) {
 TextRows savedRows(const FunctionComparison& function) {
     TextRows rows{{"The graph saved", ""}};
     if (function.eager.timedCall)
-        rows.push_back({"Python between ops, a timed call", durationOrDash(function.eager.betweenOpsNs)});
+        rows.push_back({"Python between ops", durationOrDash(function.eager.betweenOpsNs)});
     if (const auto& ops = function.optimized) {
         for (const auto& [title, count] :
              {std::pair{"Pruned ops", ops->pruned}, {"Folded ops", ops->folded}, {"Fused ops", ops->fused}})
@@ -96,7 +96,7 @@ TextRows costRows(const FunctionComparison& function) {
     if (function.dispatchNs > 0)
         rows.push_back({"Dispatch, a call", durationOrDash(function.dispatchNs)});
     if (function.graph.timedCall)
-        rows.push_back({"Runtime between ops, a timed call", durationOrDash(function.graph.betweenOpsNs)});
+        rows.push_back({"Runtime between ops", durationOrDash(function.graph.betweenOpsNs)});
     return rows;
 }
 
@@ -126,8 +126,11 @@ TextRows breakdownRows(const session::Run& run, const analysis::Breakdown& break
     for (const analysis::BreakdownEntry& entry : breakdown.entries) {
         if (rows.size() > limit)
             break;
+        const bool unplaced = entry.activity == analysis::Activity::Python;
         rows.push_back({std::string(activityTitle(entry.activity)), entry.function,
-                        entry.line ? run.place(entry.file, entry.line) : "",
+                        entry.line ? run.place(entry.file, entry.line)
+                        : unplaced ? "start-up, exit and the rest"
+                                   : "",
                         entry.count ? session::formatCount(entry.count) : "",
                         (entry.sampled ? "≈ " : "") + session::formatDuration(entry.ns),
                         formatShare(entry.ns / std::max(1.0, breakdown.wallNs))});

@@ -108,7 +108,7 @@ void BreakdownView::fillTable() {
     }
     m_table->header()->setStretchLastSection(false);
     m_table->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
-    m_table->header()->setSectionResizeMode(1, QHeaderView::Stretch);
+    m_table->header()->setSectionResizeMode(firstNumberColumn - 1, QHeaderView::Stretch);
 }
 
 } // namespace tfscope::views

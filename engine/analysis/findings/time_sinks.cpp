@@ -34,8 +34,8 @@ constexpr int64_t minOpsPerCall = 8;
 constexpr double coveredShare = 0.85;
 
 double steadyWorkNs(const Breakdown& breakdown) {
-    return breakdown.wallNs - breakdown.total(Activity::Import) - breakdown.total(Activity::Tracing) -
-           breakdown.total(Activity::Compiling);
+    return breakdown.wallNs - breakdown.exitNs - breakdown.total(Activity::Import) -
+           breakdown.total(Activity::Tracing) - breakdown.total(Activity::Compiling);
 }
 
 bool waitingLevelledOff(const session::Session& session, const session::Run& run) {
@@ -172,7 +172,8 @@ std::optional<Finding> findEagerHotLoop(const Diagnosis& diagnosis, const Breakd
         sum = {0, sum.count + total.count, sum.busyNs + total.busyNs, std::min(sum.firstNs, total.firstNs),
                std::max(sum.lastNs, total.lastNs)};
     }
-    const double outsideCallsNs = breakdown.total(Activity::EagerOps) + breakdown.total(Activity::Python);
+    const double outsideCallsNs =
+        breakdown.total(Activity::EagerOps) + breakdown.total(Activity::Python) - breakdown.exitNs;
     const double loopNs = std::min(outsideCallsNs, static_cast<double>(sum.lastNs - sum.firstNs));
     const double insideCallsNs = steadyWorkNs(breakdown) - outsideCallsNs;
     if (sum.count < (loopNs >= longLoopNs ? fewestEagerOps : manyEagerOps) ||
@@ -208,9 +209,15 @@ std::optional<Finding> findEagerHotLoop(const Diagnosis& diagnosis, const Breakd
 
 void findTimeSinks(const session::Session& session, const Diagnosis& diagnosis, std::vector<Finding>& findings) {
     const Breakdown breakdown = breakDown(session, diagnosis.run->id);
-    for (auto finding : {findInputBound(session, *diagnosis.run, breakdown), findEagerHotLoop(diagnosis, breakdown)})
-        if (finding)
-            findings.push_back(std::move(*finding));
+    if (auto finding = findInputBound(session, *diagnosis.run, breakdown)) {
+        // Next to the wait, what a call costs is beside the point.
+        std::erase_if(findings, [&](const Finding& other) {
+            return other.kind == FindingKind::CallOverhead && other.costNs < 2 * *finding->costNs;
+        });
+        findings.push_back(std::move(*finding));
+    }
+    if (auto finding = findEagerHotLoop(diagnosis, breakdown))
+        findings.push_back(std::move(*finding));
 }
 
 } // namespace tfscope::analysis

@@ -35,6 +35,9 @@ public:
 
         Breakdown result;
         result.wallNs = static_cast<double>(m_run->durationNs) - replayNs();
+        for (const Fact& end : factsOf(m_session, *m_run, "script_ended"))
+            result.exitNs = std::max(0.0, result.wallNs - static_cast<double>(end.timeNs));
+        add({.activity = Activity::Python, .ns = result.exitNs});
         addPython(result.wallNs - m_accountedNs);
         for (auto& [key, entry] : m_entries)
             result.entries.push_back(std::move(entry));
@@ -154,8 +157,12 @@ private:
             const double share = executed.allNs > 0 ? static_cast<double>(total.executeNs) / executed.allNs : 0;
             double runningNs = std::max(0.0, executed.allNs - inside.preparingNs - inside.waitingNs) * share;
             if (inside.waitingNs == 0 && waits[total.trace] > 0 && executed.timedCalls > 0) {
-                const double perCall = waits[total.trace] / executed.timedCalls;
-                const double waitNs = std::min(runningNs, perCall * executed.calls * share);
+                const double scale = executed.calls / executed.timedCalls * share;
+                // The first calls are the timed ones, and can find a prefetch buffer that filled during tracing. Their
+                // computing is typical even then, so the rest of the other calls was waiting.
+                const double computingNs = std::max(0.0, executed.timedNs - inside.preparingNs - waits[total.trace]);
+                const double waitNs = std::clamp(runningNs - computingNs * scale,
+                                                 std::min(runningNs, waits[total.trace] * scale), runningNs);
                 addOfFunction(Activity::InputWait, total.object, total.site, waitNs, total.count,
                               executed.timedCalls < executed.calls);
                 runningNs -= waitNs;

@@ -32,7 +32,8 @@ struct BreakdownEntry {
 
 struct Breakdown {
     double wallNs = 0; ///< Without the time in which tfscope replayed calls.
-    /// Longest first. They add up to the wall time, or to more when threads worked side by side.
+    double exitNs = 0; ///< The part of it after the script's end, which counts as other Python.
+                       /// Longest first. They add up to the wall time, or to more when threads worked side by side.
     std::vector<BreakdownEntry> entries;
 
     double total(Activity activity) const;

@@ -54,10 +54,11 @@ void linkOps(const session::Session& session, const session::Run& run, CallPair&
 
 CallPicture pictureOf(const session::Session& session, const session::Run& run, const session::Call& call) {
     CallPicture picture{.call = call};
+    OpSites sites(session, run.id);
     std::map<bool, std::vector<int64_t>> laneEnds;
     for (const session::Op& op : session.opsOfCall(run.id, call.id)) {
         const session::OpName& name = run.opName(op.name);
-        const session::Site& site = run.site(name.site);
+        const session::Site& site = run.site(sites.of(name));
         const bool gpu = run.track(op.track).kind == "gpu";
         std::vector<int64_t>& ends = laneEnds[gpu];
         const auto lane =

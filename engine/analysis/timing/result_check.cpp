@@ -15,12 +15,20 @@ namespace {
 constexpr double resultTolerance = 1e-3;
 constexpr int tracesSearchedForRandomOps = 64;
 
-std::map<int64_t, nlohmann::json> digestsOf(const session::Session& session, session::Id run, session::Id function) {
-    std::map<int64_t, nlohmann::json> digests;
+struct Digest {
+    int64_t timeNs = 0;
+    nlohmann::json leaves;
+};
+
+/// By the call's number.
+using Digests = std::map<int64_t, Digest>;
+
+Digests digestsOf(const session::Session& session, session::Id run, session::Id function) {
+    Digests digests;
     for (const session::Observation& seen : session.observations(run, "result")) {
         const auto data = nlohmann::json::parse(seen.data);
         if (data.at("function") == function)
-            digests[data.at("number")] = data.at("leaves");
+            digests[data.at("number")] = {seen.timeNs, data.at("leaves")};
     }
     return digests;
 }
@@ -45,14 +53,16 @@ std::string leafDifference(const nlohmann::json& graph, const nlohmann::json& ea
     return differs("weighted_sum") || differs("magnitude") ? "has the same sum but other values" : "";
 }
 
-/// The first function with a random op in a graph: this one if it has any, or else another, which may feed it.
-std::optional<session::Id> randomSource(const session::Session& session, const session::Run& run,
-                                        session::Id function) {
+/// The first function with a random op in a graph: this one if it has any, or else one that was traced before
+/// `untilNs`, and so may have fed it.
+std::optional<session::Id> randomSource(const session::Session& session, const session::Run& run, session::Id function,
+                                        int64_t untilNs) {
     for (const bool own : {true, false}) {
         int searched = 0;
         for (const auto& [id, trace] : run.traces) {
             const session::FunctionObject& object = run.object(trace.object);
-            if ((object.function == function) != own || !object.role.empty() || ++searched > tracesSearchedForRandomOps)
+            if ((object.function == function) != own || !object.role.empty() || trace.startNs > untilNs ||
+                ++searched > tracesSearchedForRandomOps)
                 continue;
             const auto ops = tracedOps(session, run.id, id);
             if (std::any_of(ops.begin(), ops.end(), [](const auto& op) { return isRandomOp(op.second.type); }))
@@ -62,22 +72,23 @@ std::optional<session::Id> randomSource(const session::Session& session, const s
     return std::nullopt;
 }
 
-void compareDigests(const std::map<int64_t, nlohmann::json>& graph, const std::map<int64_t, nlohmann::json>& eager,
-                    FunctionComparison& comparison) {
+/// Returns when the first call that differs ended in the graph run, if there is one.
+std::optional<int64_t> compareDigests(const Digests& graph, const Digests& eager, FunctionComparison& comparison) {
     int64_t compared = 0;
-    for (const auto& [number, leaves] : graph) {
+    for (const auto& [number, digest] : graph) {
         const auto other = eager.find(number);
         if (other == eager.end())
             continue;
+        const nlohmann::json& leaves = digest.leaves;
+        const nlohmann::json& others = other->second.leaves;
         std::string difference;
-        if (leaves.size() != other->second.size())
-            difference =
-                fmt::format("It returned {} values as a graph and {} eagerly.", leaves.size(), other->second.size());
+        if (leaves.size() != others.size())
+            difference = fmt::format("It returned {} values as a graph and {} eagerly.", leaves.size(), others.size());
         for (size_t i = 0; i < leaves.size() && difference.empty(); ++i) {
-            if (leaves[i].is_null() || other->second[i].is_null())
+            if (leaves[i].is_null() || others[i].is_null())
                 continue;
             compared = number;
-            if (const std::string how = leafDifference(leaves[i], other->second[i]); !how.empty())
+            if (const std::string how = leafDifference(leaves[i], others[i]); !how.empty())
                 difference =
                     fmt::format("{} {}.", leaves.size() == 1 ? "The result" : fmt::format("Result {}", i + 1), how);
         }
@@ -85,7 +96,7 @@ void compareDigests(const std::map<int64_t, nlohmann::json>& graph, const std::m
             comparison.results = ResultCheck::Differ;
             comparison.resultsText = fmt::format("The two modes' results differ, from call {} on.", number);
             comparison.resultsDetail = difference;
-            return;
+            return digest.timeNs;
         }
     }
     if (compared > 0) {
@@ -94,6 +105,7 @@ void compareDigests(const std::map<int64_t, nlohmann::json>& graph, const std::m
                                      ? "The first call gave the same results in both modes."
                                      : fmt::format("The first {} calls gave the same results in both modes.", compared);
     }
+    return std::nullopt;
 }
 
 } // namespace
@@ -101,20 +113,21 @@ void compareDigests(const std::map<int64_t, nlohmann::json>& graph, const std::m
 void checkResults(const session::Session& session, const session::Run& graphRun, const session::Run& eagerRun,
                   session::Id eagerFunction, FunctionComparison& comparison) {
     comparison.resultsText = "It returned no values that could be compared.";
+    std::optional<int64_t> differedNs;
     try {
-        compareDigests(digestsOf(session, graphRun.id, comparison.function),
-                       digestsOf(session, eagerRun.id, eagerFunction), comparison);
+        differedNs = compareDigests(digestsOf(session, graphRun.id, comparison.function),
+                                    digestsOf(session, eagerRun.id, eagerFunction), comparison);
     } catch (const nlohmann::json::exception&) {
         comparison.resultsText = "The record of its results is damaged, so they were not compared.";
     }
-    if (comparison.results != ResultCheck::Differ)
+    if (!differedNs)
         return;
-    if (const auto source = randomSource(session, graphRun, comparison.function)) {
+    if (const auto source = randomSource(session, graphRun, comparison.function, *differedNs)) {
         comparison.results = ResultCheck::Random;
         comparison.resultsDetail.clear();
         comparison.resultsText = fmt::format(
             "The results cannot be compared: {} random ops, which differ between the modes even when seeded.",
-            *source == comparison.function ? "it uses" : graphRun.function(*source).name + " uses");
+            *source == comparison.function ? "it uses" : graphRun.function(*source).name + " ran before it and uses");
     }
 }
 

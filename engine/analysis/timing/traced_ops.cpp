@@ -71,6 +71,18 @@ std::map<std::string, TracedOp> tracedOps(const session::Session& session, sessi
     return ops;
 }
 
+session::Id OpSites::of(const session::OpName& name) {
+    if (name.site || !name.trace)
+        return name.site;
+    const auto [ops, fresh] = m_traces.try_emplace(name.trace);
+    if (fresh)
+        ops->second = tracedOps(m_session, m_run, name.trace);
+    for (const std::string& node : name.nodes)
+        if (const auto found = ops->second.find(node); found != ops->second.end() && found->second.site)
+            return found->second.site;
+    return 0;
+}
+
 std::optional<OptimizedOps> countOptimizedOps(const session::Session& session, session::Id run, session::Id trace) {
     proto::GraphDef asRun;
     if (!asRun.ParseFromString(session.graphDef(run, trace, session::GraphVariant::AsRun)) || asRun.node().empty())

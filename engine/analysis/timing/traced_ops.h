@@ -16,6 +16,19 @@ struct TracedOp {
 /// By node name, with "FUNCTION::" before those of library functions. Empty when the graph is missing or damaged.
 std::map<std::string, TracedOp> tracedOps(const session::Session& session, session::Id run, session::Id trace);
 
+/// The source line of each op that ran. A graph's op often has none of its own, and takes that of its traced nodes.
+class OpSites {
+public:
+    OpSites(const session::Session& session, session::Id run) : m_session(session), m_run(run) {}
+
+    session::Id of(const session::OpName& name);
+
+private:
+    const session::Session& m_session;
+    session::Id m_run;
+    std::map<session::Id, std::map<std::string, TracedOp>> m_traces;
+};
+
 /// None when the backend did not report the graph that ran.
 std::optional<OptimizedOps> countOptimizedOps(const session::Session& session, session::Id run, session::Id trace);
 

@@ -1,6 +1,7 @@
 #include "report/document/evidence.h"
 
 #include "analysis/timing/call_times.h"
+#include "analysis/timing/traced_ops.h"
 #include "report/charts/timeline_charts.h"
 #include "report/charts/timing_charts.h"
 #include "report/graph_svg.h"
@@ -229,12 +230,13 @@ Section topOpsSection(const ReportData& data) {
     double allNs = 0;
     for (const OpTime& time : times)
         allNs += time.cpuNs + time.gpuNs;
+    analysis::OpSites sites(data.session, run.id);
     const bool gpu = std::ranges::any_of(times, [](const OpTime& time) { return time.gpuNs > 0; });
     Table table{{{"Op", "Node", "Function", "Line", "Runs", "CPU time", gpu ? "GPU time" : "Mean", "Share"}},
                 "lcclrrrr"};
     for (size_t index = 0; index < std::min(times.size(), opsShown); ++index) {
         const OpTime& time = times[index];
-        const session::Site& site = run.site(time.name->site);
+        const session::Site& site = run.site(sites.of(*time.name));
         const std::string_view node = time.name->node;
         const size_t scope = node.rfind("::");
         table.rows.push_back(

@@ -19,6 +19,6 @@ def train_step(x):  # eager_hot_loop
         weights.assign_sub(0.01 * gradient)
 
 
-for epoch in range(5):
+for _epoch in range(5):
     for _ in range(100):
         train_step(inputs)

@@ -18,6 +18,6 @@ def step(batch):
 
 
 dataset = tf.data.Dataset.from_generator(read_batches, output_signature=tf.TensorSpec([64, 64], tf.float32)).cache()
-for epoch in range(5):
+for _epoch in range(5):
     for batch in dataset:
         step(batch)

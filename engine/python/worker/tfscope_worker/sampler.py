@@ -1,7 +1,8 @@
 """Looks at the main thread a hundred times a second, to split the time that no backend sees by line.
 
 At the end it reports the observation `line_sample` for each line that it saw: `ns`, and as `consumer` the site of the
-loop that was waiting if the line ran inside a generator or a loader.
+loop that was waiting if the line ran inside a generator or a loader. The time of the observation `script_ended` tells
+the script from the interpreter's exit, which takes TensorFlow a second.
 """
 
 from __future__ import annotations
@@ -49,6 +50,7 @@ class Sampler(Observer):
 
     def script_ended(self, error: BaseException | None) -> None:
         self._running = False
+        self._recording.observe("script_ended")
         intern = self._recording.sites.intern
         for (place, consumer), ns in self._seen.copy().items():
             self._recording.observe(
