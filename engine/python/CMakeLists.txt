@@ -5,3 +5,10 @@ target_link_libraries(tfscope_engine PRIVATE tfscope_runtime tfscope_protocol tf
 target_compile_options(tfscope_engine PRIVATE ${TFSCOPE_WARNINGS} $<$<CONFIG:Quick>:-O1>)
 
 tfscope_data(standin lib/tfscope/standin)
+
+# Compiling the Python sources takes longer than a short script runs, and Python may be told never to keep the result.
+file(GLOB_RECURSE python_sources CONFIGURE_DEPENDS standin/*.py worker/*.py)
+add_custom_command(OUTPUT bytecode.stamp DEPENDS ${python_sources} COMMENT "Compiling the Python sources"
+    COMMAND Python::Interpreter -m compileall -q "${CMAKE_CURRENT_SOURCE_DIR}/standin" "${CMAKE_CURRENT_SOURCE_DIR}/worker"
+    COMMAND "${CMAKE_COMMAND}" -E touch bytecode.stamp)
+add_custom_target(tfscope_bytecode ALL DEPENDS bytecode.stamp)

@@ -132,6 +132,9 @@ private:
         if (isTensor(object) && valueOf(object).node())
             fail(ErrorCode::TypeError,
                  "a symbolic tensor has no value to make a constant of. Use tf.convert_to_tensor");
+        if (object == Py_None && depth > 0 && runtime::currentGraph())
+            fail(ErrorCode::TypeError, "a list that holds a NoneType cannot become a tensor. For a size that is "
+                                       "unknown while tracing, use tf.shape(x), or -1 in tf.reshape");
         if (!isListOrTuple(object)) {
             const Ref plain = callObject(support.plainValue, object);
             if (!isArray(plain.get()))

@@ -3,6 +3,7 @@
 #include "runtime/graph/environment.h"
 
 #include <cstring>
+#include <unistd.h>
 
 namespace tfscope::python {
 
@@ -36,9 +37,19 @@ PyObject* configureSupport(PyObject*, PyObject*, PyObject* keywords) {
     return none().release();
 }
 
+void reenterInterpreter(void* state) {
+    try {
+        PyEval_RestoreThread(static_cast<PyThreadState*>(state));
+    } catch (...) {
+        // Python ends a daemon thread that comes back during shutdown by unwinding it, which would abort the process.
+        while (true)
+            pause();
+    }
+}
+
 void installHost() {
     runtime::host.leaveInterpreter = []() -> void* { return PyGILState_Check() ? PyEval_SaveThread() : nullptr; };
-    runtime::host.reenterInterpreter = [](void* state) { PyEval_RestoreThread(static_cast<PyThreadState*>(state)); };
+    runtime::host.reenterInterpreter = reenterInterpreter;
     runtime::host.checkInterrupt = [] {
         const GilLock lock;
         checkStatus(PyErr_CheckSignals());

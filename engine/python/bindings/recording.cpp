@@ -6,7 +6,7 @@
 #include "pybind_support.h"
 
 #include "runtime/cpu/loops.h"
-#include "runtime/cpu/thread_pool.h"
+
 #include "runtime/graph/graph_def.h"
 
 #include <set>
@@ -105,10 +105,7 @@ void addRecording(PyObject* object) {
         CallLog* call = CallLog::current();
         return call && call->markTraced(object) ? call->id() : 0;
     });
-    module.def("describe_cpu", [] {
-        return py::dict(py::arg("Instruction set") = cpu::loops().instructionSet,
-                        py::arg("Threads") = std::to_string(cpu::threadCount()));
-    });
+    module.def("describe_cpu", [] { return py::dict(py::arg("Instruction set") = cpu::loops().instructionSet); });
     static PyMethodDef functions[] = {{"write_frames", writeFrames, METH_O}, {}};
     checkStatus(PyModule_AddFunctions(object, functions));
 }

@@ -108,9 +108,10 @@ Shape broadcastShapes(const Shape& a, const Shape& b) {
     for (int axis = 0; axis < shorter.rank(); ++axis) {
         int64_t& size = result[offset + axis];
         const int64_t other = shorter[axis];
-        if (size == 1 || (size < 0 && other != 1))
+        // TensorFlow lets only a size above 1 settle an unknown one.
+        if (size == 1 || (size < 0 && other > 1) || (size == 0 && other < 0))
             size = other;
-        else if (other >= 0 && other != 1 && other != size)
+        else if (size >= 0 && other >= 0 && other != 1 && other != size)
             fail("the shapes {} and {} cannot be broadcast together", a, b);
     }
     return result;

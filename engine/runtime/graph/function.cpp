@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <map>
-#include <mutex>
+
 #include <unordered_map>
 
 namespace tfscope::runtime {
@@ -66,18 +66,18 @@ std::vector<Node*> orderEffects(const Graph& graph) {
 
 struct Function::Caches {
     struct LazyPlan {
+        ~LazyPlan() { delete plan.load(); }
+
+        /// With no lock: folding may let go of the interpreter, and a thread that then holds it must not wait here.
         const Plan& get(const Function& function, bool optimize) {
-            if (!ready.load(std::memory_order_acquire)) {
-                const std::lock_guard lock(mutex);
-                if (!plan)
-                    plan = std::make_unique<Plan>(function, optimize);
-                ready.store(true, std::memory_order_release);
-            }
-            return *plan;
+            const Plan* known = plan.load(std::memory_order_acquire);
+            if (known)
+                return *known;
+            auto compiled = std::make_unique<Plan>(function, optimize);
+            return plan.compare_exchange_strong(known, compiled.get()) ? *compiled.release() : *known;
         }
-        std::atomic<bool> ready{false};
-        std::mutex mutex;
-        std::unique_ptr<Plan> plan;
+
+        std::atomic<const Plan*> plan{nullptr};
     };
 
     LazyPlan optimized;
@@ -146,7 +146,7 @@ const Plan& Function::tracedPlan() const {
 }
 
 bool Function::hasPlan() const {
-    return m_caches->optimized.ready.load(std::memory_order_acquire);
+    return m_caches->optimized.plan.load(std::memory_order_acquire) != nullptr;
 }
 
 std::shared_ptr<void>& Function::derived(const std::string& key) const {

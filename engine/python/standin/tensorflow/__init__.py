@@ -9,5 +9,14 @@ from tensorflow._impl.core import public as _public  # noqa: E402, F401
 from tensorflow._impl.native import engine as _engine  # noqa: E402
 from tensorflow._impl.ops import operators as _operators  # noqa: E402, F401
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    __version__: str
+
+    def __getattr__(name: str) -> Any: ...
+
+
 if _engine.recorder is not None:
     _engine.recorder.imported(_exports.ROOT, _started_ns)

@@ -12,7 +12,7 @@ from tensorflow._impl.native import engine
 from . import nest
 from .function_type import CallType, FunctionType, slots_of
 from .parameters import ANY_ARGUMENTS, KEYWORD_ONLY, POSITIONAL_OR_KEYWORD, REQUIRED
-from .specs import TensorSpec
+from .specs import CompositeTensor, TensorSpec
 from .trace_type import CastContext
 from .value_types import Container, Literal, TypeContext, trace_type_of
 from .variables import variable_of
@@ -79,11 +79,11 @@ class ConcreteFunction(engine.Dispatcher):
 
     @property
     def output_shapes(self) -> Any:
-        return nest.map_leaves(lambda output: getattr(output, "shape", None), self.structured_outputs)
+        return _field_of_outputs(self.structured_outputs, "shape")
 
     @property
     def output_dtypes(self) -> Any:
-        return nest.map_leaves(lambda output: getattr(output, "dtype", None), self.structured_outputs)
+        return _field_of_outputs(self.structured_outputs, "dtype")
 
     @property
     def variables(self) -> tuple[Any, ...]:
@@ -132,6 +132,15 @@ class ConcreteFunction(engine.Dispatcher):
         values = _bind([tensor.op.name for tensor in inputs[: len(inputs) - len(self.captured_inputs)]], args, kwargs)
         are_tensors = values is not None and all(isinstance(v, (engine.Tensor, engine.VariableBase)) for v in values)
         return values if are_tensors else None
+
+
+def _field_of_outputs(outputs: Any, field: str) -> Any:
+    def read(output: Any) -> Any:
+        if isinstance(output, CompositeTensor):
+            return _field_of_outputs(output._expanded(), field)
+        return getattr(output, field, None)
+
+    return nest.map_leaves(read, outputs)
 
 
 def _bind(names: Sequence[str], args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any] | None:

@@ -49,11 +49,11 @@ class CallType(NamedTuple):
         """Related call types have the same."""
         return self.slots, self.context, tuple([kind._skeleton() for kind in self.types])
 
-    def placeholders(self, graph: Any) -> list[Any]:
-        context = PlaceholderContext(graph)
+    def placeholders(self, graph: Any, variables: Sequence[Any]) -> list[Any]:
+        context = PlaceholderContext(graph, variables)
         values = []
         for slot, kind in zip(self.slots, self.types):
-            context.naming_scope = slot.name
+            context.naming_scope = slot.name if slot.name.isidentifier() else _as_identifier(slot.name)
             values.append(kind.placeholder_value(context))
         return values
 
@@ -76,6 +76,11 @@ class CallType(NamedTuple):
 
     def structured_signature(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
         return self.as_arguments([_described(slot.name, kind) for slot, kind in zip(self.slots, self.types)])
+
+
+def _as_identifier(keyword: str) -> str:
+    name = "".join(character if character.isalnum() else "_" for character in keyword)
+    return name if name[:1].isalpha() else f"arg_{name}"
 
 
 def _described(path: str, kind: Any) -> Any:

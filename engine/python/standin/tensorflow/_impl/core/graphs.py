@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tensorflow._impl.exports import export
 from tensorflow._impl.native import engine
@@ -10,11 +10,8 @@ from tensorflow._impl.native import engine
 from .native_methods import extend
 from .tensor_shape import TensorShape
 
-if TYPE_CHECKING:
-    FuncGraph = Operation = Any
-else:
-    FuncGraph = export("Graph")(engine.FuncGraph)
-    Operation = export("Operation")(engine.Operation)
+FuncGraph: Any = export("Graph")(engine.FuncGraph)
+Operation: Any = export("Operation")(engine.Operation)
 
 
 @extend(engine.FuncGraph)

@@ -50,7 +50,7 @@ def split(value: Any, expand: bool = False) -> tuple[Sequence[Any], Sequence[Any
     if is_namedtuple(value):
         return value._fields, value
     if isinstance(value, (Sequence, MappingView)) and not isinstance(value, (str, bytes, bytearray)):
-        return range(len(value)), list(value)
+        return range(len(value)), list(value)  # type: ignore[arg-type]
     fields = attrs_fields(value)
     if fields is not None:
         return fields, [getattr(value, field) for field in fields]

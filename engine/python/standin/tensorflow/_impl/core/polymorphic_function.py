@@ -18,7 +18,7 @@ from .function_type import CallType, TraceCache, slots_of
 from .parameters import ANY_ARGUMENTS, REQUIRED, VAR_POSITIONAL, Parameter, parameters_of
 from .specs import CompositeTensor, TypeSpec
 from .trace_type import CastContext
-from .tracing import Tracer, current_context, tracing_purpose
+from .tracing import Tracer, current_context, refuse_variable_creation, tracing_purpose
 from .value_types import TypeContext, trace_type_of
 
 
@@ -98,8 +98,8 @@ class Function(engine.Dispatcher):
     def get_concrete_function(self, /, *args: Any, **kwargs: Any) -> ConcreteFunction:
         if self._input_signature is not None and not args and not kwargs:
             args = self._input_signature
-        asked, values, has_specs = self._call_type(args, kwargs, allow_specs=True)
-        return self._find_or_trace(asked, values, [] if has_specs else asked.inputs(values), "concrete")
+        asked, values, _ = self._call_type(args, kwargs, allow_specs=True)
+        return self._find_or_trace(asked, values, asked.inputs(values), "concrete")
 
     def __get__(self, instance: Any, owner: Any = None) -> Function:
         if instance is None:
@@ -121,7 +121,7 @@ class Function(engine.Dispatcher):
     __copy__ = __deepcopy__
 
     def __reduce__(self) -> Any:
-        return self.__qualname__  # type: ignore[attr-defined]
+        return self.__qualname__
 
     def _resolve(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, list[Any], int, bool]:
         """The trace to run, its inputs, the recorded key of the call, and whether that is the trace's own."""
@@ -174,13 +174,16 @@ class Function(engine.Dispatcher):
                 return trace
             traced = self._cache.generalize(asked) if self._reduce_retracing else asked
             is_first, self._has_begun_tracing = not self._has_begun_tracing, True
-            may_create = is_first or (reason == "concrete" and self._creating_trace is None)
-            trace, created = self._trace(asked, traced, values, inputs, reason, may_create)
+            trace, created = self._trace(asked, traced, values, inputs, reason, self._creating_trace is None)
             if created:
-                self._creating_trace = trace
+                # TensorFlow keeps the traces that might have created variables apart from those that may not.
+                self._creating_trace, self._cache = trace, TraceCache()
+                self._forget_routes()
+                if not is_first and reason == "call":
+                    refuse_variable_creation()
                 trace, _ = self._trace(asked, traced, values, inputs, "variable_creation", False)
             # The new trace may be more specific than one that earlier calls were routed to.
-            if self._cache.has_general_traces and traced is not asked or reason == "concrete":
+            if self._cache.has_general_traces and (traced is not asked or reason == "concrete"):
                 self._forget_routes()
             self._cache.add(traced, trace, self._reduce_retracing)
             return trace
@@ -208,8 +211,8 @@ class Function(engine.Dispatcher):
 
 def _run_tracer(tracer: Tracer, body: Callable[..., Any], record: Any) -> ConcreteFunction:
     try:
-        function, outputs = tracer.run(body)
-        trace = ConcreteFunction(function, tracer.graph.external_captures, tracer.call, outputs, record)
+        function, captures, outputs = tracer.run(body)
+        trace = ConcreteFunction(function, captures, tracer.call, outputs, record)
     except BaseException as error:
         if record:
             engine.recorder.end_trace(record, tracer, None, error)

@@ -30,6 +30,10 @@ class CompositeTensor:
         return self._type_spec._from_components(components)
 
 
+def _is_node_name(name: str | None) -> bool:
+    return name is not None and re.fullmatch(r"[A-Za-z0-9.][A-Za-z0-9_./>-]*", name) is not None
+
+
 def _hashable(part: Any) -> Hashable:
     parts = nest.split(part)
     if parts is not None:
@@ -112,6 +116,8 @@ class TypeSpec(TraceType):
         return self._from_components(parts)
 
     def to_tensors(self, value: Any) -> list[Any]:
+        if isinstance(value, TypeSpec):
+            return self.flatten()
         pairs = zip(nest.flatten(self._component_specs), nest.flatten(self._to_components(value)))
         return [tensor for spec, part in pairs for tensor in spec.to_tensors(part)]
 
@@ -128,10 +134,10 @@ class TypeSpec(TraceType):
         return value
 
     def _skeleton(self) -> Hashable:
-        return type(self)
+        return type(self).__name__
 
-    def __eq__(self, other: object) -> bool:
-        return type(self) is type(other) and _hashable(self._serialize()) == _hashable(other._serialize())  # type: ignore[attr-defined]
+    def __eq__(self, other: Any) -> bool:
+        return type(self) is type(other) and _hashable(self._serialize()) == _hashable(other._serialize())
 
     def __hash__(self) -> int:
         return hash(_hashable(self._serialize()))
@@ -196,9 +202,7 @@ class DenseSpec(TypeSpec):
 
     def _placeholder(self, context: Any, dtype: Any, shape: Any, name: str | None) -> Any:
         name = name or context.naming_scope
-        # A parameter's name need not be a valid node name.
-        valid = name is not None and re.fullmatch(r"[A-Za-z0-9.][A-Za-z0-9_./>-]*", name)
-        return context.context_graph.placeholder(dtype, shape, name if valid else None, name)
+        return context.context_graph.placeholder(dtype, shape, name if _is_node_name(name) else None, name)
 
 
 @export("TensorSpec")
@@ -272,6 +276,9 @@ class TensorSpec(DenseSpec):
             except ValueError as error:
                 raise TypeError(f"this value does not fit {self}: {error}") from None
         given = TensorSpec(value.shape, value.dtype)
+        if type(value) is engine.SymbolicTensor and self._shape.is_subtype_of(given._shape):
+            value.set_shape(self._shape)
+            given = TensorSpec(value.shape, value.dtype)
         if given._dtype is not self._dtype or not given._shape.is_subtype_of(self._shape):
             raise TypeError(f"{given} does not fit {self}")
         return value
@@ -296,7 +303,13 @@ class VariableSpec(DenseSpec):
         from .variables import Variable
 
         known = placeholder_context.variables
-        if self.alias_id is None or self.alias_id not in known:
+        given = placeholder_context.given_variables.get(self.alias_id)
+        if self.alias_id not in known and given is not None and given.shape == self._shape:
+            # As in TensorFlow, the body gets the caller's own object, and every use of it is a use of the argument.
+            name = placeholder_context.naming_scope
+            placeholder_context.context_graph.capture(given.handle, name if _is_node_name(name) else "Placeholder")
+            known[self.alias_id] = given
+        elif self.alias_id is None or self.alias_id not in known:
             handle = self._placeholder(placeholder_context, dtypes.resource, (), None)
             handle._handle_data = self._dtype, self._shape, self.trainable
             known[self.alias_id] = Variable._of_handle(handle, self.trainable, "Variable:0")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -14,12 +14,9 @@ from . import dtypes, errors
 from .native_methods import extend
 from .tensor_shape import TensorShape
 
-if TYPE_CHECKING:
-    Tensor = EagerTensor = SymbolicTensor = Any
-else:
-    Tensor = export("Tensor")(engine.Tensor)
-    EagerTensor = engine.EagerTensor
-    SymbolicTensor = engine.SymbolicTensor
+Tensor: Any = export("Tensor")(engine.Tensor)
+EagerTensor: Any = engine.EagerTensor
+SymbolicTensor: Any = engine.SymbolicTensor
 
 CPU_DEVICE = "/job:localhost/replica:0/task:0/device:CPU:0"
 
@@ -84,7 +81,7 @@ def format_elements(tensor: Any, as_repr: bool) -> str:
     if not tensor.dtype.is_numpy_compatible:
         return f"<{tensor.dtype.name}>"
     array = tensor.numpy()
-    text = repr(array) if as_repr and not isinstance(array, np.generic) else str(array)
+    text = repr(array.item() if isinstance(array, np.generic) else array) if as_repr else str(array)
     return "\n" + text if "\n" in text else text
 
 

@@ -44,9 +44,11 @@ class TraceType:
 
 
 class PlaceholderContext:
-    def __init__(self, graph: Any) -> None:
+    def __init__(self, graph: Any, given_variables: Sequence[Any] = ()) -> None:
         self.context_graph = graph
         self.naming_scope: str | None = None
+        # Both by alias: the variables that the caller passed, and those that the body gets.
+        self.given_variables: dict[int | None, Any] = dict(enumerate(given_variables))
         self.variables: dict[int | None, Any] = {}
 
 

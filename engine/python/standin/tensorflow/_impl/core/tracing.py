@@ -5,15 +5,20 @@ from __future__ import annotations
 import contextlib
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from tensorflow._impl.native import engine
 
 from . import nest
 from .function_type import CallType
+from .specs import TypeSpec
 from .value_types import Container
 
 _identity = engine.raw("Identity")
+
+
+class UnliftableError(Exception):
+    """A variable's initial value cannot be computed before the graph runs."""
 
 
 class _State(threading.local):
@@ -58,15 +63,20 @@ class Tracer:
         self._inputs: list[Any] = []
         self._outer = _state.trace
 
-    def run(self, body: Callable[[tuple[Any, ...], dict[str, Any]], Any]) -> tuple[Any, Any]:
-        """Returns the graph function, and its outputs in the structure that the body returned."""
+    def run(self, body: Callable[[tuple[Any, ...], dict[str, Any]], Any]) -> tuple[Any, list[Any], Any]:
+        """Returns the graph function, what it captured, and its outputs in the structure that the body returned."""
         _state.trace = self
         device = engine.current_device()
         engine.set_device("")
         try:
             with self.graph.as_default():
-                values = self.call.placeholders(self.graph)
-                self._inputs = [graph_input(part) for part in self.call.inputs(values)]
+                variables = [part for part in self._actual_inputs if isinstance(part, engine.VariableBase)]
+                values = self.call.placeholders(self.graph, variables)
+                self._inputs = [
+                    self.graph.capture(part.handle) if isinstance(part, engine.VariableBase) else part
+                    for part in self.call.inputs(values)
+                ]
+                passed = len(self.graph.internal_captures)
                 containers = [
                     (slot.name, value, list(nest.flatten_with_paths(value)))
                     for slot, kind, value in zip(self.call.slots, self.call.types, values)
@@ -81,11 +91,15 @@ class Tracer:
             _state.trace = self._outer
             engine.set_device(device)
         name = engine.unique_function_name(f"__inference_{self.graph.name}")
-        return self.graph.finish(name, self._inputs, outputs, True), structured
+        function = self.graph.finish(name, self._inputs, outputs, True)
+        if passed:  # The first captures are variables that were passed, and are inputs already.
+            inputs = self._inputs + self.graph.internal_captures[passed:]
+            function = engine.make_function(name, self.graph, inputs, outputs)
+        return function, self.graph.external_captures[passed:], structured
 
     def _feed(self, placeholder: Any) -> Any:
         for mine, actual in zip(self._inputs, self._actual_inputs):
-            if mine is placeholder:
+            if mine is placeholder and not isinstance(actual, TypeSpec):
                 return graph_input(actual)
         return None if self._outer is None else self._outer._feed(placeholder)
 
@@ -113,16 +127,23 @@ def _check_unchanged(name: str, value: Any, before: list[tuple[Any, Any]]) -> No
         )
 
 
+def refuse_variable_creation() -> NoReturn:
+    raise ValueError(
+        "a tf.function may create a tf.Variable only once, on its first call. Create the variable outside the "
+        "function, or only when it does not exist yet"
+    )
+
+
+def is_tracing() -> bool:
+    return _state.trace is not None
+
+
 def note_variable_creation() -> None:
     trace = _state.trace
-    if trace is None:
-        return
-    if not trace._may_create_variables:
-        raise ValueError(
-            "a tf.function may create a tf.Variable only once, on its first call. Create the variable outside the "
-            "function, or only when it does not exist yet"
-        )
-    trace.created_variables += 1
+    if trace is not None:
+        if not trace._may_create_variables:
+            refuse_variable_creation()
+        trace.created_variables += 1
 
 
 def initial_value_of(tensor: Any) -> Any:
@@ -133,7 +154,7 @@ def initial_value_of(tensor: Any) -> Any:
         if value is None and _state.trace is not None:
             value = _state.trace._feed(placeholder)
         if value is None:
-            raise ValueError(
+            raise UnliftableError(
                 f"a variable's initial value depends on {placeholder.name}, which has no value while tracing. Call the "
                 "function with real arguments first, or initialise the variable without it"
             )

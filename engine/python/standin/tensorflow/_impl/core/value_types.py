@@ -186,7 +186,7 @@ class Container(TraceType):
             return f"{self.kind.title()}[{', '.join(map(repr, self.items))}]"
         by_key = dict(zip(self.keys, self.items))
         if self.kind == "flattenable":
-            return f"{self.cls.__name__}[{self.metadata!r}, {', '.join(map(repr, self.items))}]"
+            return f"CustomNestTraceType [metadata={self.metadata!r}, components={self.items!r}]"
         name, keys = ("Dict", self.metadata) if self.kind == "dict" else (self.cls.__name__, self.keys)
         return f"{name}[{', '.join(f'[{key!r}, {by_key[key]!r}]' for key in keys)}]"
 

@@ -15,7 +15,7 @@ from .indexed_slices import IndexedSlices
 from .scopes import current_name_prefix
 from .tensor_shape import TensorShape, as_shape
 from .tensors import CPU_DEVICE, format_elements
-from .tracing import initial_value_of, note_variable_creation
+from .tracing import initial_value_of, is_tracing, note_variable_creation
 
 op = engine.op
 convert_to_tensor = engine.convert_to_tensor
@@ -69,7 +69,9 @@ class Variable(engine.VariableBase):
     aggregation = VariableAggregation.NONE
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
-        return super().__new__(ResourceVariable if cls is Variable else cls)
+        if cls is Variable:
+            return super().__new__(UnliftedInitializerVariable if is_tracing() else ResourceVariable)
+        return super().__new__(cls)
 
     def __init__(
         self,
@@ -113,7 +115,7 @@ class Variable(engine.VariableBase):
 
     @staticmethod
     def _of_handle(handle: Any, trainable: bool, name: str) -> Variable:
-        variable = Variable.__new__(Variable)
+        variable = Variable.__new__(ResourceVariable)
         variable._attach(handle, trainable, name)
         return variable
 
@@ -242,6 +244,10 @@ class Variable(engine.VariableBase):
 
 class ResourceVariable(Variable):
     pass
+
+
+class UnliftedInitializerVariable(ResourceVariable):
+    """TensorFlow's name for one that was made inside a tf.function."""
 
 
 class _UnreadVariable(ResourceVariable):

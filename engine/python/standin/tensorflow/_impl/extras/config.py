@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -79,7 +80,19 @@ def _export_setting(key: str, path: str, name: str) -> None:
 
 _export_setting("soft_placement", "config", "soft_device_placement")
 _export_setting("inter_op", "config.threading", "inter_op_parallelism_threads")
-_export_setting("intra_op", "config.threading", "intra_op_parallelism_threads")
+
+
+@export("config.threading.get_intra_op_parallelism_threads")
+def get_intra_op_parallelism_threads() -> int:
+    return _settings["intra_op"]
+
+
+@export("config.threading.set_intra_op_parallelism_threads")
+def set_intra_op_parallelism_threads(num_threads: int) -> None:
+    """As in TensorFlow, it counts only before the first large op, which starts the threads."""
+    _settings["intra_op"] = num_threads
+    if num_threads > 0:
+        os.environ["TFSCOPE_THREADS"] = str(num_threads)
 
 
 def _canonical_device(name: Any) -> str:

@@ -54,7 +54,7 @@ class _Record:
 
     @classmethod
     def _fields(cls) -> dict[str, Any]:
-        owner = cls.value_type if cls._describes_values else cls  # type: ignore[attr-defined]
+        owner: Any = cls.value_type if cls._describes_values else cls  # type: ignore[attr-defined]
         if "_field_types" not in vars(owner):
             hints: dict[str, Any] = {}
             for base in reversed(owner.__mro__):

@@ -56,7 +56,7 @@ def _with_custom_gradient(function: Callable[..., Any], args: tuple[Any, ...], k
 
 
 @export("custom_gradient")
-def custom_gradient(f: Callable[..., Any] | None = None) -> Any:
+def custom_gradient(f: Any = None) -> Any:
     if f is None:
         return custom_gradient
 
