@@ -26,6 +26,8 @@ std::string describeFix(const analysis::Diagnosis& diagnosis, const analysis::Fi
 }
 
 std::string listFixes(const analysis::Diagnosis& diagnosis, const std::vector<analysis::Fix>& fixes) {
+    if (diagnosis.findings.empty() && fixes.empty() && diagnosis.run->status != 0)
+        return report::wrapped("", "There is no fix to offer. " + diagnosis.run->outcome());
     if (fixes.empty()) {
         return diagnosis.findings.empty() ? "There are no findings, so there is nothing to fix.\n"
                                           : "No finding has a mechanical fix. `tfscope report` says what to change.\n";

@@ -99,8 +99,10 @@ void markDeaths(const session::Session& session, Diagnosis& diagnosis) {
     }
 }
 
-int64_t timeAfterImport(const session::Run& run) {
-    int64_t work = run.durationNs;
+int64_t timeAfterImport(const session::Session& session, const session::Run& run) {
+    // An interpreter with TensorFlow in it takes a second or two to exit.
+    const std::vector<Fact> ends = factsOf(session, run, "script_ended");
+    int64_t work = ends.empty() ? run.durationNs : ends.front().timeNs;
     for (const session::PhaseTotal& phase : run.phaseTotals)
         work -= phase.kind == protocol::PhaseKind::Import ? phase.totalNs : 0;
     return std::max<int64_t>(work, 1);
@@ -150,7 +152,7 @@ int64_t Diagnosis::callCount() const {
 Diagnosis diagnose(const session::Session& session, Id run) {
     Diagnosis diagnosis;
     diagnosis.run = session.run(run);
-    diagnosis.workNs = timeAfterImport(*diagnosis.run);
+    diagnosis.workNs = timeAfterImport(session, *diagnosis.run);
     gatherFunctions(diagnosis);
     for (const auto* entries : {&diagnosis.functions, &diagnosis.internalFunctions}) {
         for (const FunctionDiagnosis& entry : *entries)

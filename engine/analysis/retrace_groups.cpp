@@ -77,7 +77,7 @@ std::string RetraceGroup::summary(const session::Run& run) const {
     switch (rebirth) {
     case Rebirth::NewInstance:
         return fmt::format("`{}` was called on {}{}", name, session::countOf(std::ssize(traces), "new instance"), at);
-    case Rebirth::Library: return fmt::format("a library made `{}` anew {}{}", name, times, at);
+    case Rebirth::Library: return fmt::format("a library made it anew {}{}", times, at);
     case Rebirth::NestedDef: return fmt::format("`{}` was defined again {}, and called{}", name, times, at);
     default: return fmt::format("`{}` was wrapped in a new `tf.function` {}, and called{}", name, times, at);
     }

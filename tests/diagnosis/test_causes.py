@@ -162,14 +162,14 @@ def test_a_tracer_that_was_there_first_still_sees_the_body(record):
         import tensorflow as tf
         lines = []
         def tracer(frame, event, argument):
-            if frame.f_code.co_name == "body":
+            if frame.f_code.co_name == "plus_one":
                 lines.append(event)
                 return tracer
         @tf.function(autograph=False)
-        def body(x):
+        def plus_one(x):
             return x + 1
         sys.settrace(tracer)
-        body(tf.constant(1))
+        plus_one(tf.constant(1))
         print(lines, sys.gettrace() is tracer)
     """)
     assert recorded.stdout == "['call', 'line', 'return'] True\n"

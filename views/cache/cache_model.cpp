@@ -3,7 +3,6 @@
 #include "common/text.h"
 #include "common/theme.h"
 
-#include <QFont>
 #include <QIcon>
 
 namespace tfscope::views {
@@ -42,12 +41,12 @@ int CacheModel::rowCount(const QModelIndex& parent) const {
 }
 
 int CacheModel::columnCount(const QModelIndex& parent) const {
-    return parent.isValid() ? 0 : remarkColumn() + TrailingCount;
+    return parent.isValid() ? 0 : firstTrailing() + TrailingCount;
 }
 
 QString CacheModel::text(const analysis::CacheEntry& entry, int column) const {
     const session::Trace& trace = m_diagnosis->run->trace(entry.trace);
-    switch (column - remarkColumn()) {
+    switch (column - firstTrailing()) {
     case Remark: return qs(entry.remark);
     case Hits: return countText(entry.hits);
     case Tracing: return trace.finished ? durationText(trace.endNs - trace.startNs) : QString();
@@ -66,15 +65,14 @@ QVariant CacheModel::data(const QModelIndex& index, int role) const {
         return {};
     const analysis::CacheEntry& entry = m_state.entries[index.row()];
     const int column = index.column();
-    const bool isArgument = column > 0 && column < remarkColumn();
+    const bool isArgument = column > 0 && column < firstTrailing();
     const bool differs = isArgument && entry.cells[column - 1].differs;
     switch (role) {
     case Qt::DisplayRole: return text(entry, column);
     case Qt::ToolTipRole:
         return plainTooltip(column == 0 ? qs(m_diagnosis->explanation(entry.trace)).remove('`') : text(entry, column));
     case Qt::DecorationRole: return column == 0 ? iconOfEntry(entry) : QVariant();
-    case Qt::TextAlignmentRole:
-        return int(Qt::AlignVCenter | (column > remarkColumn() ? Qt::AlignRight : Qt::AlignLeft));
+    case Qt::TextAlignmentRole: return int(Qt::AlignVCenter | (isFigure(column) ? Qt::AlignRight : Qt::AlignLeft));
     case Qt::BackgroundRole:
         return differs ? theme::tint(Colour::Tracing, 0.2) : entry.served ? theme::tint(Colour::Success) : QVariant();
     case Qt::ForegroundRole:
@@ -87,17 +85,17 @@ QVariant CacheModel::headerData(int section, Qt::Orientation orientation, int ro
     if (orientation != Qt::Horizontal)
         return {};
     if (role == Qt::TextAlignmentRole)
-        return int(Qt::AlignVCenter | (section > remarkColumn() ? Qt::AlignRight : Qt::AlignLeft));
-    if (role == Qt::ToolTipRole && section - remarkColumn() == Retained)
+        return int(Qt::AlignVCenter | (isFigure(section) ? Qt::AlignRight : Qt::AlignLeft));
+    if (role == Qt::ToolTipRole && section - firstTrailing() == Retained)
         return tr("The graph and its constants");
     if (role != Qt::DisplayRole)
         return {};
     if (section == 0)
         return tr("Trace");
-    if (section < remarkColumn())
+    if (section < firstTrailing())
         return qs(m_state.columns[section - 1]);
-    return QStringList{tr("Why"), tr("Hits"), tr("Tracing"), tr("Nodes"), tr("Retained")}.value(section -
-                                                                                                remarkColumn());
+    return QStringList{tr("Hits"), tr("Tracing"), tr("Nodes"), tr("Retained"), tr("Why")}.value(section -
+                                                                                                firstTrailing());
 }
 
 } // namespace tfscope::views

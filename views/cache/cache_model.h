@@ -6,14 +6,17 @@
 
 namespace tfscope::views {
 
-/// A row for each concrete function: its number, a column for each argument, a remark, and its figures.
+/// A row for each concrete function: its number, a column for each argument, its figures, and a remark.
 class CacheModel : public QAbstractTableModel {
 public:
+    /// The columns after the arguments.
+    enum Trailing { Hits, Tracing, Nodes, Retained, Remark, TrailingCount };
+
     using QAbstractTableModel::QAbstractTableModel;
 
     void setState(std::shared_ptr<const analysis::Diagnosis> diagnosis, analysis::CacheState state);
     const analysis::CacheState& state() const { return m_state; }
-    int remarkColumn() const { return 1 + static_cast<int>(m_state.columns.size()); }
+    int firstTrailing() const { return 1 + static_cast<int>(m_state.columns.size()); }
     /// -1 if the trace is not in the cache.
     int rowOf(session::Id trace) const;
 
@@ -23,8 +26,7 @@ public:
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
 private:
-    enum Trailing { Remark, Hits, Tracing, Nodes, Retained, TrailingCount };
-
+    bool isFigure(int column) const { return column >= firstTrailing() && column < firstTrailing() + Remark; }
     QString text(const analysis::CacheEntry& entry, int column) const;
 
     std::shared_ptr<const analysis::Diagnosis> m_diagnosis;

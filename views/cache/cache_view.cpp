@@ -16,7 +16,7 @@ namespace tfscope::views {
 namespace {
 
 constexpr int sliderEnd = 1000;
-constexpr int widestColumn = 300;
+constexpr int widestArgument = 170;
 
 /// The function's call that comes next after `from` in the direction, or with no `from` its first or last.
 std::optional<session::Call> neighbouringCall(const Snapshot& snapshot, Id function, Id from, int direction,
@@ -58,6 +58,7 @@ CacheView::CacheView(Workbench& bench)
     m_table->setAccessibleName(tr("Concrete functions by arguments"));
     m_table->setModel(m_model);
     m_table->setIconSize({14, 14});
+    m_table->setTextElideMode(Qt::ElideMiddle);
     m_table->header()->setResizeContentsPrecision(100);
     m_table->header()->setStretchLastSection(false);
     m_table->header()->setMinimumSectionSize(36);
@@ -186,7 +187,11 @@ void CacheView::show(Result result) {
     m_model->setState(result.snapshot.diagnosis, std::move(result.state));
     for (int column = 0; column < m_model->columnCount(); ++column) {
         m_table->resizeColumnToContents(column);
-        m_table->setColumnWidth(column, std::min(m_table->columnWidth(column), widestColumn));
+        const int trailing = column - m_model->firstTrailing();
+        if (trailing < 0)
+            m_table->setColumnWidth(column, std::min(m_table->columnWidth(column) + 6, widestArgument));
+        // With a call chosen, the room goes to why each entry did not serve it.
+        m_table->setColumnHidden(column, result.call && trailing > CacheModel::Hits && trailing < CacheModel::Remark);
     }
     m_state->showContent();
     showSelection();

@@ -49,6 +49,7 @@ FindingsView::FindingsView(Workbench& bench)
     m_table->setModel(m_model);
     m_table->setIconSize({14, 14});
     m_table->header()->setStretchLastSection(false);
+    m_table->header()->setMinimumSectionSize(fontMetrics().horizontalAdvance("wrong result") + 24);
     m_table->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
     m_table->header()->setSectionResizeMode(FindingsModel::Where, QHeaderView::Stretch);
     m_details->setAccessibleName(tr("The finding and its fix"));

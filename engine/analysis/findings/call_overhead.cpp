@@ -14,6 +14,8 @@ constexpr int64_t manyCalls = 50;
 constexpr int64_t tinyArguments = 256;
 constexpr int64_t tinyTensor = 1024;
 constexpr int64_t smallWeights = 65'536;
+// No dispatch takes this long, so such calls are waiting or working, whatever their tensors.
+constexpr int64_t slowCallNs = 5'000'000;
 
 struct CallsFromLine {
     Id trace = 0;
@@ -22,6 +24,7 @@ struct CallsFromLine {
     int64_t busiest = 0;
     int64_t totalNs = 0;
     int64_t elements = 0;
+    int64_t fastestNs = std::numeric_limits<int64_t>::max();
 };
 
 bool doesTinyWork(const GraphSize& size, const CallsFromLine& calls) {
@@ -38,7 +41,8 @@ std::string overheadCure(const session::Function& function) {
                            "undecorated.",
                            function.name);
     }
-    if (function.name.find("step_on_iterator") != std::string::npos || function.name == "train_function")
+    if (function.name.ends_with("step_on_iterator") || function.name == "one_step_on_data" ||
+        function.name == "train_function")
         return "Use bigger batches, or compile the model with `steps_per_execution`, so that one call does more.";
     return "Gather the inputs and make one call on the whole batch. For single inputs, call the model itself in a "
            "`tf.function` of your own.";
@@ -64,11 +68,12 @@ void findCallOverhead(const session::Session& session, const Diagnosis& diagnosi
         }
         calls.count += total.count;
         calls.totalNs += total.totalNs;
+        calls.fastestNs = std::min(calls.fastestNs, total.minNs);
         calls.elements = std::max(calls.elements, total.maxElements);
     }
 
     for (const auto& [line, calls] : lines) {
-        if (calls.count < manyCalls || calls.elements > tinyArguments ||
+        if (calls.count < manyCalls || calls.elements > tinyArguments || calls.fastestNs > slowCallNs ||
             !doesTinyWork(measureGraph(session.graphDef(run.id, calls.trace)), calls))
             continue;
         Finding finding = findingAt(diagnosis, FindingKind::CallOverhead, Severity::Slow, calls.trace, calls.site);

@@ -96,11 +96,25 @@ void moveTo(Finding& finding, const std::string& file, int line) {
     finding.line = line;
 }
 
-void moveOutOfConstructors(Finding& finding, const ScriptError& error) {
-    auto frame = error.frames.rbegin();
-    while (frame != error.frames.rend() && (frame->function.ends_with("__init__") || frame->function == "build"))
-        ++frame;
-    if (frame != error.frames.rend())
+/// The statement that made a variable, or the object whose constructor did. A late variable can be refused only after
+/// the trace has ended, and then the exception's own frames stop at the call.
+void moveToCreation(const session::Session& session, const Diagnosis& diagnosis, const Failure& failure,
+                    Finding& finding) {
+    const session::Run& run = *diagnosis.run;
+    std::vector<session::StackFrame> frames(run.error->frames.rbegin(), run.error->frames.rend());
+    if (failure.stage != InTrace) {
+        const std::optional<Fact> creation = lastFactOf(session, diagnosis, "variable_created", failure.function);
+        frames.clear();
+        if (creation && run.trace(creation->trace).createdVariables) {
+            finding.trace = creation->trace;
+            for (const session::Site* site : run.stack(creation->site))
+                frames.push_back({site->file, site->line, site->function});
+        }
+    }
+    const auto frame = std::ranges::find_if(frames, [](const session::StackFrame& each) {
+        return !each.function.ends_with("__init__") && each.function != "build";
+    });
+    if (frame != frames.end())
         moveTo(finding, frame->file, frame->line);
 }
 
@@ -133,10 +147,11 @@ void findError(const session::Session& session, const Diagnosis& diagnosis, std:
 
     std::optional<Fact> culprit;
     switch (rule->culprit) {
-    case Culprit::Constructor: moveOutOfConstructors(finding, error); break;
+    case Culprit::Constructor: moveToCreation(session, diagnosis, failure, finding); break;
     case Culprit::TensorStore: culprit = storeBehind(session, run, error); break;
     case Culprit::Return: culprit = lastFactOf(session, diagnosis, "last_statement", failure.function); break;
     case Culprit::ArgumentChange: culprit = lastFactOf(session, diagnosis, "list_changed", failure.function); break;
+    case Culprit::Method: finding.function = methodNamedOnLine(diagnosis, error); break;
     case Culprit::Raiser: break;
     }
     if (culprit) {
@@ -144,11 +159,10 @@ void findError(const session::Session& session, const Diagnosis& diagnosis, std:
         finding.trace = culprit->trace;
         finding.function = diagnosis.trace(culprit->trace).function;
         finding.subject = culprit->text("name");
-    } else if (failure.stage == OutsideCalls && rule->culprit == Culprit::Raiser) {
-        finding.function = methodNamedOnLine(diagnosis, error);
-        if (!finding.function)
-            return;
     }
+    // Outside any call, the same words can come from code that has nothing to do with tf.function.
+    if (!finding.function && (rule->culprit == Culprit::Method || run.traces.empty()))
+        return;
 
     const std::string name = finding.function ? run.function(finding.function).name : "a tf.function";
     const std::string subject = finding.subject.empty() ? "a Python variable" : finding.subject;

@@ -14,6 +14,11 @@ constexpr std::string_view escapedMessage =
 constexpr std::string_view escapedFix =
     "Return the value from `{0}` and store it outside, or keep `{1}` in a `tf.Variable` and `assign` to it.";
 
+constexpr std::string_view misfitMessage = "The arguments of this call do not fit the signature of `{0}`.";
+constexpr std::string_view misfitFix =
+    "Cast or reshape the argument to the dtype and shape of its `tf.TensorSpec`, or widen the signature of `{0}` "
+    "with `None` for each dimension that varies.";
+
 /// The first that applies wins.
 const std::vector<TracingRule>& tracingRules() {
     static const std::vector<TracingRule> rules{
@@ -29,7 +34,7 @@ const std::vector<TracingRule>& tracingRules() {
          escapedMessage,
          escapedFix},
         {BeforeTrace | OutsideCalls, {"symbolic", "graph tensor"}, Culprit::TensorStore, escapedMessage, escapedFix},
-        {InTrace,
+        {InTrace | InGraph | BeforeTrace,
          {"singleton", "first call", "non-first", "first trace"},
          Culprit::Constructor,
          "This statement creates a variable each time that `{0}` is traced, or in a trace after its first. A "
@@ -50,16 +55,16 @@ const std::vector<TracingRule>& tracingRules() {
          "fields. Pass a set as a tuple."},
         {OutsideCalls,
          {"unhashable type"},
-         Culprit::Raiser,
+         Culprit::Method,
          "`{0}` is a method of an object that cannot be hashed, as a plain `@dataclass` cannot, and `tf.function` "
          "keeps a cache for each instance.",
          "Declare the class with `@dataclass(eq=False)`, and keep the fields that change in `tf.Variable`s."},
-        {BeforeTrace,
-         {"signature", "tensorspec", "can not cast", "concrete"},
+        {anyStage,
+         {"binding inputs", "input_signature", "matching concrete", "concretefunction", "as input #",
+          "signature_wrapper"},
          Culprit::Raiser,
-         "The arguments of this call do not fit the signature of `{0}`.",
-         "Cast or reshape the argument to the dtype and shape of its `tf.TensorSpec`, or widen the signature of `{0}` "
-         "with `None` for each dimension that varies."},
+         misfitMessage,
+         misfitFix},
         {InTrace,
          {"modify its python input", "changed its argument", "modified"},
          Culprit::ArgumentChange,
@@ -116,6 +121,13 @@ const std::vector<TracingRule>& tracingRules() {
          "Use the TensorFlow op (`tf.gather` for indexing, `tf.math`, `tf.cast`, `tf.stack`, `tf.strings.format`), or "
          "pass the value to `{0}` as a Python argument."},
         {InTrace,
+         {"'nonetype' object has no attribute"},
+         Culprit::Raiser,
+         "This statement met `None` while `{0}` was traced. A `tf.function` does not keep its instance alive, so "
+         "`self` is `None` in `Model().method()`; and a gradient is `None` where the tape saw no path.",
+         "Keep the instance in a variable while you call its method, and check what else is `None` here with `tfscope "
+         "run --eager`."},
+        {InTrace,
          {"nonetype", "got none", "none values", "partially known", "unknown tensorshape", "unknown rank"},
          Culprit::Raiser,
          "This statement met `None` while `{0}` was traced, as `x.shape` gives for a dimension that the trace leaves "
@@ -132,7 +144,14 @@ const std::vector<TracingRule>& tracingRules() {
          "This statement works only eagerly, and cannot be traced into `{0}`.",
          "Move it out of `{0}`."},
         {InGraph,
-         {"xla_", "compile-time constant"},
+         {"tensorarray", "tensorlist"},
+         Culprit::Raiser,
+         "A `tf.TensorArray` in `{0}` was read or written out of turn. In a graph, `write` changes nothing, and "
+         "returns a new array.",
+         "Keep the result of each write, as in `array = array.write(i, value)`, and give the array a size or "
+         "`dynamic_size=True`."},
+        {InGraph,
+         {"_jit", "xla compil", "compile-time constant"},
          Culprit::Raiser,
          "XLA cannot compile the graph of `{0}`.",
          "Move the op out of `{0}`, give it shapes that are known when compiling, or drop `jit_compile=True`."},
@@ -141,6 +160,7 @@ const std::vector<TracingRule>& tracingRules() {
          Culprit::Raiser,
          "The graph of `{0}` uses a variable that no longer exists. A graph does not keep its variables alive.",
          "Keep a reference to the variable, or to the model that owns it, and `assign` to it instead of replacing it."},
+        {BeforeTrace, {""}, Culprit::Raiser, misfitMessage, misfitFix},
         {InTrace,
          {""},
          Culprit::Raiser,
@@ -153,17 +173,15 @@ const std::vector<TracingRule>& tracingRules() {
 }
 
 bool isPlainBug(const session::ScriptError& error, std::string_view text) {
-    constexpr std::string_view types[] = {"NameError",         "ZeroDivisionError", "KeyError",
-                                          "IndexError",        "ImportError",       "ModuleNotFoundError",
-                                          "FileNotFoundError", "MemoryError",       "KeyboardInterrupt",
-                                          "SystemExit",        "SyntaxError"};
+    constexpr std::string_view types[] = {"NameError",   "ZeroDivisionError",   "KeyError",          "IndexError",
+                                          "ImportError", "ModuleNotFoundError", "FileNotFoundError", "MemoryError",
+                                          "SystemExit",  "SyntaxError"};
     constexpr std::string_view signs[] = {
         "dimensions must be equal", "incompatible shapes",   "cannot broadcast",    "module '",
         "zerodivisionerror",        "no gradients provided", "positional argument", "keyword argument"};
     const auto isIn = [&](std::string_view sign) { return text.find(sign) != std::string_view::npos; };
     const bool lacksAttribute = error.type == "AttributeError" && !isIn("tensor") && !isIn("nonetype");
-    return !error.missingName.empty() || lacksAttribute || std::ranges::count(types, error.type) > 0 ||
-           std::ranges::any_of(signs, isIn);
+    return lacksAttribute || std::ranges::count(types, error.type) > 0 || std::ranges::any_of(signs, isIn);
 }
 
 } // namespace
@@ -183,7 +201,8 @@ std::string_view coreOfMessage(const session::ScriptError& error) {
 const TracingRule* ruleBrokenBy(const session::ScriptError& error, ErrorStage stage) {
     std::string text = error.type + ": " + std::string(coreOfMessage(error));
     std::ranges::transform(text, text.begin(), [](unsigned char byte) { return std::tolower(byte); });
-    if (isPlainBug(error, text))
+    if (!error.missingName.empty() || (stage == InTrace && isPlainBug(error, text)) ||
+        error.type == "KeyboardInterrupt")
         return nullptr;
     for (const TracingRule& rule : tracingRules()) {
         const auto isIn = [&](std::string_view sign) { return text.find(sign) != std::string::npos; };

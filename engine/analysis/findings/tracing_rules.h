@@ -10,7 +10,7 @@ namespace tfscope::analysis {
 enum ErrorStage : unsigned { BeforeTrace = 1, InTrace = 2, InGraph = 4, OutsideCalls = 8 };
 
 /// Which statement broke the rule.
-enum class Culprit { Raiser, Constructor, TensorStore, Return, ArgumentChange };
+enum class Culprit { Raiser, Method, Constructor, TensorStore, Return, ArgumentChange };
 
 struct TracingRule {
     unsigned stages;

@@ -14,9 +14,10 @@ namespace {
 // A stack of layers or a few solver stages is meant to be unrolled. These are well above that.
 constexpr int64_t manyRounds = 32;
 constexpr int64_t manyLoopNodes = 128;
+constexpr int64_t severalRounds = 20;
 constexpr int64_t manyNestedCopies = 200;
 constexpr int64_t manyParts = 100;
-constexpr int64_t manyPartNodes = 1000;
+constexpr int64_t hugeLoopNodes = 1000;
 
 int64_t nodesMadeInLoop(const session::Session& session, const session::Run& run, const Fact& loop) {
     const session::Site& header = run.site(loop.site);
@@ -55,7 +56,7 @@ bool headsLongNest(const session::Run& run, const Fact& loop, const std::vector<
     return isMany && !loop.number("over_parts");
 }
 
-std::string loopCure(const Fact& loop) {
+std::string loopCure(const Fact& loop, bool headsNest) {
     const std::string over = loop.text("over");
     if (loop.number("over_parts"))
         return fmt::format("If the items of `{}` are alike, stack them in one variable and work on it at once.", over);
@@ -63,6 +64,8 @@ std::string loopCure(const Fact& loop) {
         return fmt::format("Make a value in `{}` a tensor, so that the loop becomes one graph loop.", over);
     if (loop.text("keyword") == "comprehension")
         return fmt::format("Work on all of `{}` at once with tensor ops, or use `tf.map_fn`.", over);
+    if (headsNest)
+        return "Work on whole slices with tensor ops, or loop over `tf.range` here and in the loops inside.";
     if (over.starts_with("range("))
         return fmt::format("Loop over `tf.{}`, so that the body is traced once.", over);
     return fmt::format("Make `{}` a tensor or a `tf.data.Dataset`, so that the body is traced once, or move the loop "
@@ -78,24 +81,27 @@ void findUnrolledLoops(const session::Session& session, const Diagnosis& diagnos
     std::ranges::stable_sort(loops, std::greater(), [](const Fact& loop) { return loop.number("copies"); });
     std::set<Id> judged;
     for (const Fact& loop : loops) {
-        if (!(isLong(loop) || headsLongNest(run, loop, loops)) || !judged.insert(loop.site).second)
-            continue;
         const bool overParts = loop.number("over_parts");
+        const bool headsNest = !isLong(loop) && headsLongNest(run, loop, loops);
+        const bool mayBeHeavy = !overParts && loop.number("longest") >= severalRounds;
+        if (!(isLong(loop) || headsNest || mayBeHeavy) || !judged.insert(loop.site).second)
+            continue;
         const int64_t nodes = nodesMadeInLoop(session, run, loop);
-        if (nodes < (overParts ? manyPartNodes : manyLoopNodes))
+        if (nodes < (!overParts && (isLong(loop) || headsNest) ? manyLoopNodes : hugeLoopNodes))
             continue;
         Finding finding = findingAt(diagnosis, FindingKind::UnrolledLoop, Severity::Slow, loop.trace, loop.site);
         finding.subject = loop.text("over");
         finding.costNs = diagnosis.trace(loop.trace).durationNs;
         finding.message = fmt::format(
-            "This Python loop put {} copies of its body, {}, into the graph of `{}`, which took {} to trace.",
-            session::formatCount(loop.number("copies")), session::countOf(nodes, "node"),
-            tracedName(diagnosis, loop.trace, loop.site), session::formatDuration(*finding.costNs));
+            "This Python loop put {} copies of its body{}, {}, into the graph of `{}`, which took {} to trace.",
+            session::formatCount(loop.number("copies")), headsNest ? " and of the loops in it" : "",
+            session::countOf(nodes, "node"), tracedName(diagnosis, loop.trace, loop.site),
+            session::formatDuration(*finding.costNs));
         if (overParts) {
             finding.severity = Severity::Note;
             finding.message += " It ranges over layers or variables, as a graph loop cannot, so it is probably fine.";
         }
-        finding.fix = loopCure(loop);
+        finding.fix = loopCure(loop, headsNest);
         findings.push_back(std::move(finding));
     }
 }

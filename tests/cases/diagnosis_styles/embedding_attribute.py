@@ -15,4 +15,5 @@ class Vocabulary:
         return gather_rows(self.vectors, ids)
 
 
-print(Vocabulary().lookup(tf.constant([1, 2])).shape)
+vocabulary = Vocabulary()
+print(vocabulary.lookup(tf.constant([1, 2])).shape)

@@ -10,4 +10,6 @@ class Particle:
         return 0.5 * tf.square(self.speed)
 
 
-print([float(Particle(float(speed)).energy()) for speed in range(7)])
+for speed in range(7):
+    particle = Particle(float(speed))
+    print(float(particle.energy()))

@@ -2,16 +2,15 @@
 
 It reports facts as observations, each with the trace and the site, and engine/analysis/findings judges them.
 
-| Kind             | Data                                    | Says                                                    |
-|------------------|-----------------------------------------|---------------------------------------------------------|
-| `stale_read`     | `name`, `holder`, `sort`, `was`, `now`  | A call reused the trace after a value it read changed   |
-| `effect`         | `effect`, `name`, `in_graph_loop`       | The statement has an effect that the graph lacks        |
-| `python_loop`    | `keyword`, `end_line`, `over`, `copies`,| The body of a loop ran `copies` times, at most `longest`|
-|                  | `longest`, `over_parts`                 | in a row; `over_parts` if over layers or variables      |
-| `array_read`     | `name`, `bytes`                         | The trace read a big array or list                      |
-| `tensor_escaped` | `name`, `tensor`, `from_body`           | A graph tensor was stored outside its graph             |
-| `list_changed`   | `name`                                  | A failed trace changed a container among its arguments  |
-| `last_statement` |                                         | Where the body of a failed trace ended                  |
+stale_read        A call reused the trace after a value that it read had changed: name, holder, sort, was, now.
+effect            The statement has an effect that the graph lacks: effect, name, in_graph_loop.
+python_loop       A loop's body ran `copies` times, at most `longest` in a row: keyword, end_line, over, and
+                  over_parts if it ranges over layers or variables.
+array_read        The trace read a big array or list: name, bytes.
+tensor_escaped    A graph tensor was stored outside its graph: name, tensor.
+variable_created  Where the trace created its first variable.
+list_changed      A failed trace changed a container among its arguments: name.
+last_statement    Where the body of a failed trace ended.
 """
 
 from __future__ import annotations

@@ -54,6 +54,7 @@ class Store:
         # An empty place that gets filled is lazy initialisation, not state that is carried from call to call.
         self.carried = snapshot_of(old) if was_read and old is not None and old is not UNKNOWN else None
         self.read_back = False
+        self.is_setup = False
 
 
 class Effects:
@@ -90,10 +91,10 @@ class Effects:
             return True
         if reach.value is builtins.next and use.first_argument:
             source = self._places.follow(use.first_argument, frame)
-            if source and not source.rest and self._existed(source) and _is_python_iterator(source.value):
+            if source and not source.rest and self._came_from_outside(source) and _is_python_iterator(source.value):
                 self._add(statement, NEXT, source.name, frame)
         else:
-            effect = _effect_of_call(reach.value, methods, use.has_arguments, self._existed(reach))
+            effect = _effect_of_call(reach.value, methods, use.has_arguments, self._came_from_outside(reach))
             if effect:
                 self._add(statement, effect, name, frame)
         return False
@@ -118,8 +119,8 @@ class Effects:
                 is_list = peek.sort_of(place.value()) is peek.SEQUENCE
                 self._add(statement, APPEND if is_list else COUNTER, name, frame)
             is_setup, in_graph_loop = self._surroundings(frame)
-            if not (is_setup or statement.runs_once):
-                self._stores[slot] = Store(statement, name, place, slot in self._read, in_graph_loop)
+            self._stores[slot] = Store(statement, name, place, slot in self._read, in_graph_loop)
+            self._stores[slot].is_setup = is_setup or statement.runs_once
         self.written.add(slot)
 
     def found(self) -> Iterator[tuple[Statement, str, str, bool]]:
@@ -128,15 +129,18 @@ class Effects:
             yield statement, effect, name, in_graph_loop
         for store in self._stores.values():
             value = store.place.value()
-            if (store.statement, store.name) in self._found or store.statement.sets_up or value is UNKNOWN:
+            if (store.statement, store.name) in self._found or store.is_setup or value is UNKNOWN:
+                continue
+            holds_tensor = _graph_tensor_in(value) is not None
+            if store.statement.sets_up and not holds_tensor:
                 continue
             if store.carried and not store.carried.matches(value) and peek.sort_of(value) is not peek.VARIABLE:
                 yield store.statement, STATE, store.name, store.in_graph_loop
-            elif not store.read_back and _graph_tensor_in(value) is not None:
+            elif holds_tensor and not store.read_back:
                 yield store.statement, STORE, store.name, False
 
-    def escapes(self, graph: Any, failed: bool) -> Iterator[tuple[Statement, str, str, bool]]:
-        """Each statement that stored a graph tensor outside its graph, with both names, and whether that is a body."""
+    def escapes(self, graph: Any, failed: bool) -> Iterator[tuple[Statement, str, str]]:
+        """Each statement that stored a graph tensor outside its graph, with the name of the place and the tensor's."""
         kept = [(store.statement, store.name, store.place.value()) for store in self._stores.values()]
         kept += [(statement, name, place.value()) for (statement, name), place in self._filled.items()]
         local = [(statement, name, value) for (statement, name), value in self._filled_locals.items() if failed]
@@ -145,7 +149,7 @@ class Effects:
             if tensor is not None:
                 from_body = graph is not None and getattr(tensor, "graph", graph) is not graph
                 if from_body or position < len(kept):
-                    yield statement, name, str(getattr(tensor, "name", "")), from_body
+                    yield statement, name, str(getattr(tensor, "name", ""))
 
     def changed_arguments(self) -> Iterator[tuple[Statement, str]]:
         for statement, name in self._filled_locals:
@@ -164,9 +168,11 @@ class Effects:
         return self._existed(reach) and id(reach.value) not in self._scratch
 
     def _existed(self, reach: Reach) -> bool:
-        if reach.is_alias and not reach.rest and not self._places.is_known_from_outside(reach.value):
-            return False
         return reach.place is not None and self.written.isdisjoint(reach.slots)
+
+    def _came_from_outside(self, reach: Reach) -> bool:
+        """For a library's object, whose making we do not see: a local name for one counts only if we saw it arrive."""
+        return self._places.is_known_from_outside(reach.value) if reach.is_alias else self._existed(reach)
 
     def _add(self, statement: Statement, effect: str, name: str, frame: FrameType) -> None:
         if not statement.runs_once and (statement, name) not in self._found:

@@ -37,7 +37,7 @@ COMPREHENSIONS_ARE_INLINED = sys.version_info >= (3, 12)
 
 class Follower:
     def __init__(self, recording: Recording, trace: Trace, outlines: Outlines, library_files: set[str]) -> None:
-        self.places = Places(recording.sites.is_user_file)
+        self.places = Places(recording.sites.is_user_file, trace.arguments.values())
         self.reads = Reads(self.places)
         self.loops = Loops()
         self.outer_tracer: Tracer | None = None
@@ -50,6 +50,7 @@ class Follower:
         self._last_of_body: Statement | None = None
         self._displaced: Any = None
         self._faulted = False
+        self._variable_site = 0
         self.places.meet_function(trace.body)
 
     def start(self, outer: Follower | None) -> None:
@@ -59,7 +60,8 @@ class Follower:
         library_files, enter = self._library_files, self._enter
 
         def tracer(frame: FrameType, event: str, argument: Any) -> Any:
-            return None if frame.f_code.co_filename in library_files else enter(frame)
+            code = frame.f_code
+            return enter(frame) if code.co_filename not in library_files or code.co_name == "__init__" else None
 
         self._tracer: Tracer = _both(tracer, self.outer_tracer) if self.outer_tracer else tracer
         sys.settrace(self._tracer)
@@ -70,12 +72,14 @@ class Follower:
             sys.settrace(self._displaced)
         for statement, effect, name, in_graph_loop in self._effects.found():
             self._observe("effect", statement, effect=effect, name=name, in_graph_loop=in_graph_loop)
-        for statement, name, tensor, from_body in self._effects.escapes(self._trace.graph, failed):
-            self._observe("tensor_escaped", statement, name=name, tensor=tensor, from_body=from_body)
+        for statement, name, tensor in self._effects.escapes(self._trace.graph, failed):
+            self._observe("tensor_escaped", statement, name=name, tensor=tensor)
         for (statement, line, name), size in self.reads.big.items():
             self._observe("array_read", statement, line, name=name, bytes=size)
         for count in self.loops.repeated():
             self._report_loop(count)
+        if self._variable_site:
+            self._recording.observe("variable_created", trace=self._trace.id, site=self._variable_site)
         if failed:
             for statement, name in self._effects.changed_arguments():
                 self._observe("list_changed", statement, name=name)
@@ -99,12 +103,17 @@ class Follower:
     def _enter(self, frame: FrameType) -> Tracer | None:
         code = frame.f_code
         file = code.co_filename
+        if file in self._library_files:
+            if not self._variable_site and "initial_value" in code.co_varnames[: code.co_argcount]:
+                self._variable_site = self._recording.sites.stack(frame)
+            return None
         if code.co_name in ("__init__", "tf____init__") and code.co_argcount:
             self.places.meet_newborn(frame.f_locals.get(code.co_varnames[0]))
         if self._recording.sites.is_user_file(file) or os.path.basename(file).startswith("__autograph_generated"):
             return _FrameFollower(self, frame).on_event
         if file != "<string>":  # The __init__ of a dataclass is there.
             self._library_files.add(file)
+            return self._enter(frame)
         return None
 
     def statements_at(self, frame: FrameType) -> list[Statement]:
@@ -155,6 +164,7 @@ class _FrameFollower:
         self._name = frame.f_code.co_name
         self._last: list[Statement] = []
         self._instruction = frame.f_lasti
+        self._line = 0
         self._resumed = self._name == "<genexpr>" and len(frame.f_locals) > 1 + len(frame.f_code.co_freevars)
         self._opened: list[LoopCount] = []
 
@@ -173,7 +183,9 @@ class _FrameFollower:
 
     def _on_line(self, frame: FrameType) -> None:
         follower = self._follower
-        jumped_back, self._instruction = frame.f_lasti <= self._instruction, frame.f_lasti
+        # Python reports the same line twice running only after a jump back.
+        jumped_back = frame.f_lasti <= self._instruction or frame.f_lineno == self._line
+        self._instruction, self._line = frame.f_lasti, frame.f_lineno
         statements = follower.statements_at(frame)
         if self._name == "<lambda>":
             for inner in _inner_of(statements):

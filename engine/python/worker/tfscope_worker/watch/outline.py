@@ -72,7 +72,7 @@ class _Outliner:
             inner = context.inside(node, statement.loop)
             if isinstance(node, ast.If) and body[0].lineno == node.lineno:
                 inner.condition = node.test  # Its line runs whether or not the body does.
-            self.block(node.body, inner, _only_sets_up(node))
+            self.block(node.body, inner, _only_sets_up(node, context.scope))
         for part in (*getattr(node, "handlers", ()), *getattr(node, "cases", ())):
             self.block(part.body, context)
         self.block([*getattr(node, "orelse", ()), *getattr(node, "finalbody", ())], context)
@@ -83,15 +83,33 @@ def _is_init_scope(node: ast.stmt) -> bool:
     return any(isinstance(call, ast.Call) and getattr(call.func, "attr", "") == "init_scope" for call in calls)
 
 
-def _only_sets_up(node: ast.stmt) -> bool:
-    """Whether this is lazy initialisation: an `if` that only stores things for later, or calls something to do so."""
+def _only_sets_up(node: ast.stmt, scope: Scope) -> bool:
+    """Whether this is lazy initialisation: an `if` that finds something missing, and only stores things for later."""
     if not isinstance(node, ast.If) or node.orelse:
         return False
+    stored: list[ast.expr] = []
     for part in node.body:
-        if isinstance(part, ast.Expr) and isinstance(part.value, ast.Call):
-            name = getattr(part.value.func, "attr", getattr(part.value.func, "id", ""))
-            if not any(word in name for word in ("build", "init", "setup", "create", "prepare")):
-                return False
-        elif not isinstance(part, (ast.Assign, ast.AnnAssign)):
+        if isinstance(part, (ast.Assign, ast.AnnAssign)):
+            stored += part.targets if isinstance(part, ast.Assign) else [part.target]
+        elif not (isinstance(part, ast.Expr) and isinstance(part.value, ast.Call) and _names_set_up(part.value.func)):
             return False
-    return True
+    # `if noise is None: noise = ...` gives a parameter its default, and keeps nothing.
+    lasting = [each for each in stored if not isinstance(each, ast.Name) or scope.owner(each.id) is not scope]
+    lasting += [each.value for each in stored if isinstance(each, ast.Subscript)]
+    return bool(lasting) and _asked_about(node.test) in map(ast.unparse, lasting)
+
+
+def _names_set_up(callee: ast.expr) -> bool:
+    name = getattr(callee, "attr", getattr(callee, "id", ""))
+    return any(word in name for word in ("build", "init", "setup", "create", "prepare"))
+
+
+def _asked_about(test: ast.expr) -> str:
+    """`x` for `x`, `not x`, `x is None` and `key not in x`, and `x.y` for `not hasattr(x, "y")`."""
+    if isinstance(test, ast.UnaryOp):
+        return _asked_about(test.operand)
+    if isinstance(test, ast.Compare) and isinstance(test.ops[0], (ast.Is, ast.NotIn)):
+        return ast.unparse(test.left if isinstance(test.ops[0], ast.Is) else test.comparators[0])
+    if isinstance(test, ast.Call) and getattr(test.func, "id", "") == "hasattr" and len(test.args) == 2:
+        return f"{ast.unparse(test.args[0])}.{getattr(test.args[1], 'value', '')}"
+    return ast.unparse(test)

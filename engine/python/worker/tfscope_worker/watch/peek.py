@@ -23,7 +23,17 @@ VALUE, ARRAY, TENSOR, SYMBOLIC, VARIABLE = "value", "array", "tensor", "symbolic
 SEQUENCE, MAPPING, SET, MODULE, OBJECT = "sequence", "mapping", "set", "module", "object"
 CONTAINERS = (SEQUENCE, MAPPING, SET)
 
-TRUSTED_PACKAGES = ("builtins", "collections", "numpy", "tensorflow", "keras", "tf_keras")
+TRUSTED_PACKAGES = (
+    "builtins",
+    "collections",
+    "numpy",
+    "tensorflow",
+    "keras",
+    "tf_keras",
+    "wrapt",
+    "_wrappers",
+    "_tfscope_engine",
+)
 FIELD_DESCRIPTORS = (types.MemberDescriptorType, type(vars(collections.namedtuple("Row", "field"))["field"]))
 LAYOUT_ATTRIBUTES = ("shape", "dtype", "ndim", "size")
 # Freezing a layer changes these, and a graph goes on training what it was traced with.
@@ -65,7 +75,7 @@ def _classify(value: Any) -> str:
 
 def _is_trusted(kind: type) -> bool:
     package = str(type.__getattribute__(kind, "__module__")).partition(".")[0]
-    return package in TRUSTED_PACKAGES or package.lstrip("_").startswith(("wrap", "tfscope"))
+    return package in TRUSTED_PACKAGES
 
 
 def take(value: Any, step: Step) -> Any:

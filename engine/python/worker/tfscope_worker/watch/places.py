@@ -13,7 +13,7 @@ from .statements import ATTRIBUTE, INDEX, ITEM, LENGTH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
     from typing import Any
 
     from .statements import Path, Scope, Step
@@ -74,10 +74,11 @@ def spell_step(step: Step) -> str:
 class Places:
     """Follows paths in the frames of one trace."""
 
-    def __init__(self, is_user_file: Callable[[str], bool]) -> None:
+    def __init__(self, is_user_file: Callable[[str], bool], arguments: Iterable[Any]) -> None:
         self.entered: set[Scope] = set()
         self.picked_from: set[int] = set()  # The containers whose items were read one by one.
         self._is_user_file = is_user_file
+        self._arguments = set(map(id, arguments))
         self._functions: dict[int, types.FunctionType] = {}
         self._aliases: dict[int, Reach] = {}
         # Holding what was seen keeps its id from being used again during the trace.
@@ -183,7 +184,7 @@ class Places:
         return reach
 
     def is_known_from_outside(self, value: Any) -> bool:
-        return id(value) in self._aliases
+        return id(value) in self._aliases or id(value) in self._arguments
 
 
 def _referent(reference: weakref.ref) -> Any:

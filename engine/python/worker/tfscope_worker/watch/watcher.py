@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 # Following lines slows a trace, and the same code soon has nothing new to show.
 FOLLOWED_AT_FIRST = 8
-# Every call of a function is checked until that has taken this long. From then on, checks get a share of the time.
+# Every call of a function is checked, for as long as that has taken no more than this and a share of the run.
 FULL_CHECKS_NS = 5_000_000
 TIME_PER_CHECK_TIME = 100
 UNWATCHED_ROLES = ("gradient", "initializer", "saving")
@@ -28,6 +28,7 @@ UNWATCHED_ROLES = ("gradient", "initializer", "saving")
 class Watcher(Observer):
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
+        self._start_ns = time.monotonic_ns()
         self._outlines = Outlines()
         self._pipelines = Pipelines(self._pass_begins)
         self._library_files: set[str] = set()
@@ -67,9 +68,11 @@ class Watcher(Observer):
             for read in stale:
                 self._report(read, trace, call)
         self._pass_reads_outwards(trace, self._recording.current_trace())
-        cost_ns = time.monotonic_ns() - start_ns
+        # The quickest check gives their cost, since any other may have been interrupted.
+        cost_ns = trace.notes["check_ns"] = min(time.monotonic_ns() - start_ns, trace.notes.get("check_ns", NEVER))
         spent_ns = self._check_ns[trace.owner.function] = self._check_ns.get(trace.owner.function, 0) + cost_ns
-        return now_ns if spent_ns < FULL_CHECKS_NS else now_ns + cost_ns * TIME_PER_CHECK_TIME
+        allowed_ns = FULL_CHECKS_NS + (start_ns - self._start_ns) // TIME_PER_CHECK_TIME
+        return now_ns if spent_ns < allowed_ns else now_ns + cost_ns * TIME_PER_CHECK_TIME
 
     def _pass_begins(self, trace: Trace) -> None:
         try:
