@@ -13,7 +13,7 @@ include(Dependencies)
 include(Targets)
 
 foreach(folder
-        engine/protocol engine/formats engine/runtime engine/python engine/session engine/recorder
+        engine/protocol engine/formats engine/runtime/cuda engine/runtime engine/python engine/session engine/recorder
         engine/analysis engine/layout engine/report app/cli)
     if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
         add_subdirectory(${folder})

@@ -29,13 +29,14 @@ if(SKBUILD)
     # A wheel is the prefix inside the package `tfscope`, with the libraries that a bare system lacks. Qt and CUDA
     # stay the system's. DT_RPATH, unlike DT_RUNPATH, also serves the libraries' own dependencies.
     set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/tfscope/bundled")
-    set_target_properties(${modules} PROPERTIES INSTALL_RPATH "$ORIGIN/../bundled")
-    foreach(target ${programs} ${modules})
+    set_property(TARGET ${modules} tfscope-dot APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../bundled")
+    foreach(target ${programs} ${modules} tfscope-dot)
         target_link_options(${target} PRIVATE -Wl,--disable-new-dtags)
     endforeach()
     install(CODE "
         file(GET_RUNTIME_DEPENDENCIES RESOLVED_DEPENDENCIES_VAR libraries
-            EXECUTABLES \"$<TARGET_FILE:tfscope>\" MODULES \"$<TARGET_FILE:tfscope_engine>\"
+            EXECUTABLES \"$<TARGET_FILE:tfscope>\" \"$<TARGET_FILE:tfscope-dot>\"
+            MODULES \"$<TARGET_FILE:tfscope_engine>\"
             PRE_EXCLUDE_REGEXES \"^ld-linux\" \"^lib(c|m|dl|rt|util|pthread|gcc_s|stdc[+][+]|z)[.]so\")
         foreach(library \${libraries})
             get_filename_component(name \"\${library}\" NAME)
@@ -66,9 +67,14 @@ set(CPACK_PACKAGE_DESCRIPTION "Shows what a script traced, why it traced again, 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+if(TARGET tfscope_cuda)
+    # The plugin is optional, and so is the toolkit that it loads.
+    set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS "${CUDAToolkit_LIBRARY_DIR}")
+endif()
 # The engine is an extension of one Python release.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "python3 (>= ${python}), python3 (<< ${python}.99), python3-numpy")
 if(TFSCOPE_GUI)
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", qt6-qpa-plugins, fonts-dejavu-core")
+    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "fonts-inter, fonts-jetbrains-mono")
 endif()
 include(CPack)

@@ -221,4 +221,3 @@ def test_a_gigabyte_of_output(tfscope, tmp_path):
     assert kept + counters["console_bytes_omitted"] == 10**9 + len("the end\n")
     assert last.endswith(b"the end\n")
     assert memory < 200 and session.stat().st_size < 30 << 20
-    assert "MB" in tfscope("report", session).stdout

@@ -2,6 +2,8 @@
 
 #include "recording.h"
 
+#include "runtime/gpu/gpu.h"
+
 namespace tfscope::python {
 
 namespace {
@@ -174,6 +176,9 @@ void CallLog::returned(PyObject* callable, PyObject* args, PyObject* kwargs, PyO
 void CallLog::finish() {
     if (!std::exchange(m_open, false))
         return;
+    // Otherwise a call's time would be that of queueing its work.
+    if (runtime::gpu::isOpen && (m_record.flags & protocol::CallNested) == 0)
+        runtime::gpu::synchronize();
     m_record.endNs = protocol::nowNs();
     if (m_record.executeNs == 0)
         m_record.executeNs = m_record.endNs;

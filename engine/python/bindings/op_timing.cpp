@@ -2,6 +2,7 @@
 #include "recording.h"
 
 #include "runtime/exec/run_graph.h"
+#include "runtime/gpu/timing.h"
 
 #include <unordered_map>
 
@@ -52,6 +53,7 @@ public:
         if (recording.opTiming == OpTiming::All ||
             (recording.opTiming == OpTiming::Sampled && ++m_listed <= kListedEagerOps)) {
             const protocol::OpRecord record{0, start, end, 0, bytes, nameOf(op, line.site), currentTrack()};
+            runtime::gpu::claimLastOp(start, {0, record.name});
             recording.channel->write(std::span(&record, 1));
         }
         if (end >= m_nextFlushNs && std::exchange(m_nextFlushNs, end + kEagerFlushPeriodNs) != 0)
@@ -153,6 +155,7 @@ void OpTimer::stepEnded(int64_t began, const runtime::Plan& plan, const runtime:
     for (const runtime::Tensor& output : outputs)
         bytes += output.byteSize();
     m_records.push_back({m_call.id, std::max(began, m_lastEnd), end, 0, bytes, step.label, m_call.track});
+    runtime::gpu::claimLastOp(began, {m_call.id, step.label});
     m_lastEnd = end;
     listening = m_records.size() < m_limit;
 }
@@ -161,6 +164,7 @@ void OpTimer::addEagerOp(uint32_t name, int64_t start, int64_t end, uint64_t byt
     listening = m_records.size() < m_limit;
     if (listening) {
         m_records.push_back({m_call.id, start, end, 0, bytes, name, m_call.track});
+        runtime::gpu::claimLastOp(start, {m_call.id, name});
         m_lastEnd = end;
     }
 }

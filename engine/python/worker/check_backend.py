@@ -22,8 +22,13 @@ def check_embedded() -> dict[str, Any]:
     import tensorflow as tf
 
     tf.function(lambda x: x + 1)(tf.constant(1))
-    no_gpu = "the embedded engine has no GPU plugin here; use the tensorflow backend"
-    return {"devices": [device("cpu"), device("gpu", "" if tf.config.list_physical_devices("GPU") else no_gpu)]}
+    engine = sys.modules["_tfscope_engine"]
+    no_gpu = engine.gpu_open().removesuffix(".")
+    description = "" if no_gpu else engine.gpu_name()
+    no_timing = "" if no_gpu else engine.gpu_start_timing()
+    if no_timing:
+        description += f", with no GPU times: {no_timing}"
+    return {"devices": [device("cpu"), device("gpu", no_gpu, description)]}
 
 
 def check_tensorflow() -> dict[str, Any]:

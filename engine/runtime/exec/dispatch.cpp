@@ -1,6 +1,7 @@
 #include "runtime/exec/dispatch.h"
 
 #include "runtime/exec/runner.h"
+#include "runtime/gpu/gpu.h"
 #include "runtime/graph/environment.h"
 #include "runtime/ops/element_loops.h"
 
@@ -9,9 +10,9 @@
 namespace tfscope::runtime {
 
 Kernel selectKernel(const OpDef& op, Device device) {
-    if (device != Device::Cpu || !op.cpuKernel)
-        fail(ErrorCode::NotFound, "the embedded engine cannot run {} on this device", op.name);
-    return op.cpuKernel;
+    if (!op.cpuKernel)
+        fail(ErrorCode::NotFound, "the embedded engine cannot run {}", op.name);
+    return device == Device::Gpu ? gpu::run : op.cpuKernel;
 }
 
 Tensors dispatchOp(const OpDef& op, std::span<Tensor* const> inputs, const Attrs& attrs) {
@@ -24,7 +25,8 @@ Tensors dispatchOp(const OpDef& op, std::span<Tensor* const> inputs, const Attrs
     const DTypes outputTypes = resolveTypes(op, inputTypes, attrs, ErrorCode::InvalidArgument);
     Tensors outputs(outputTypes.size());
     try {
-        const cpu::ElementLoop loop = inputs.empty() ? nullptr : ops::elementLoopOf(op, inputTypes[0]);
+        const bool onGpu = gpu::isOpen && gpu::namesGpu(threadState().device);
+        const cpu::ElementLoop loop = inputs.empty() || onGpu ? nullptr : ops::elementLoopOf(op, inputTypes[0]);
         if (const Tensor* like = loop ? directOperand(*inputs.front(), *inputs.back()) : nullptr) {
             outputs[0] = Tensor(outputTypes[0], like->shape());
             runFlatLoop(loop, *inputs.front(), *inputs.back(), outputs[0]);
@@ -32,7 +34,7 @@ Tensors dispatchOp(const OpDef& op, std::span<Tensor* const> inputs, const Attrs
         }
         const LongRun longRun(elements >= kLongRunElements || op.effect == Effect::OfBodies);
         KernelContext context(op, attrs, inputs, outputs, outputTypes.data(), 0);
-        selectKernel(op, Device::Cpu)(context);
+        selectKernel(op, onGpu ? Device::Gpu : Device::Cpu)(context);
     } catch (Error& error) {
         if (error.node.empty() && op.effect != Effect::OfBodies)
             error.message = fmt::format("{}: {}", op.name, error.message);

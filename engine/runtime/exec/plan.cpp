@@ -1,5 +1,6 @@
 #include "runtime/exec/plan.h"
 
+#include "runtime/gpu/gpu.h"
 #include "runtime/graph/environment.h"
 #include "runtime/ops/element_loops.h"
 
@@ -13,10 +14,16 @@ constexpr int64_t kMaxRetainedElements = 16;
 
 std::atomic<bool> plansAreOptimized{true};
 
+bool isPlacedOnGpu(const Instruction& instruction) {
+    return instruction.op && gpu::isOpen && gpu::namesGpu(instruction.origins[0].node->device);
+}
+
 Program compiledProgram(const Function& function, bool optimize) {
     if (!optimize || !plansAreOptimized)
         return lowerAsTraced(function);
     Program program = lowerSimplified(function);
+    if (std::ranges::any_of(program.instructions, isPlacedOnGpu))
+        return program; // The fused instructions have CPU kernels only.
     fuseProductEpilogues(program);
     fuseElementwise(program);
     return program;
@@ -49,8 +56,10 @@ Plan::Plan(const Function& function, bool optimize) : function(function), progra
             continue;
         const auto& inputs = instruction.inputs;
         Step step{.instruction = &instruction,
-                  .kernel = selectKernel(*instruction.op, Device::Cpu),
-                  .loop = inputs.empty() ? nullptr : ops::elementLoopOf(*instruction.op, slotTypes[inputs[0]]),
+                  .kernel = selectKernel(*instruction.op, isPlacedOnGpu(instruction) ? Device::Gpu : Device::Cpu),
+                  .loop = inputs.empty() || isPlacedOnGpu(instruction)
+                              ? nullptr
+                              : ops::elementLoopOf(*instruction.op, slotTypes[inputs[0]]),
                   .firstInput = static_cast<int>(inputSlots.size()),
                   .inputCount = static_cast<int>(inputs.size()),
                   .firstOutput = instruction.firstOutput,

@@ -1,6 +1,7 @@
 // Random ops: those with a hidden stream, stateless ones, and the step of a generator's variable.
 
 #include "runtime/ops/distributions.h"
+#include "runtime/ops/random_streams.h"
 #include "runtime/ops/shape_rules.h"
 #include "runtime/ops/tensor_math.h"
 #include "runtime/ops/tensor_moves.h"
@@ -75,17 +76,6 @@ Philox streamOfSeed(const Tensor& seed) {
 void requirePhilox(const Tensor& algorithm) {
     if (algorithm.integerAt() != 1 && algorithm.integerAt() != 3)
         fail(ErrorCode::Unimplemented, "Philox is the only random algorithm on the embedded backend");
-}
-
-/// From inputs 1 to 3 of a stateless op, and otherwise the next stretch of the op's own stream.
-Philox streamFor(const KernelContext& c, uint64_t blocks) {
-    if (c.op().effect != Effect::None)
-        return streamPositions().reserve(c, blocks);
-    if (c.input(1).size() != 1 || c.input(2).size() < 2)
-        fail("the key must have one word and the counter two");
-    requirePhilox(c.input(3));
-    const auto* counter = c.input(2).data<uint64_t>();
-    return {*c.input(1).data<uint64_t>(), counter[0], counter[1]};
 }
 
 template <void (*fill)(Tensor&, Philox)>
@@ -233,4 +223,15 @@ const OpGroup kSeededOps(defineSeededOps);
 const OpGroup kStatelessOps(defineStatelessOps);
 
 } // namespace
+
+Philox streamFor(const KernelContext& c, uint64_t blocks) {
+    if (c.op().effect != Effect::None)
+        return streamPositions().reserve(c, blocks);
+    if (c.input(1).size() != 1 || c.input(2).size() < 2)
+        fail("the key must have one word and the counter two");
+    requirePhilox(c.input(3));
+    const auto* counter = c.input(2).data<uint64_t>();
+    return {*c.input(1).data<uint64_t>(), counter[0], counter[1]};
+}
+
 } // namespace tfscope::runtime::ops

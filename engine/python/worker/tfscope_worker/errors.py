@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from .sites import Place, Sites
 
 WORKER_FOLDER = os.path.dirname(os.path.dirname(__file__))
+# TensorFlow hides its own frames from a traceback, and so does the stand-in, unless this variable is set.
+STANDIN_FOLDER = os.path.join(os.path.dirname(WORKER_FOLDER), "standin")
+HIDDEN = (WORKER_FOLDER,) if os.environ.get("TFSCOPE_FULL_TRACEBACK") else (WORKER_FOLDER, STANDIN_FOLDER)
 MAX_MESSAGE = 20_000
 
 
@@ -26,7 +29,7 @@ def hide_worker_frames(error: BaseException) -> None:
         seen.add(id(current))
         rest: TracebackType | None = None
         for entry in reversed(_entries(current)):
-            if not entry.tb_frame.f_code.co_filename.startswith(WORKER_FOLDER):
+            if not entry.tb_frame.f_code.co_filename.startswith(HIDDEN):
                 entry.tb_next = rest
                 rest = entry
         current.__traceback__ = rest
@@ -41,7 +44,7 @@ def describe_error(error: BaseException, sites: Sites) -> dict[str, Any]:
         sites.send_file(file)
     file, line, _ = frames[-1] if frames else ("", 0, "")
     summary = traceback.TracebackException.from_exception(error)
-    summary.stack[:] = [frame for frame in summary.stack if not frame.filename.startswith(WORKER_FOLDER)]
+    summary.stack[:] = [frame for frame in summary.stack if not frame.filename.startswith(HIDDEN)]
     message = str(error.msg) if isinstance(error, SyntaxError) else str(summary)
     return {
         "type": type(error).__name__,

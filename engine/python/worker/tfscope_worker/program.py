@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import faulthandler
+import linecache
 import os
 import signal
 import sys
@@ -12,6 +13,7 @@ from importlib.machinery import SourceFileLoader
 
 from .errors import describe_error, hide_worker_frames
 from .recording import WindowClosed
+from .sites import decode_source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -78,6 +80,9 @@ def run_script(recording: Recording, namespace: dict[str, Any]) -> None:
     namespace.update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
     with open(path, "rb") as stream:
         source = stream.read()
+    # AutoGraph reads the source later, and must see what is running even if the file is edited meanwhile.
+    lines = [line + "\n" for line in decode_source(source).removesuffix("\n").split("\n")]
+    linecache.cache[path] = (len(source), None, lines, path)
     exec(recording.compile(source, path, "exec", dont_inherit=True), namespace)
 
 

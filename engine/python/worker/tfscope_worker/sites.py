@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
+import re
 import sys
 
 TYPE_CHECKING = False
@@ -117,13 +118,10 @@ class Sites:
 
 def decode_source(data: bytes) -> str:
     """A script's text with \\n line ends, honouring a BOM or coding line."""
-    encoding = "utf-8-sig"
-    if b"coding" in b"".join(data[:4096].splitlines()[:2]):
-        import io
-        import tokenize
-
-        try:
-            encoding = tokenize.detect_encoding(io.BytesIO(data).readline)[0]
-        except SyntaxError:
-            pass  # Python reports it when it compiles the script.
-    return data.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+    head = b"\n".join(data[:4096].splitlines()[:2])
+    declared = re.search(rb"^[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)", head, re.MULTILINE)
+    try:
+        text = data.decode(declared[1].decode() if declared else "utf-8", "replace")
+    except LookupError:  # Python reports it when it compiles the script.
+        text = data.decode(errors="replace")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -7,7 +7,6 @@ import faulthandler
 import importlib
 import os
 import sys
-from importlib.machinery import PathFinder
 
 from . import program
 from .options import VARIABLE, Options
@@ -85,8 +84,7 @@ def install(recording: Recording) -> None:
     backend = "embedded" if options.backend == "embedded" else "probe"
     importlib.import_module(f"{__package__}.{backend}").install(recording)
     for name, settings in options.features.items():
-        if PathFinder.find_spec(name, sys.modules[__package__].__path__):
-            importlib.import_module(f"{__package__}.{name}").install(recording, settings)
+        importlib.import_module(f"{__package__}.{name}").install(recording, settings)
 
 
 def leave_recording(recording: Recording) -> None:

@@ -6,17 +6,17 @@ import os
 
 import _tfscope_engine as engine
 
-from ..recording import Recording, Refusal
+from ..recording import Recording
 from .bridge import Bridge
+from .gpu import GpuLog
 
 
 def install(recording: Recording) -> None:
     options = recording.options
-    if options.device == "gpu":
-        raise Refusal("the embedded engine has no GPU here. Use --device cpu, or --backend tensorflow.")
     engine.open_channel(options.channel_fd)
     recording.write = engine.write_frames
     recording.on_stop = lambda: engine.stop_recording(True)
     os.register_at_fork(after_in_child=lambda: engine.stop_recording(False))
     recording.emit("hello", version=options.version, device="cpu")
     engine.recorder = Bridge(recording)
+    GpuLog(recording).install()

@@ -18,8 +18,6 @@ Tensor: Any = export("Tensor")(engine.Tensor)
 EagerTensor: Any = engine.EagerTensor
 SymbolicTensor: Any = engine.SymbolicTensor
 
-CPU_DEVICE = "/job:localhost/replica:0/task:0/device:CPU:0"
-
 # TensorFlow sees through these ops only. The engine can work out more, which its shape rules use.
 _STATICALLY_READ = frozenset(
     "Const Shape Size Rank Range Cast Concat ConcatV2 Pack Unpack Split Fill Equal GreaterEqual StopGradient Identity "
@@ -87,7 +85,11 @@ def format_elements(tensor: Any, as_repr: bool) -> str:
 
 @extend(engine.EagerTensor)
 class _EagerMethods:
-    device = backing_device = CPU_DEVICE
+    @property
+    def device(self) -> str:
+        return f"/job:localhost/replica:0/task:0/device:{'GPU' if engine.is_on_gpu(self) else 'CPU'}:0"
+
+    backing_device = device
 
     def __array__(self: Any, dtype: Any = None, copy: Any = None) -> Any:
         if self.dtype is dtypes.string:

@@ -12,9 +12,9 @@ from tensorflow._impl.native import engine
 
 from . import dtypes
 from .indexed_slices import IndexedSlices
-from .scopes import current_name_prefix
+from .scopes import current_name_prefix, init_scope
 from .tensor_shape import TensorShape, as_shape
-from .tensors import CPU_DEVICE, format_elements
+from .tensors import format_elements
 from .tracing import initial_value_of, is_tracing, note_variable_creation
 
 op = engine.op
@@ -64,7 +64,6 @@ def _refuse_in_place(self: Variable, other: Any) -> NoReturn:
 class Variable(engine.VariableBase):
     constraint = None
     initializer = None
-    device = CPU_DEVICE
     synchronization = VariableSynchronization.AUTO
     aggregation = VariableAggregation.NONE
 
@@ -118,6 +117,11 @@ class Variable(engine.VariableBase):
         variable = Variable.__new__(ResourceVariable)
         variable._attach(handle, trainable, name)
         return variable
+
+    @property
+    def device(self) -> str:
+        with init_scope():
+            return self.read_value().device
 
     @property
     def name(self) -> str:

@@ -27,7 +27,8 @@ class LogicalDevice(NamedTuple):
 
 
 def _device_types(wanted: str | None) -> list[str]:
-    return [kind for kind in ("CPU",) if wanted in (None, kind)]
+    kinds = [kind for kind in ("CPU", "GPU") if wanted in (None, kind)]
+    return [kind for kind in kinds if kind == "CPU" or not engine.gpu_open()]
 
 
 @export("config.list_physical_devices", "config.experimental.list_physical_devices")
@@ -105,7 +106,7 @@ def _canonical_device(name: Any) -> str:
     if match is None:
         raise ValueError(f"{name!r} does not name a device")
     kind, index = (match[1] or "CPU").upper(), match[2] or "0"
-    if kind not in _device_types(None) and not _settings["soft_placement"]:
+    if not _device_types(kind) and not _settings["soft_placement"]:
         raise RuntimeError(f"there is no device {name!r}, and soft device placement is off")
     return f"/device:{kind}:{index}"
 

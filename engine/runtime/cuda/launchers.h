@@ -1,0 +1,12 @@
+#pragma once
+
+#include "launch_shapes.h"
+
+#include <cuda_runtime_api.h>
+
+namespace tfscope::cuda {
+
+/// Queues the kernel at this position of the catalogue.
+cudaError_t launchKernel(int kernel, const void* arguments, Grid grid, cudaStream_t stream);
+
+} // namespace tfscope::cuda
