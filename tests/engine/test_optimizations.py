@@ -116,7 +116,8 @@ def test_bias_and_activation_join_the_product(as_run):
     steps = as_run("""
         def body(x, w, b):
             kept = x @ w
-            return tf.nn.relu(x @ tf.abs(w) + b), tf.tanh(b + tf.matmul(x, tf.transpose(w), transpose_b=True)), kept + b, kept
+            transposed = tf.tanh(b + tf.matmul(x, tf.transpose(w), transpose_b=True))
+            return tf.nn.relu(x @ tf.abs(w) + b), transposed, kept + b, kept
         signature = [tf.TensorSpec([None, 19]), tf.TensorSpec([19, 13]), tf.TensorSpec([13])]
         check(body, *[[rand(rows, 19), rand(19, 13), rand(13)] for rows in (0, 1, 37)], signature=signature)
     """)
@@ -131,7 +132,9 @@ def test_bias_and_activation_join_the_product(as_run):
 def test_buffers_are_reused_without_touching_what_the_script_still_holds(as_run):
     as_run("""
         v = tf.Variable(rand(6000))
-        step = tf.function(lambda x: (tf.reshape(x + 1, [-1]), v.value(), v.assign_add(tf.ones([6000])) * 1, tf.constant([1.0]) + x[0]))
+        @tf.function
+        def step(x):
+            return tf.reshape(x + 1, [-1]), v.value(), v.assign_add(tf.ones([6000])) * 1, tf.constant([1.0]) + x[0]
         held = step(rand(2, 3))
         copies = [t.numpy() for t in held]
         step(rand(2, 3))

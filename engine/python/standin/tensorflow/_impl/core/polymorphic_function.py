@@ -21,6 +21,8 @@ from .trace_type import CastContext
 from .tracing import Tracer, current_context, refuse_variable_creation, tracing_purpose
 from .value_types import TypeContext, trace_type_of
 
+TRACING_FRAMES = 50
+
 
 class WeakMethod:
     """A method that does not keep its instance alive. As in TensorFlow, `self` is None once that has gone."""
@@ -202,11 +204,18 @@ class Function(engine.Dispatcher):
             with autograph.disabled():
                 return function(*args, **kwargs)
 
+        _require_stack(TRACING_FRAMES)
         tracer = Tracer(self._name, traced, inputs, may_create)
         record = self._record and engine.recorder.begin_trace(self, function, tracer, asked, values, reason)
         trace = _run_tracer(tracer, body, record)
         self._trace_count += 1
         return trace, tracer.created_variables
+
+
+def _require_stack(frames: int) -> None:
+    """Makes an endless recursion fail here, and not halfway through the bookkeeping or the recording of a trace."""
+    if frames:
+        _require_stack(frames - 1)
 
 
 def _run_tracer(tracer: Tracer, body: Callable[..., Any], record: Any) -> ConcreteFunction:

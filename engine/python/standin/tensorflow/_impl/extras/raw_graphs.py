@@ -48,15 +48,5 @@ def make_tensor_proto(values: Any, dtype: Any = None, shape: Any = None) -> Any:
         return engine.constant(values, dtype, shape).op.get_attr("value")
 
 
-@export("compat.as_bytes")
-def as_bytes(text: Any, encoding: str = "utf-8") -> bytes:
-    return text.encode(encoding) if isinstance(text, str) else bytes(text)
-
-
-@export("compat.as_str", "compat.as_text")
-def as_str(text: Any, encoding: str = "utf-8") -> str:
-    return text if isinstance(text, str) else text.decode(encoding)
-
-
 with engine.GraphEntry():
     _outermost_graph = engine.FuncGraph()
