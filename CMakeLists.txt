@@ -15,17 +15,12 @@ include(Targets)
 foreach(folder
         engine/protocol engine/formats engine/runtime/cuda engine/runtime engine/python engine/session engine/recorder
         engine/analysis engine/layout engine/report app/cli)
-    if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-        add_subdirectory(${folder})
-    endif()
+    add_subdirectory(${folder})
 endforeach()
 
 if(TFSCOPE_GUI)
-    foreach(folder views app/gui)
-        if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-            add_subdirectory(${folder})
-        endif()
-    endforeach()
+    add_subdirectory(views)
+    add_subdirectory(app/gui)
 endif()
 
 tfscope_data(engine/python/worker lib/tfscope/worker)

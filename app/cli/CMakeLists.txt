@@ -1,9 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
 add_executable(tfscope ${sources})
-target_link_libraries(tfscope PRIVATE CLI11::CLI11 tfscope_recorder tfscope_formats)
-foreach(library analysis layout report)
-    if(TARGET tfscope_${library})
-        target_link_libraries(tfscope PRIVATE tfscope_${library})
-    endif()
-endforeach()
+target_link_libraries(tfscope PRIVATE CLI11::CLI11 tfscope_recorder tfscope_formats tfscope_analysis tfscope_layout
+    tfscope_report)
 target_compile_options(tfscope PRIVATE ${TFSCOPE_WARNINGS})

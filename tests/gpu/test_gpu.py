@@ -138,7 +138,8 @@ def test_tf_device_places_ops_and_seeds_give_the_cpus_numbers(on_gpu):
         import numpy as np, tensorflow as tf
         def draw(device):
             with tf.device(device):
-                return [tf.random.stateless_normal([999], [1, 2]), tf.random.stateless_uniform([9], [3, 4], dtype="double")]
+                normal = tf.random.stateless_normal([999], [1, 2])
+                return [normal, tf.random.stateless_uniform([9], [3, 4], dtype="double")]
         ours, theirs = draw("GPU:0"), draw("CPU:0")
         print([t.device[-5:] for t in ours + theirs], len(tf.config.list_physical_devices("GPU")))
         print([bool(np.allclose(a, b, atol=1e-5)) for a, b in zip(ours, theirs)])

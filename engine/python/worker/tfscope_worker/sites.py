@@ -84,7 +84,7 @@ class Sites:
     def stack(self, frame: FrameType | None = None) -> int:
         """As `innermost`, with the user's frames further out as its callers."""
         frame = frame or sys._getframe(1)
-        places = []
+        places: list[Place] = []
         while frame is not None and len(places) < MAX_STACK:
             place = self.locate(frame)
             if place:
