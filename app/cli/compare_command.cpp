@@ -1,9 +1,10 @@
 #include "run_arguments.h"
+#include "run_summary.h"
 
 #include "analysis/timing/comparison.h"
 #include "recorder/recorder.h"
 #include "report/terminal_text.h"
-#include "report/text_report.h"
+
 #include "report/timing_text.h"
 #include "session/json_fields.h"
 
@@ -29,7 +30,7 @@ public:
         const session::Session session(path);
         const auto comparison = analysis::compareModes(session);
         if (!m_arguments.quiet())
-            fmt::print(stderr, "{}", report::textSummary(analysis::diagnose(session)));
+            printSummary(path);
         if (!comparison) {
             fmt::print(stderr, "tfscope: the graph run did not finish, so there was no eager run.\n");
             return outcomes.graph.exitStatus;

@@ -49,7 +49,8 @@ private:
         if (fresh)
             m_out(fmt::format(",\n"
                               R"({{"ph":"M","pid":{},"tid":{},"name":"thread_name","args":{{"name":{}}}}})",
-                              m_run.id, at->second, jsonString(m_run.track(track).name + std::string(suffix))));
+                              m_run.id, at->second,
+                              jsonString((track ? m_run.track(track).name : "all threads") + std::string(suffix))));
         return at->second;
     }
 

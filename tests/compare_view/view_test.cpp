@@ -57,8 +57,8 @@ class CompareViewTest : public QObject {
             connect(m_bench.get(), &Workbench::noticeRaised, [&](const Notice& raised) { notice = raised.text; });
         command("export-" + format)->trigger();
         auto* name = QApplication::activeModalWidget()->findChild<QLineEdit*>("fileNameEdit");
-        name->selectAll();
-        QTest::keyClicks(name, path);
+        // Typing would open the dialog's completer, which may then take the Return for itself.
+        name->setText(path);
         QTest::keyClick(name, Qt::Key_Return);
         const bool finished = QTest::qWaitFor([&] { return !notice.isEmpty() && !Busy::any(); }, 60'000);
         disconnect(listening);

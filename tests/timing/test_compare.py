@@ -14,7 +14,7 @@ MIXED = """
 
     @tf.function
     def python_heavy(x):
-        time.sleep(0.002)
+        time.sleep(0.01)
         return x * weights
 
     @tf.function
@@ -31,7 +31,7 @@ MIXED = """
 
     @tf.function
     def once(x):
-        time.sleep(0.002)
+        time.sleep(0.01)
         return weights.assign_add(x)
 
     @tf.function
@@ -40,7 +40,7 @@ MIXED = """
         return x
 
     x = tf.ones([4])
-    for step in range(300):
+    for step in range(200):
         python_heavy(x)
     for step in range(20):
         rate = float(step)
@@ -69,11 +69,11 @@ def test_it_says_first_that_it_runs_twice(mixed):
 def test_python_that_the_graph_leaves_out_keeps_the_decorator(mixed):
     heavy = mixed.compared["python_heavy"]
     assert heavy["verdict"] == "graph"
-    assert heavy["eager_us"] >= 2000
+    assert heavy["eager_us"] >= 10_000
     assert heavy["speedup_interval"][0] <= heavy["speedup"] <= heavy["speedup_interval"][1]
-    assert heavy["graph"]["calls"] == heavy["eager"]["calls"] == 300
-    assert heavy["graph"]["samples"] < 300
-    assert heavy["eager"]["between_ops_us"] >= 2000
+    assert heavy["graph"]["calls"] == heavy["eager"]["calls"] == 200
+    assert heavy["graph"]["samples"] < 200
+    assert heavy["eager"]["between_ops_us"] >= 10_000
 
 
 def test_retracing_counts_as_it_happened(mixed):
@@ -88,7 +88,7 @@ def test_results_are_compared(mixed):
 
 def test_a_single_call_is_replayed_unless_it_has_effects(mixed):
     assert mixed.compared["once"]["replayed"] and mixed.compared["once"]["enough_samples"]
-    assert mixed.compared["once"]["eager_us"] >= 2000
+    assert mixed.compared["once"]["eager_us"] >= 10_000
     printing = mixed.compared["once_printing"]
     assert printing["sentence"].startswith("Too few calls") and not printing["replayed"]
     assert mixed.stderr.count("printed") == 2
@@ -97,23 +97,25 @@ def test_a_single_call_is_replayed_unless_it_has_effects(mixed):
 @pytest.mark.parametrize("backend", BOTH)
 def test_replay_starts_from_the_same_state_and_leaves_none(record, backend):
     script = """
-        import atexit
+        import os
         import tensorflow as tf
 
         count = tf.Variable(0)
-        seen = set()
 
         @tf.function
         def bump():
             if tf.executing_eagerly():
-                seen.add(int(count))
+                os.write(1, b"from %d\\n" % int(count))
             count.assign_add(1)
 
-        bump()
-        atexit.register(lambda: print(sorted(seen), int(count)))
+        try:
+            bump(), bump()
+        finally:
+            print("ends at", int(count))
     """
-    run = record(script, backend=backend, command="compare")
-    assert run.stdout == "[0] 1\n[0] 1\n"
+    run = record(script, "--max-calls", "1", backend=backend, command="compare")
+    assert run.stdout.count("from 0") > 5
+    assert [line for line in run.stdout.splitlines() if line != "from 0"] == ["ends at 1"] * 2
     assert run.function("bump")["comparison"]["replayed"]
 
 
@@ -152,14 +154,14 @@ def test_both_runs_stop_at_the_same_call(record):
 
 @pytest.mark.parametrize("backend", BOTH)
 def test_an_undecorated_method_of_a_helper_module_is_tried(record, tmp_path, backend):
-    helper = "import time\n\nclass Model:\n    def step(self, x):\n        time.sleep(0.002)\n        return x + 1\n"
+    helper = "import time\n\nclass Model:\n    def step(self, x):\n        time.sleep(0.01)\n        return x + 1\n"
     (tmp_path / "helper.py").write_text(helper)
     script = """
         import tensorflow as tf
         from helper import Model
 
         model, x = Model(), tf.ones([2])
-        for _ in range(300):
+        for _ in range(200):
             model.step(x)
     """
     run = record(script, "--function", "Model.step", backend=backend, command="compare")

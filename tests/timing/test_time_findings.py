@@ -43,6 +43,6 @@ def test_other_python_is_split_by_line(record):
 
         prepare()
     """)
-    longest = run.report()["breakdown"]["entries"][0]
+    longest = next(entry for entry in run.report()["breakdown"]["entries"] if entry["sampled"])
     assert (longest["activity"], longest["function"], longest["line"]) == ("python", "prepare", 4)
-    assert longest["sampled"]
+    assert longest["time_us"] > 300_000

@@ -20,15 +20,16 @@ constexpr double minWaitEachNs = 400e3;
 /// A cache waits in its first epoch only. Of all waiting, this much has to come in the second half of the steps.
 constexpr double minLateWaitShare = 0.15;
 
-/// A count, as the same loop takes a tenth of the time on the embedded engine. Fewer do when they take a second.
-constexpr int64_t manyEagerOps = 10'000;
+/// A count, as the same loop takes a hundredth of the time on the embedded engine. Fewer do when they take a second.
+constexpr int64_t manyEagerOps = 5'000;
 constexpr int64_t fewestEagerOps = 2'000;
 constexpr double longLoopNs = 1e9;
 constexpr int64_t hotLineOps = 20;
 constexpr double smallOpNs = 250e3;
-constexpr double minLoopShare = 0.5;
-/// Ops are timed without the Python around them, so even a loop of nothing else is mostly not "ops".
-constexpr double minBusyShare = 0.04;
+constexpr double minLoopShare = 0.25;
+/// A loop is mostly ops if they follow one another this closely, or take this share of it without their Python.
+constexpr double denseOpNs = 50e3;
+constexpr double minBusyShare = 0.1;
 /// More than the few ops that wrap a call's arguments and read its result.
 constexpr int64_t minOpsPerCall = 8;
 constexpr double coveredShare = 0.85;
@@ -176,9 +177,14 @@ std::optional<Finding> findEagerHotLoop(const Diagnosis& diagnosis, const Breakd
         breakdown.total(Activity::EagerOps) + breakdown.total(Activity::Python) - breakdown.exitNs;
     const double loopNs = std::min(outsideCallsNs, static_cast<double>(sum.lastNs - sum.firstNs));
     const double insideCallsNs = steadyWorkNs(breakdown) - outsideCallsNs;
-    if (sum.count < (loopNs >= longLoopNs ? fewestEagerOps : manyEagerOps) ||
-        sum.count < minOpsPerCall * diagnosis.callCount() || loopNs < minLoopShare * (loopNs + insideCallsNs) ||
-        loopNs < minLoopShare / 2 * steadyWorkNs(breakdown) || static_cast<double>(sum.busyNs) < minBusyShare * loopNs)
+    const double share = std::min(1.0, loopNs / steadyWorkNs(breakdown));
+    const bool many = sum.count >= (loopNs >= longLoopNs ? fewestEagerOps : manyEagerOps) &&
+                      sum.count >= minOpsPerCall * diagnosis.callCount();
+    const bool dense = loopNs <= denseOpNs * static_cast<double>(sum.count) ||
+                       static_cast<double>(sum.busyNs) >= minBusyShare * loopNs;
+    // In a run that is over within a second, start-up outweighs any loop.
+    const bool weighty = loopNs >= insideCallsNs && (share >= minLoopShare || steadyWorkNs(breakdown) < longLoopNs);
+    if (!many || !dense || !weighty)
         return std::nullopt;
 
     const auto [place, scope] = scopeToCover(run, hot, sum.count);
@@ -187,10 +193,10 @@ std::optional<Finding> findEagerHotLoop(const Diagnosis& diagnosis, const Breakd
     finding.costNs = static_cast<int64_t>(loopNs);
     finding.subject = scope.function;
     finding.message = fmt::format(
-        "{} ran {} small eager ops that no tf.function covers. With the Python around them they took {}, or {:.0f}% of "
-        "the run after import and tracing.",
+        "{} ran {} small eager ops that no tf.function covers. With the Python around them they took {} on {}{}.",
         scope.isFunction ? fmt::format("`{}`", scope.function) : "This loop", session::formatCount(sum.count),
-        formatDuration(loopNs), 100 * std::min(1.0, loopNs / steadyWorkNs(breakdown)));
+        formatDuration(loopNs), run.label(),
+        share >= minLoopShare ? fmt::format(", or {:.0f}% of the run after import and tracing", 100 * share) : "");
     finding.fix = scope.isFunction
                       ? fmt::format("Decorate `{0}` with `@tf.function`. `tfscope compare --function {0}` tries that "
                                     "without changing the file.",

@@ -119,7 +119,9 @@ private:
         std::map<Id, double> waits;
         for (const auto& [id, total] : m_run->opTotals) {
             const session::OpName& name = m_run->opName(id);
-            if (name.trace && name.type.starts_with("IteratorGetNext"))
+            // The embedded engine times the ops of a dataset's functions in place of the op that runs them.
+            const bool ofDataset = name.node.starts_with("__inference_Dataset_");
+            if (name.trace && (ofDataset || name.type.starts_with("IteratorGetNext")))
                 waits[name.trace] += static_cast<double>(total.totalNs);
         }
         return waits;
@@ -175,27 +177,30 @@ private:
             double tracingNs = 0;
             if (total.flags & protocol::CallMiss && beforeNs > 0)
                 tracingNs = std::min(beforeNs, m_tracingInCalls[total.object] * beforeNs / beforeMisses[total.object]);
-            addOfFunction(Activity::Dispatch, total.object, total.site, beforeNs - tracingNs, total.count);
+            // Around a trace it is not dispatch that takes the time, but making the function and recording its graph.
+            addOfFunction(tracingNs > 0 ? Activity::Python : Activity::Dispatch, total.object, total.site,
+                          beforeNs - tracingNs, total.count);
 
             const session::Site& site = m_run->site(total.site);
             m_knownAtLine[{site.file, site.line}] += static_cast<double>(total.totalNs) - tracingNs;
         }
     }
 
-    /// The sampler sees every line that the main thread stood on, so what is already explained there comes off.
+    /// The sampler sees every line that the main thread stood on, so what its stack already explains comes off.
     void addPython(double leftNs) {
         std::vector<BreakdownEntry> lines;
         double sampledNs = 0;
         for (const Fact& seen : factsOf(m_session, *m_run, "line_sample")) {
-            const auto seenNs = static_cast<double>(seen.number("ns"));
-            const session::Site& site = m_run->site(seen.site);
-            double& knownNs = m_knownAtLine[{site.file, site.line}];
-            const double explainedNs = std::min(knownNs, seenNs);
-            knownNs -= explainedNs;
-            const double ns = seenNs - explainedNs;
+            auto ns = static_cast<double>(seen.number("ns"));
+            for (const session::Site* frame : m_run->stack(seen.site)) {
+                double& knownNs = m_knownAtLine[{frame->file, frame->line}];
+                const double explainedNs = std::min(knownNs, ns);
+                knownNs -= explainedNs;
+                ns -= explainedNs;
+            }
             // Time inside a generator is time that the loop over it waits.
             const Id consumer = seen.number("consumer");
-            const session::Site& place = consumer ? m_run->site(consumer) : site;
+            const session::Site& place = m_run->site(consumer ? consumer : seen.site);
             lines.push_back({consumer ? Activity::InputWait : Activity::Python, place.function, place.file, place.line,
                              ns, 0, true});
             sampledNs += ns;

@@ -147,7 +147,10 @@ Chart cumulativeChart(const analysis::FunctionComparison& function, double width
         if (measured < lastCall)
             chart.line({path.back(), place(last)}, ink, 2).dashed = true;
         chart.line(std::move(path), ink, 2);
-        chart.label({x.to + 6, place(last).y + (graph ? apart : -apart)}, graph ? "Graph" : "Eager", ink).bold = true;
+        chart
+            .label({x.to + 6, std::min(y.from - 4, place(last).y + (graph ? apart : -apart))},
+                   graph ? "Graph" : "Eager", ink)
+            .bold = true;
     }
 
     if (!function.breakEvenCalls) {

@@ -261,7 +261,7 @@ Section environmentSection(const ReportData& data) {
                  {"Outcome", run.outcome()},
                  {"Backend", run.backend + " " + run.version},
                  {"Device", run.device},
-                 {"Python", run.python}},
+                 {"Executable", run.python}},
                 "ll"};
     for (const auto& [name, value] : run.environment)
         table.rows.push_back({name, value});

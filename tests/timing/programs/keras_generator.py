@@ -14,4 +14,4 @@ def batches():
 
 model = tf.keras.Sequential([tf.keras.Input((4,)), tf.keras.layers.Dense(1)])
 model.compile(optimizer="sgd", loss="mse")
-model.fit(batches(), steps_per_epoch=80, verbose=0)  # input_bound
+model.fit(batches(), steps_per_epoch=120, verbose=0)  # input_bound

@@ -1,7 +1,7 @@
 """Looks at the main thread a hundred times a second, to split the time that no backend sees by line.
 
-At the end it reports the observation `line_sample` for each line that it saw: `ns`, and as `consumer` the site of the
-loop that was waiting if the line ran inside a generator or a loader. The time of the observation `script_ended` tells
+At the end it reports the observation `line_sample` for each stack that it saw: `ns`, and as `consumer` the site of the
+loop that was waiting if it ran inside a generator or a loader. The time of the observation `script_ended` tells
 the script from the interpreter's exit, which takes TensorFlow a second.
 """
 
@@ -22,7 +22,11 @@ if TYPE_CHECKING:
     from .recording import Recording
     from .sites import Place
 
+    # The user's frames, innermost first, and the line that waits for them if they produce input.
+    Position = tuple[tuple[Place, ...], Place | None]
+
 INTERVAL_SECONDS = 0.01
+MAX_FRAMES = 12
 CO_GENERATOR = 0x20
 LOADER_METHODS = ("__next__", "__getitem__")
 TIMED_IMPORTS = ("tensorflow", "keras", "tf_keras")
@@ -38,7 +42,7 @@ class Sampler(Observer):
         self._thread = _thread.get_ident()
         self._open_traces = 0
         self._running = True
-        self._seen: dict[tuple[Place, Place | None], int] = {}
+        self._seen: dict[Position, int] = {}
         # Not a threading.Thread, which the script would find among its own.
         _thread.start_new_thread(self._sample, (time.sleep, time.monotonic_ns))
 
@@ -51,10 +55,13 @@ class Sampler(Observer):
     def script_ended(self, error: BaseException | None) -> None:
         self._running = False
         self._recording.observe("script_ended")
-        intern = self._recording.sites.intern
-        for (place, consumer), ns in self._seen.copy().items():
+        sites = self._recording.sites
+        for (stack, consumer), ns in self._seen.copy().items():
             self._recording.observe(
-                "line_sample", site=intern(*place), ns=ns, consumer=intern(*consumer) if consumer else 0
+                "line_sample",
+                site=sites.chain(reversed(stack)),
+                ns=ns,
+                consumer=sites.intern(*consumer) if consumer else 0,
             )
 
     def _sample(self, sleep: Any, clock: Any) -> None:
@@ -67,8 +74,9 @@ class Sampler(Observer):
                 self._seen[key] = self._seen.get(key, 0) + now - last
             last = now
 
-    def _position(self, frame: FrameType | None) -> tuple[Place, Place | None] | None:
-        innermost = consumer = None
+    def _position(self, frame: FrameType | None) -> Position | None:
+        stack: list[Place] = []
+        consumer = None
         producing = False
         while frame is not None:
             code = frame.f_code
@@ -76,14 +84,14 @@ class Sampler(Observer):
                 return None
             place = self._recording.sites.locate(frame)
             if place:
-                innermost = innermost or place
+                stack.append(place)
                 if producing:
                     consumer = place
                 is_generator = bool(code.co_flags & CO_GENERATOR) and code.co_name != "<genexpr>"
                 # A generator that a library resumes, as contextlib does, is not looped over by the line outside it.
                 producing = (is_generator or code.co_name in LOADER_METHODS) and self._is_user(frame.f_back)
             frame = frame.f_back
-        return (innermost, consumer) if innermost else None
+        return (tuple(stack[:MAX_FRAMES]), consumer) if stack else None
 
     def _is_user(self, frame: FrameType | None) -> bool:
         return frame is not None and self._recording.sites.is_user_file(frame.f_code.co_filename)

@@ -52,7 +52,7 @@ class Trial:
 
     def _decorate(self, node: ast.FunctionDef, file: str) -> None:
         decorated = any(is_tf_function(decorator) for decorator in node.decorator_list)
-        line = min(item.lineno for item in (node, *node.decorator_list))
+        line = (node.decorator_list[0] if node.decorator_list else node).lineno
         if not decorated:
             # Innermost, so that staticmethod and its like still get a function. The first line stays what it was.
             node.decorator_list.append(ast.copy_location(ast.Name(DECORATOR, ast.Load()), node))
@@ -65,6 +65,5 @@ def is_tf_function(decorator: ast.expr) -> bool:
 
 
 def decorate(body: Any) -> Any:
-    import tensorflow
-
+    tensorflow: Any = importlib.import_module("tensorflow")
     return tensorflow.function(body)
