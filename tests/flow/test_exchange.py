@@ -32,6 +32,8 @@ def assert_alike(actual, expected):
         assert type(actual) is type(expected) and len(actual) == len(expected), actual
         for key in expected if isinstance(expected, dict) else range(len(expected)):
             assert_alike(actual[key], expected[key])
+    elif isinstance(expected, str):
+        assert actual == expected
     else:
         assert actual == pytest.approx(expected, rel=1e-4, abs=1e-4)
 

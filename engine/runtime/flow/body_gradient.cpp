@@ -4,9 +4,9 @@
 
 namespace tfscope::runtime {
 
-bool carriesGradient(const ValueType& type) {
-    if (kHandleTypes.contains(type.dtype))
-        return type.handle && kDifferentiableTypes.contains(type.handle->dtype);
+bool mayHaveGradient(const ValueType& type) {
+    if (kHandleTypes.contains(type.dtype)) // A variant of unknown contents may well be a list.
+        return type.handle ? kDifferentiableTypes.contains(type.handle->dtype) : type.dtype == DType::Variant;
     return kInexactTypes.contains(type.dtype);
 }
 
@@ -50,17 +50,17 @@ std::vector<Value> BodyGradient::inlineWith(std::span<const Value> arguments) co
     return bySource;
 }
 
-Origin originOf(const Value& needed, const Function& forward) {
+Provenance provenanceOf(const Value& needed, const Function& forward) {
     if (needed.isEager() || needed.graph() != forward.graph())
-        return {Origin::Outside};
+        return {Provenance::Outside};
     Output output = needed.output();
     // A resource cannot be kept for later. It is always an input, perhaps handed on by a loop.
     while (needed.dtype() == DType::Resource && output.index < static_cast<int>(output.node->inputs.size()))
         output = output.node->inputs[output.index];
     const auto found = std::ranges::find(forward.inputs(), output);
     if (found != forward.inputs().end())
-        return {Origin::Input, static_cast<size_t>(found - forward.inputs().begin())};
-    return {output.node->is("Const") ? Origin::Constant : Origin::Computed};
+        return {Provenance::Input, static_cast<size_t>(found - forward.inputs().begin())};
+    return {output.node->is("Const") ? Provenance::Constant : Provenance::Computed};
 }
 
 } // namespace tfscope::runtime

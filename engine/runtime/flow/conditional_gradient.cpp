@@ -39,14 +39,16 @@ void conditionalGradient(GradientContext& context) {
     std::vector<int> targets;
     std::vector<Value> upstream;
     for (int i = 0; i < context.outputCount(); ++i) {
-        if (context.rawUpstream(i)) {
+        // As in TensorFlow, an unused result counts with zeros, so what only it depends on gets zeros and not None.
+        const Output result = branches[0]->outputs()[i];
+        if (context.rawUpstream(i) || (result.node->is("Identity") && kInexactTypes.contains(result.type().dtype))) {
             targets.push_back(i);
             upstream.push_back(context.upstream(i));
         }
     }
     std::vector<int> sources;
     for (int i = 1; i < context.inputCount(); ++i) {
-        if (context.needs(i) && carriesGradient(context.input(i).type()))
+        if (context.needs(i) && mayHaveGradient(context.input(i).type()))
             sources.push_back(i);
     }
 
@@ -63,7 +65,7 @@ void conditionalGradient(GradientContext& context) {
         for (const int source : sources)
             inputs.push_back(branch->inputs()[source - 1]);
         for (const Value& needed : gradients.emplace_back(*branch, outputs, types, inputs, false).needs) {
-            if (originOf(needed, *branch).kind == Origin::Computed)
+            if (provenanceOf(needed, *branch).kind == Provenance::Computed)
                 kept.push_back(needed.output());
         }
     }
@@ -86,13 +88,13 @@ void conditionalGradient(GradientContext& context) {
         const GraphScope scope(body.graph);
         std::vector<Value> arguments = upstream;
         for (const Value& needed : gradients[b].needs) {
-            const Origin origin = originOf(needed, *branches[b]);
-            if (origin.kind == Origin::Computed)
+            const Provenance origin = provenanceOf(needed, *branches[b]);
+            if (origin.kind == Provenance::Computed)
                 arguments.push_back(restoreType(Value(Output{node, nextKept++}), needed.type()));
-            else if (origin.kind == Origin::Input)
+            else if (origin.kind == Provenance::Input)
                 arguments.push_back(context.input(static_cast<int>(origin.input) + 1));
             else
-                arguments.push_back(origin.kind == Origin::Constant ? constant(constantValue(needed)) : needed);
+                arguments.push_back(origin.kind == Provenance::Constant ? constant(constantValue(needed)) : needed);
         }
         const std::vector<Value> results = gradients[b].inlineWith(arguments);
         for (const size_t i : reached)

@@ -190,7 +190,11 @@ const OpGroup kControlFlowOps(defineControlFlowOps);
 std::vector<FunctionPtr> branchesOf(const Attrs& attrs) {
     if (const AttrValue* listed = attrs.find("branches"))
         return listed->functions();
-    return {attrs.find("then_branch")->function(), attrs.find("else_branch")->function()};
+    const AttrValue* then = attrs.find("then_branch");
+    const AttrValue* otherwise = attrs.find("else_branch");
+    if (!then || !otherwise)
+        fail("the node does not name its branches");
+    return {then->function(), otherwise->function()};
 }
 
 Attrs branchAttrs(const std::vector<FunctionPtr>& branches, bool indexed) {

@@ -31,7 +31,7 @@ void conditionalGradient(GradientContext& context);
 void loopGradient(GradientContext& context);
 
 /// Whether a gradient can pass through such a value. A list of integers cannot carry one.
-bool carriesGradient(const ValueType& type);
+bool mayHaveGradient(const ValueType& type);
 
 /// `value` as the current graph sees it, known from now on to be of `type`. For what a gradient reads of the forward
 /// pass, whose type is lost on the way through a node's outputs.
@@ -53,11 +53,11 @@ struct BodyGradient {
 };
 
 /// Where a value that a gradient needs comes from.
-struct Origin {
+struct Provenance {
     enum Kind : uint8_t { Outside, Constant, Input, Computed };
     Kind kind;
     size_t input = 0; ///< Among the forward function's.
 };
-Origin originOf(const Value& needed, const Function& forward);
+Provenance provenanceOf(const Value& needed, const Function& forward);
 
 } // namespace tfscope::runtime

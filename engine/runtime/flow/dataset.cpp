@@ -2,6 +2,7 @@
 
 #include "runtime/flow/dataset.h"
 
+#include "runtime/autodiff/gradient.h"
 #include "runtime/exec/runner.h"
 #include "runtime/graph/environment.h"
 
@@ -115,9 +116,24 @@ private:
 
 struct OptionalElement : Payload {
     explicit OptionalElement(std::optional<Tensors> element) : element(std::move(element)) {}
-    // As the stand-in for a list in the branch that was not taken, it meets gradients, which are never used.
-    PayloadPtr plus(const Payload&) const override { return zerosLike(); }
-    PayloadPtr zerosLike() const override { return std::make_shared<OptionalElement>(std::nullopt); }
+
+    // TensorFlow's gradient of a branch keeps its intermediate values in optionals, so gradients pass through them.
+    PayloadPtr plus(const Payload& other) const override {
+        const auto* addend = dynamic_cast<const OptionalElement*>(&other);
+        if (!addend || !addend->element)
+            return std::make_shared<OptionalElement>(element);
+        auto sum = std::make_shared<OptionalElement>(addend->element);
+        for (size_t i = 0; element && i < std::min(element->size(), sum->element->size()); ++i)
+            (*sum->element)[i] = runOp(opNamed("AddN"), Tensors{(*element)[i], (*sum->element)[i]})[0];
+        return sum;
+    }
+
+    PayloadPtr zerosLike() const override {
+        auto zeros = std::make_shared<OptionalElement>(element);
+        for (size_t i = 0; element && i < element->size(); ++i)
+            (*zeros->element)[i] = runOp(opNamed("ZerosLike"), Tensors{(*element)[i]})[0];
+        return zeros;
+    }
 
     std::optional<Tensors> element;
 };
@@ -146,12 +162,11 @@ OpBuilder defineElementOp(std::string_view nameAndInputs) {
             const std::vector<Shape>& shapes = c.attr("output_shapes").shapes();
             for (int i = 0; i < c.outputCount() && i < std::ssize(shapes); ++i)
                 c.set(i, shapes[i]);
-        })
-        .noGradient();
+        });
 }
 
 OpBuilder defineScalarOp(std::string_view signature) {
-    return defineOp(signature).shape([](ShapeContext& c) { c.set(0, {}); }).noGradient();
+    return defineOp(signature).shape([](ShapeContext& c) { c.set(0, {}); });
 }
 
 void defineDatasetConsumers() {
@@ -166,7 +181,7 @@ void defineDatasetConsumers() {
         .effect(Effect::Writes)
         .kernel([](KernelContext& k) { k.input(1).payload<DatasetIterator>().restart(datasetOf(k.input(0))->open()); })
         .noGradient();
-    defineElementOp("IteratorGetNext(iterator: resource)").kernel([](KernelContext& k) {
+    defineElementOp("IteratorGetNext(iterator: resource)").noGradient().kernel([](KernelContext& k) {
         std::optional<Tensors> element = k.input(0).payload<DatasetIterator>().next();
         if (!element)
             fail(ErrorCode::OutOfRange, "the iterator has reached the end of its dataset");
@@ -176,8 +191,9 @@ void defineDatasetConsumers() {
         .attr("output_types", AttrKind::Types)
         .attr("output_shapes", AttrKind::Shapes)
         .effect(Effect::Writes)
+        .noGradient()
         .kernel([](KernelContext& k) { setOptional(k, k.input(0).payload<DatasetIterator>().next()); });
-    defineElementOp("DatasetToSingleElement(dataset: variant)").kernel([](KernelContext& k) {
+    defineElementOp("DatasetToSingleElement(dataset: variant)").noGradient().kernel([](KernelContext& k) {
         const Cursor cursor = datasetOf(k.input(0))->open();
         std::optional<Tensors> element = cursor();
         if (!element || cursor())
@@ -187,6 +203,7 @@ void defineDatasetConsumers() {
     defineElementOp("ReduceDataset(input_dataset: variant, initial_state: list(Tstate), "
                     "other_arguments: list(Targuments))")
         .attr("f", AttrKind::Function)
+        .noGradient()
         .kernel([](KernelContext& k) {
             const int firstCapture = std::min(1 + k.outputCount(), k.inputCount());
             const BoundFunction reduce(k, "f", firstCapture, k.inputCount());
@@ -207,16 +224,36 @@ void defineDatasetConsumers() {
         setOptional(k, std::nullopt);
     });
     defineScalarOp("OptionalFromValue(components: list(Toutput_types)) -> (optional: variant)")
-        .kernel([](KernelContext& k) { setOptional(k, inputRange(k, 0, k.inputCount())); });
+        .kernel([](KernelContext& k) { setOptional(k, inputRange(k, 0, k.inputCount())); })
+        .gradient([](GradientContext& g) {
+            std::vector<DType> types;
+            std::vector<Shape> shapes;
+            for (int i = 0; i < g.inputCount(); ++i) {
+                types.push_back(g.input(i).dtype());
+                shapes.push_back(g.input(i).shape());
+            }
+            const Values parts = applyAll("OptionalGetValue", Values{g.upstream()},
+                                          {{"output_types", types}, {"output_shapes", shapes}});
+            for (int i = 0; i < g.inputCount(); ++i)
+                g.set(i, parts[i]);
+        });
     defineScalarOp("OptionalHasValue(optional: variant) -> (has_value: bool)").kernel([](KernelContext& k) {
         k.set(0, Tensor::scalar(k.input(0).payload<OptionalElement>().element.has_value()));
     });
-    defineElementOp("OptionalGetValue(optional: variant)").effect(Effect::None).kernel([](KernelContext& k) {
-        const std::optional<Tensors>& element = k.input(0).payload<OptionalElement>().element;
-        if (!element)
-            fail("the optional has no value");
-        setComponents(k, *element);
-    });
+    defineElementOp("OptionalGetValue(optional: variant)")
+        .effect(Effect::None)
+        .kernel([](KernelContext& k) {
+            const std::optional<Tensors>& element = k.input(0).payload<OptionalElement>().element;
+            if (!element)
+                fail("the optional has no value");
+            setComponents(k, *element);
+        })
+        .gradient([](GradientContext& g) {
+            Values parts;
+            for (int i = 0; i < g.outputCount(); ++i)
+                parts.push_back(g.upstream(i));
+            g.set(0, applyAll("OptionalFromValue", parts)[0]);
+        });
 }
 
 const OpGroup kDatasetConsumers(defineDatasetConsumers);

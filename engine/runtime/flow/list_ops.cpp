@@ -77,7 +77,7 @@ Tensor stackItems(const TensorList& list, const std::vector<Tensor>& items, cons
     return stacked;
 }
 
-void scatterRows(TensorList& list, const Tensor& tensor, const Tensor& indices) {
+void scatterIntoList(TensorList& list, const Tensor& tensor, const Tensor& indices) {
     const std::vector<Tensor> rows = rowsOf(tensor);
     if (indices.rank() != 1 || indices.size() != std::ssize(rows))
         fail("{} rows need a vector of as many indices, not shape {}", rows.size(), indices.shape());
@@ -89,7 +89,7 @@ void scatterRows(TensorList& list, const Tensor& tensor, const Tensor& indices) 
     }
 }
 
-void concatKernel(KernelContext& k) {
+void listConcatKernel(KernelContext& k) {
     const TensorList& list = listAt(k);
     std::optional<Shape> rest = list.elementShape.slice(1).mergedWith(decodeShape(k.input(1)).slice(1));
     for (const Tensor& item : list.items) {
@@ -119,7 +119,7 @@ void concatKernel(KernelContext& k) {
     k.set(1, Tensor::ofIntegers(lengths, DType::Int64));
 }
 
-void splitKernel(KernelContext& k) {
+void listSplitKernel(KernelContext& k) {
     const Tensor& tensor = k.input(0);
     if (tensor.rank() == 0 || k.input(2).rank() != 1)
         fail("a split needs a tensor with a first axis, and a vector of lengths");
@@ -234,7 +234,7 @@ void defineListMakers() {
         .kernel([](KernelContext& k) {
             TensorList& list = setList(k, {k.input(0).dtype(), decodeShape(k.input(2))});
             resizeList(list, std::max<int64_t>(listScalar(k.input(3)), 0));
-            scatterRows(list, k.input(0), k.input(1));
+            scatterIntoList(list, k.input(0), k.input(1));
         })
         .gradient([](GradientContext& g) {
             g.set(0,
@@ -244,7 +244,7 @@ void defineListMakers() {
              "(output_handle: variant)")
         .types("shape_type", kIndexTypes)
         .shape(filledListShape<1>)
-        .kernel(splitKernel)
+        .kernel(listSplitKernel)
         .gradient([](GradientContext& g) {
             const Value shape =
                 apply("ConcatV2", {shapeConstant({-1}), rowShape(g.input(0)), constant(Tensor::scalar(0))});
@@ -276,7 +276,7 @@ void defineListWriters() {
     defineOp("TensorListScatterIntoExistingList(input_handle: variant, tensor: element_dtype, indices: int32) -> "
              "(output_handle: variant)")
         .shape(changedListShape<1>)
-        .kernel([](KernelContext& k) { scatterRows(editList(k), k.input(1), k.input(2)); })
+        .kernel([](KernelContext& k) { scatterIntoList(editList(k), k.input(1), k.input(2)); })
         .gradient([](GradientContext& g) {
             const Value &rows = g.input(1), &indices = g.input(2);
             g.set(1, apply("TensorListGather", {g.upstream(), indices, rowShape(rows)}, elementsOf(rows)));
@@ -378,7 +378,7 @@ void defineListReaders() {
             c.set(0, Shape{kUnknownDim} + staticElementShape(c, 1).slice(1));
             c.set(1, {kUnknownDim});
         })
-        .kernel(concatKernel)
+        .kernel(listConcatKernel)
         .gradient([](GradientContext& g) {
             const Value shape = shapeConstant(g.output().shape());
             g.set(0, apply("TensorListSplit", {g.upstream(), shape, g.output(1)}));

@@ -23,13 +23,15 @@ std::vector<bool> spreadOverIterations(const Function& body, std::vector<bool> m
         }
         for (int step = 0; step < graph.nodeCount(); ++step) {
             const Node& node = graph.node(forwards ? step : graph.nodeCount() - 1 - step);
+            if (!node.op->differentiable && !node.customGradient)
+                continue;
             for (const Output& input : node.inputs) {
-                if (reached[forwards ? input.node->index : node.index] && carriesGradient(input.type()))
+                if (reached[forwards ? input.node->index : node.index] && mayHaveGradient(input.type()))
                     reached[forwards ? node.index : input.node->index] = true;
             }
         }
         for (size_t i = 0; i < marked.size(); ++i) {
-            if (!marked[i] && reached[to[i].node->index] && carriesGradient(body.inputs()[i].type()))
+            if (!marked[i] && reached[to[i].node->index] && mayHaveGradient(body.inputs()[i].type()))
                 marked[i] = grew = true;
         }
     }
@@ -106,7 +108,7 @@ private:
         m_needed.resize(m_body->inputs().size());
         m_influential.resize(m_needed.size());
         for (int i = 0; i < m_context.inputCount(); ++i)
-            m_needed[i] = m_context.needs(i) && carriesGradient(m_context.input(i).type());
+            m_needed[i] = m_context.needs(i) && mayHaveGradient(m_context.input(i).type());
         for (int i = 0; i < m_context.outputCount(); ++i)
             m_influential[i] = static_cast<bool>(m_context.rawUpstream(i));
         m_influential = spreadOverIterations(*m_body, m_influential, false);
@@ -117,8 +119,9 @@ private:
         }
     }
 
-    bool mustAccumulate(const Origin& origin) const {
-        return origin.kind == Origin::Computed || (origin.kind == Origin::Input && !isInvariant(*m_body, origin.input));
+    bool mustAccumulate(const Provenance& origin) const {
+        return origin.kind == Provenance::Computed ||
+               (origin.kind == Provenance::Input && !isInvariant(*m_body, origin.input));
     }
 
     void addBackwardLoop() {
@@ -141,7 +144,7 @@ private:
 
         std::vector<Value> kept;
         for (const Value& needed : gradient.needs) {
-            if (mustAccumulate(originOf(needed, *m_body)))
+            if (mustAccumulate(provenanceOf(needed, *m_body)))
                 kept.push_back(needed);
         }
         const auto firstList = static_cast<int>(m_node.outputs.size());
@@ -173,16 +176,16 @@ private:
         std::vector<Value> arguments(body.arguments.begin() + 1, list);
         std::vector<Value> remaining;
         for (const Value& needed : gradient.needs) {
-            const Origin origin = originOf(needed, *m_body);
+            const Provenance origin = provenanceOf(needed, *m_body);
             if (mustAccumulate(origin)) {
                 const Value operands[] = {*list++, shapeConstant(needed.shape())};
                 const Values popped = applyAll("TensorListPopBack", operands, {{"element_dtype", needed.dtype()}});
                 remaining.push_back(popped[0]);
                 arguments.push_back(restoreType(popped[1], needed.type()));
-            } else if (origin.kind == Origin::Input) {
+            } else if (origin.kind == Provenance::Input) {
                 arguments.emplace_back(m_node.inputs[origin.input]);
             } else {
-                arguments.push_back(origin.kind == Origin::Constant ? constant(constantValue(needed)) : needed);
+                arguments.push_back(origin.kind == Provenance::Constant ? constant(constantValue(needed)) : needed);
             }
         }
         const Value& counter = body.arguments[0];

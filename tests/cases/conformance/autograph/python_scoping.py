@@ -1,4 +1,5 @@
 """Conversion keeps Python's scoping: globals, closures, private names, super() and nested definitions."""
+
 import numpy as np
 import tensorflow as tf
 
@@ -107,7 +108,19 @@ def comprehension(x):
 
 
 pair = (lambda x: x + 1 if x > 0 else x), (lambda y: y - 1 if y > 0 else y)
-for f in (Child().scale, counted, lambda x: factorial(3, x), Private().stepped, imported, annotated, guarded, with_scope, walrus, comprehension, *pair):
+for f in (
+    Child().scale,
+    counted,
+    lambda x: factorial(3, x),
+    Private().stepped,
+    imported,
+    annotated,
+    guarded,
+    with_scope,
+    walrus,
+    comprehension,
+    *pair,
+):
     attempt(f.__name__, lambda: [plain(tf.function(f)(tf.constant(v))) for v in (3, -3)])
 print(calls)
 code = tf.autograph.to_code(with_scope)

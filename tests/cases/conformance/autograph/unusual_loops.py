@@ -1,4 +1,5 @@
 """Loop targets, carried containers, bare returns and unconvertible functions behave as in TensorFlow."""
+
 import numpy as np
 import tensorflow as tf
 
@@ -152,8 +153,24 @@ def builtins(n):
 
 weight, table = tf.Variable(1.0), tf.Variable([[1.0], [2.0]])
 for f in (
-    target_after, containers, list_item, bare_return, loop_else, loop_else_on_tensor, generated, while_continue,
-    variable_as_state, defined_in_while, over_variable, range_bounds, over_iterator, array_in_dataset_loop,
-    growing_in_dataset_loop, index_error, none_on_both_sides, string_branches, builtins,
+    target_after,
+    containers,
+    list_item,
+    bare_return,
+    loop_else,
+    loop_else_on_tensor,
+    generated,
+    while_continue,
+    variable_as_state,
+    defined_in_while,
+    over_variable,
+    range_bounds,
+    over_iterator,
+    array_in_dataset_loop,
+    growing_in_dataset_loop,
+    index_error,
+    none_on_both_sides,
+    string_branches,
+    builtins,
 ):
     attempt(f.__name__, lambda: plain(tf.function(f)(tf.constant(3))))

@@ -1,4 +1,5 @@
 """What cond, case, while_loop and the folds give back, eagerly and in a graph."""
+
 import numpy as np
 import tensorflow as tf
 
@@ -41,7 +42,12 @@ both("exclusive", lambda: tf.case([(c(True), lambda: c(1)), (c(True), lambda: c(
 both("python index", lambda: tf.switch_case(1, [lambda: c(1), lambda: c(2)]))
 both("foldl", lambda: tf.foldl(lambda a, x: a * 10 + x, c([1, 2, 3])))
 both("foldr", lambda: tf.foldr(lambda a, x: a * 10 + x, c([1, 2, 3]), initializer=c(4)))
-both("map dict", lambda: tf.map_fn(lambda d: {"s": d["a"] + d["b"]}, {"a": c([1]), "b": c([2])}, fn_output_signature={"s": tf.int32}))
+both(
+    "map dict",
+    lambda: tf.map_fn(
+        lambda d: {"s": d["a"] + d["b"]}, {"a": c([1]), "b": c([2])}, fn_output_signature={"s": tf.int32}
+    ),
+)
 both("map empty", lambda: tf.map_fn(lambda r: r * 2, tf.zeros([0, 2])).shape.as_list())
 both("map ragged", lambda: tf.map_fn(tf.range, c([1, 2])))
 both("vectorized", lambda: tf.vectorized_map(lambda ab: {"y": ab[0] * ab[1] * v}, (c([[1.0], [2.0]]), c([5.0]))))

@@ -1,4 +1,5 @@
 """The elements, specs and sizes of the common transformations, and their errors."""
+
 import numpy as np
 import tensorflow as tf
 
@@ -55,7 +56,10 @@ show("padded", lambda: ragged().padded_batch(2))
 show("padded to", lambda: ragged().padded_batch(2, ([5], []), (-1, 0), drop_remainder=True))
 show("too long", lambda: ragged().padded_batch(2, ([2], [])))
 show("uneven batch", lambda: ragged().batch(2))
-show("buckets", lambda: ragged().bucket_by_sequence_length(lambda v, n: n, [3, 6], [2, 2, 2], pad_to_bucket_boundary=True))
+show(
+    "buckets",
+    lambda: ragged().bucket_by_sequence_length(lambda v, n: n, [3, 6], [2, 2, 2], pad_to_bucket_boundary=True),
+)
 show("bad shape", lambda: D.from_generator(lengths, output_signature=(tf.TensorSpec([1], tf.int32), spec[1])))
 show("raises", lambda: D.from_generator(failing, output_signature=spec[1]).prefetch(1))
 show("no batch", lambda: D.range(3).batch(0))

@@ -128,4 +128,12 @@ def callback(x):
     return tape.gradient(y, x)
 
 
+@tf.function
+def unused_result(flag):
+    with tf.GradientTape() as tape:
+        used, _ = tf.cond(flag, lambda: (w * 2, table * 2), lambda: (w * 3, table * 3))
+    return tape.gradient(used, [w, table])
+
+
+print(plain(unused_result(tf.constant(True))))
 print(plain(masked(tf.ones([8]))), plain(callback(tf.constant(2.0))))

@@ -1,4 +1,5 @@
 """Checkpoints restore by the names of attributes, also into variables that are made later."""
+
 import os
 import tempfile
 
@@ -36,7 +37,9 @@ with tempfile.TemporaryDirectory() as root:
     short = lambda path: path and os.path.relpath(path, root)
     saved = tf.train.Checkpoint(net=model(2.0), step=tf.Variable(7))
     path = saved.save(os.path.join(root, "run", "ckpt"))
-    print(short(path), sorted(os.listdir(os.path.dirname(path))), short(tf.train.latest_checkpoint(os.path.dirname(path))))
+    print(
+        short(path), sorted(os.listdir(os.path.dirname(path))), short(tf.train.latest_checkpoint(os.path.dirname(path)))
+    )
     print(tf.train.list_variables(path))
     print(tf.train.load_checkpoint(path).get_tensor("step/.ATTRIBUTES/VARIABLE_VALUE"))
 
@@ -52,7 +55,12 @@ with tempfile.TemporaryDirectory() as root:
     print(plain(late.net.variables))
     attempt("existing", lambda: status.assert_existing_objects_matched() is status)
     attempt("consumed", lambda: status.assert_consumed())
-    attempt("extra", lambda: tf.train.Checkpoint(other=tf.Variable(1)).restore(path).expect_partial().assert_existing_objects_matched())
+    attempt(
+        "extra",
+        lambda: (
+            tf.train.Checkpoint(other=tf.Variable(1)).restore(path).expect_partial().assert_existing_objects_matched()
+        ),
+    )
     attempt("shape", lambda: tf.train.Checkpoint(step=tf.Variable([0, 0])).restore(path).expect_partial())
     attempt("missing", lambda: fresh.restore(os.path.join(root, "nothing")))
     attempt("not trackable", lambda: tf.train.Checkpoint(x=1))

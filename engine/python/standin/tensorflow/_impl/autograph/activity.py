@@ -10,8 +10,6 @@ from .syntax import UnsupportedSyntaxError
 
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SUSPENSIONS = (ast.Yield, ast.YieldFrom, ast.Await)
-# Nodes that bind the identifier in one of their fields.
-_BINDING_FIELD = {"ExceptHandler": "name", "MatchAs": "name", "MatchStar": "name", "MatchMapping": "rest"}
 
 
 class Member(NamedTuple):
@@ -77,8 +75,10 @@ class Activity:
         else:
             if kind is ast.AugAssign and type(node.target) is ast.Name:
                 self.reads.add(node.target.id)
-            elif kind.__name__ in _BINDING_FIELD and (name := getattr(node, _BINDING_FIELD[kind.__name__])):
-                self.binds.add(name)
+            elif kind is ast.ExceptHandler and node.name:
+                self.binds.add(node.name)
+            elif kind.__name__ == "Match":
+                raise UnsupportedSyntaxError("it has a `match` statement")
             for field in node._fields:
                 child = getattr(node, field, None)
                 for item in child if type(child) is list else (child,):

@@ -7,7 +7,7 @@ from typing import Any, Callable
 import tensorflow as tf
 from tensorflow._impl.core.api import Tensor, Variable
 
-TENSORS = (Tensor, Variable)
+TENSORS: Any = (Tensor, Variable)
 
 OVERLOADS: dict[int, Callable[..., Any]] = {}  # By the id of the builtin.
 

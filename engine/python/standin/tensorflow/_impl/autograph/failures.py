@@ -32,6 +32,4 @@ def as_tensorflow_raises(error: Exception) -> Exception | None:
         return UnboundLocalError(f"local variable {unbound[1]} is read before it is assigned")
     if kind in _REBUILT or kind.__init__ is Exception.__init__ or kind.__module__.startswith("tensorflow"):
         return None
-    staging = StagingError(f"{kind.__name__}: {error}")
-    staging.__cause__ = error
-    return staging
+    return StagingError(f"{kind.__name__}: {error}")

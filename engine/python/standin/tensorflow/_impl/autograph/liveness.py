@@ -57,7 +57,8 @@ class Liveness:
             return before
         if kind is ast.While or kind is ast.For:
             before = (self._block(statement.body, set(), on_raise) | after) - own.binds | own.reads
-            self._block(statement.body, before | after, on_raise)
+            # As in TensorFlow, a `for` counts as binding its target again even on its way out.
+            self._block(statement.body, before, on_raise)
             self._record(statement, self._whole[statement], before, after)
             return before
         if hasattr(statement, "handlers"):
@@ -66,8 +67,6 @@ class Liveness:
             return self._block(statement.body, self._block(statement.orelse, after, on_raise), caught) | own.reads
         if kind is ast.With:
             after = self._block(statement.body, after, on_raise)
-        elif hasattr(statement, "cases"):
-            after = after.union(*(self._block(clause.body, after, on_raise) for clause in statement.cases))
         return after - own.binds | own.reads
 
     def _record(self, statement: Any, inside: Activity, before: set[str], after: set[str]) -> None:
@@ -83,10 +82,8 @@ class Liveness:
 
 def _header(statement: Any) -> list[Any]:
     """The parts of a compound statement that are not statements."""
-    parts = [getattr(statement, field, None) for field in ("test", "target", "iter", "extra_test", "subject")]
+    parts = [getattr(statement, field, None) for field in ("test", "target", "iter", "extra_test")]
     parts += getattr(statement, "items", ())
     for handler in getattr(statement, "handlers", ()):
         parts.append(ast.ExceptHandler(handler.type, handler.name, []))
-    for case in getattr(statement, "cases", ()):
-        parts += [case.pattern, case.guard]
     return parts

@@ -47,13 +47,16 @@ def invent_initial_values(body: Callable[[], None], state: State) -> tuple[Value
             body()
             assigned = state.get()
         for index, value in enumerate(assigned):
-            if is_unset(initial[index]):
+            if is_unset(initial[index]) and not is_unset(value):
                 values[index] = nest.map_structure(_zeros_like, value)
                 invariants[index] = nest.map_structure(lambda leaf: getattr(leaf, "shape", None), value)
     except (NameError, TypeError, ValueError, KeyError) as error:
         require_set(state.symbols, initial, error)
     finally:
         state.set(initial)
+    for symbol, value in zip(state.symbols, values):
+        if is_unset(value):
+            raise ValueError(f"{describe(symbol)} has no value before the loop, and none after one iteration.")
     return tuple(values), invariants
 
 
@@ -97,5 +100,5 @@ def _require_same_type(name: str, old: Any, new: Any, check_shape: bool) -> None
     if check_shape and not new.shape.is_subtype_of(old.shape):
         raise ValueError(
             f"A loop on a tensor must keep the shape of {name}, but it is {old.shape} before an iteration and "
-            f"{new.shape} after. Allow the change with tf.autograph.experimental.set_loop_options(shape_invariants=...)."
+            f"{new.shape} after. Allow that with tf.autograph.experimental.set_loop_options(shape_invariants=...)."
         )

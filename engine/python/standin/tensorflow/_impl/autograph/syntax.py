@@ -13,9 +13,7 @@ _LOAD = ast.Load()
 _STORE = ast.Store()
 _NO_TYPE_PARAMETERS: dict[str, Any] = {"type_params": []} if sys.version_info >= (3, 12) else {}
 
-# Fields that hold a list of statements, and fields that hold clauses which have such a list as their `body`.
 _BLOCK_FIELDS = ("body", "orelse", "finalbody")
-_CLAUSE_FIELDS = ("handlers", "cases")
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 LOOPS = (ast.For, ast.While)
@@ -31,9 +29,7 @@ def blocks(statement: ast.stmt) -> list[tuple[Any, str]]:
         return []
     fields = statement.__dict__
     found: list[tuple[Any, str]] = [(statement, field) for field in _BLOCK_FIELDS if fields.get(field)]
-    for field in _CLAUSE_FIELDS:
-        found.extend((clause, "body") for clause in fields.get(field, ()))
-    return found
+    return found + [(handler, "body") for handler in fields.get("handlers", ())]
 
 
 def clone(node: Any) -> Any:

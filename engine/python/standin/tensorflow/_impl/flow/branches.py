@@ -31,7 +31,10 @@ def _require_callable(function: Any, what: str) -> None:
 
 
 def _branch_result(leaf: Any) -> Any:
-    return as_value(True if isinstance(leaf, tf.Operation) else leaf)
+    try:
+        return as_value(True if isinstance(leaf, tf.Operation) else leaf)
+    except ValueError as error:
+        raise TypeError(f"A branch on a tensor can give only tensors and what converts to them: {error}") from None
 
 
 def _add_conditional(selector: Any, branches: dict[str, Branch], indexed: bool, scope_name: str) -> Any:

@@ -8,6 +8,7 @@ import threading
 from typing import Any, Callable
 
 import numpy as np
+
 import tensorflow as tf
 from tensorflow._impl import autograph
 from tensorflow._impl.core.api import (
@@ -16,7 +17,6 @@ from tensorflow._impl.core.api import (
     dtypes,
     errors,
     executing_eagerly,
-    is_tensor,
     nest,
     op,
 )
@@ -65,9 +65,10 @@ class _EagerCallback(_Callback):
     def _record(self, inputs: list[Any]) -> list[Any]:
         with tf.GradientTape(watch_accessed_variables=False) as tape, autograph.disabled():
             tape.watch([tensor for tensor in inputs if tensor.dtype.is_floating])
-            values = _as_list(self._function(*inputs), len(self._output_types))
-            if len(values) == len(self._output_types):
-                values = [convert_to_tensor(value, dtype) for value, dtype in zip(values, self._output_types)]
+            result = self._function(*inputs)
+            values = [] if result is None else result if isinstance(result, (list, tuple)) else [result]
+            # As in TensorFlow, a list is always a list of results, and those beyond Tout are dropped.
+            values = [convert_to_tensor(value, dtype) for value, dtype in zip(values, self._output_types)]
         self._latest = (tape, inputs, values)
         return values
 
@@ -78,16 +79,6 @@ class _EagerCallback(_Callback):
             return [tf.zeros_like(tensor) if grad is None else grad for tensor, grad in zip(inputs, gradients)]
 
         return _Callback(differentiate)
-
-
-def _as_list(result: Any, count: int) -> list[Any]:
-    if result is None or count == 0:
-        return []
-    # A list is the one result itself, unless it is a list of exactly one tensor or array.
-    is_several = isinstance(result, (list, tuple)) and (
-        count > 1 or len(result) == 1 and (is_tensor(result[0]) or isinstance(result[0], np.ndarray))
-    )
-    return list(result) if is_several else [result]
 
 
 def _output_types(tout: Any) -> list[Any]:

@@ -87,8 +87,10 @@ class RestoreStatus:
 
 
 def _replace_child(owner: Any, name: str, child: Any) -> None:
-    if isinstance(owner, (list, dict)):
-        owner[int(name) if isinstance(owner, list) else name] = child
+    if isinstance(owner, list):
+        owner[int(name)] = child
+    elif isinstance(owner, dict):
+        owner[name] = child
     elif isinstance(owner, Trackable):
         vars(owner)[name] = child
 
@@ -103,7 +105,7 @@ class Checkpoint(Trackable):
                 raise ValueError(f"`{name}` must be a tf.Variable, a tf.Module or a container of them, not {value!r}.")
             setattr(self, name, value)
         self._attached_root = root
-        self._counter = None
+        self._counter: Any = None
 
     def _trackable_children(self) -> Children:
         """With a root, the checkpoint stands in for it."""

@@ -44,7 +44,17 @@ def _flag(value: Any, name: str) -> Any:
 
 
 def _made_by(kind: str, element_spec: Any, *inputs: Any, **attrs: Any) -> Dataset:
-    return Dataset(op(kind, *inputs, **attrs, **flat_attrs(element_spec)), element_spec)
+    """Datasets among the inputs stand for their handles."""
+
+    def as_input(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(as_input, value))
+        return value._handle if isinstance(value, Dataset) else value
+
+    dataset = Dataset(op(kind, *map(as_input, inputs), **attrs, **flat_attrs(element_spec)), element_spec)
+    dataset._input_datasets = [value for value in nest.flatten(inputs) if isinstance(value, Dataset)]
+    dataset._kind = kind.removesuffix("V2")
+    return dataset
 
 
 def _batch_axis(size: Any, drop_remainder: Any) -> Any:
@@ -55,13 +65,15 @@ def _batch_axis(size: Any, drop_remainder: Any) -> Any:
 @export("data.Dataset")
 class Dataset(HandleValue):
     _staging_kind = "dataset"
+    _kind = "VariantDataset"
+    _input_datasets: Sequence[Dataset] = ()  # By these, findings trace an iterator back to the functions that it runs.
 
     @property
     def _type_spec(self) -> DatasetSpec:
         return DatasetSpec(self.element_spec)
 
     def __repr__(self) -> str:
-        return f"<Dataset element_spec={self.element_spec}>"
+        return f"<_{self._kind} element_spec={self.element_spec}>"
 
     # Sources
 
@@ -116,12 +128,12 @@ class Dataset(HandleValue):
             return dataset.element_spec
 
         element_spec = map_parts(spec, datasets)
-        return _made_by("ZipDataset", element_spec, tensors_of(datasets))
+        return _made_by("ZipDataset", element_spec, nest.flatten(datasets))
 
     # Choosing and ordering elements
 
     def _derived(self, kind: str, *inputs: Any, **attrs: Any) -> Dataset:
-        return _made_by(kind, self.element_spec, self._handle, *inputs, **attrs)
+        return _made_by(kind, self.element_spec, self, *inputs, **attrs)
 
     def repeat(self, count: Any = None, name: Name = None) -> Dataset:
         return self._derived("RepeatDataset", _count(-1 if count is None else count, "count"))
@@ -155,7 +167,7 @@ class Dataset(HandleValue):
 
     def concatenate(self, dataset: Dataset, name: Name = None) -> Dataset:
         spec = common_spec(self.element_spec, dataset.element_spec, "The elements of the two datasets")
-        return _made_by("ConcatenateDataset", spec, self._handle, dataset._handle)
+        return _made_by("ConcatenateDataset", spec, self, dataset)
 
     def enumerate(self, start: Any = 0, name: Name = None) -> Dataset:
         return Dataset.zip(Dataset.range(start, dtypes.int64.max), self)
@@ -181,7 +193,7 @@ class Dataset(HandleValue):
         name: Name = None,
     ) -> Dataset:
         traced = self._traced(map_func, "map")
-        arguments = (traced.result_spec, self._handle, traced.captures)
+        arguments = (traced.result_spec, self, traced.captures)
         if num_parallel_calls is None:
             return _made_by("MapDataset", *arguments, f=traced.function)
         calls = _count(num_parallel_calls, "num_parallel_calls")
@@ -202,7 +214,7 @@ class Dataset(HandleValue):
 
     def flat_map(self, map_func: Function, name: Name = None) -> Dataset:
         traced = self._traced(map_func, "flat_map")
-        return _made_by("FlatMapDataset", _inner_spec(traced), self._handle, traced.captures, f=traced.function)
+        return _made_by("FlatMapDataset", _inner_spec(traced), self, traced.captures, f=traced.function)
 
     def interleave(
         self,
@@ -216,14 +228,14 @@ class Dataset(HandleValue):
         traced = self._traced(map_func, "interleave")
         cycle = _count(AUTOTUNE if cycle_length is None else cycle_length, "cycle_length")
         block = _count(1 if block_length is None else block_length, "block_length")
-        inputs = (self._handle, traced.captures, cycle, block)
+        inputs = (self, traced.captures, cycle, block)
         return _made_by("InterleaveDataset", _inner_spec(traced), *inputs, f=traced.function)
 
     def scan(self, initial_state: Any, scan_func: Function, name: Name = None) -> Dataset:
         initial = as_element(initial_state)
         traced, _ = ElementFunction.with_state(scan_func, initial, self.element_spec, "scan")
         state = tensors_of(initial)
-        inputs = (self._handle, state, traced.captures)
+        inputs = (self, state, traced.captures)
         types = [tensor.dtype for tensor in state]
         return _made_by("ScanDataset", traced.result_spec[1], *inputs, f=traced.function, Tstate=types)
 
@@ -239,7 +251,7 @@ class Dataset(HandleValue):
     ) -> Dataset:
         size, drop = _count(batch_size, "batch_size"), _flag(drop_remainder, "drop_remainder")
         spec = reshape_specs(self.element_spec, _batch_axis(size, drop).concatenate)
-        return _made_by("BatchDatasetV2", spec, self._handle, size, drop)
+        return _made_by("BatchDatasetV2", spec, self, size, drop)
 
     def padded_batch(
         self,
@@ -259,20 +271,20 @@ class Dataset(HandleValue):
         paddings = nest.flatten(map_parts(_padding_value, own, padding_values))
         axis = _batch_axis(size, drop)
         spec = map_parts(lambda part, to: TensorSpec(axis.concatenate(static_shape_value(to)), part.dtype), own, shapes)
-        inputs = (self._handle, size, nest.flatten(shapes), paddings, drop)
+        inputs = (self, size, nest.flatten(shapes), paddings, drop)
         return _made_by("PaddedBatchDatasetV2", spec, *inputs, N=len(paddings))
 
     def unbatch(self, name: Name = None) -> Dataset:
         if any(shape.rank == 0 for shape in flat_attrs(self.element_spec)["output_shapes"]):
             raise ValueError("Dataset.unbatch needs elements with a first axis.")
-        return _made_by("UnbatchDataset", reshape_specs(self.element_spec, lambda shape: shape[1:]), self._handle)
+        return _made_by("UnbatchDataset", reshape_specs(self.element_spec, lambda shape: shape[1:]), self)
 
     def window(
         self, size: Any, shift: Any = None, stride: Any = 1, drop_remainder: Any = False, name: Name = None
     ) -> Dataset:
         counts = (_count(size, "size"), _count(size if shift is None else shift, "shift"), _count(stride, "stride"))
         spec = nest.map_structure(DatasetSpec, self.element_spec)
-        return _made_by("WindowDataset", spec, self._handle, *counts, _flag(drop_remainder, "drop_remainder"))
+        return _made_by("WindowDataset", spec, self, *counts, _flag(drop_remainder, "drop_remainder"))
 
     def group_by_window(
         self,
@@ -294,7 +306,7 @@ class Dataset(HandleValue):
         attrs: dict[str, Any] = {}
         for role, traced in (("key_func", key), ("reduce_func", reduce), ("window_size_func", size)):
             attrs.update({role: traced.function, f"T{role}_other_arguments": [each.dtype for each in traced.captures]})
-        inputs = (self._handle, key.captures, reduce.captures, size.captures)
+        inputs = (self, key.captures, reduce.captures, size.captures)
         return _made_by("GroupByWindowDataset", _inner_spec(reduce), *inputs, **attrs)
 
     def bucket_by_sequence_length(

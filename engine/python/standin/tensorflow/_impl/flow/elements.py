@@ -91,7 +91,7 @@ class ElementFunction:
     def with_state(
         cls, function: Callable[..., Any], initial: Any, element_spec: Any, transformation: str
     ) -> tuple[ElementFunction, Any]:
-        """Traces `function(state, element)`, again while the state's shapes grow vaguer. Also gives the state's spec."""
+        """Traces `function(state, element)`, again while the state's shapes grow vaguer. Also gives its spec."""
         state_spec = spec_of(initial)
         while True:
             traced = cls(function, (state_spec, element_spec), transformation)

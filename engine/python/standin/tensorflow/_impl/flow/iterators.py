@@ -128,12 +128,12 @@ class IteratorSpec(HandleSpec):
 
 @export("data.NumpyIterator")
 class NumpyIterator:
-    def __init__(self, dataset: HandleValue) -> None:
+    def __init__(self, dataset: Any) -> None:
         if not executing_eagerly():
             raise RuntimeError("as_numpy_iterator() works eagerly only. In a tf.function, iterate over the dataset.")
         if not all(spec is None or isinstance(spec, TensorSpec) for spec in nest.flatten(dataset.element_spec)):
             raise TypeError("as_numpy_iterator() needs a dataset of tensors.")
-        self._iterator = OwnedIterator.over(dataset)
+        self._iterator = iter(dataset)
 
     def __iter__(self) -> NumpyIterator:
         return self

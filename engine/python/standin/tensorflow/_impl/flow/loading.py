@@ -201,6 +201,25 @@ class RestoredFunction(Function):
         return [trace.concrete for trace in self._saved_traces]
 
 
+@export("compat.v1.GraphDef")
+class GraphDef:
+    """Only for reading a file: the result is that of `Graph.as_graph_def()`."""
+
+    def __init__(self) -> None:
+        self._message = self.FromString(b"")
+
+    @staticmethod
+    def FromString(serialized: bytes) -> Any:
+        return engine.Message("GraphDef", serialized)
+
+    def ParseFromString(self, serialized: bytes) -> int:
+        self._message = self.FromString(serialized)
+        return len(serialized)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._message, name)
+
+
 @export("graph_util.import_graph_def", "import_graph_def")
 def import_graph_def(
     graph_def: Any, input_map: Any = None, return_elements: Any = None, name: str | None = None

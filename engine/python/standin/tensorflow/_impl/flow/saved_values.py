@@ -88,7 +88,7 @@ _DECODERS: dict[str, Any] = {
 
 def encode_function_spec(function: Any) -> Message:
     parameters = [
-        _Parameter(name, kind, default=_Parameter.empty if default is REQUIRED else default)  # type: ignore[arg-type]
+        _Parameter(name, kind, default=_Parameter.empty if default is REQUIRED else default)
         for name, kind, default in function._parameters
     ]
 

@@ -208,8 +208,9 @@ def _node_name(text: str) -> str:
 
 def _graph_tensor(position: int, value: Any) -> Any:
     if isinstance(value, Variable):
-        name = _node_name(value.name.rpartition(":")[0])
-        return op("VarHandleOp", dtype=value.dtype, shape=value.shape, shared_name=f"{name}_{position}", name=name)
+        # The TFLite converter looks for a variable's node under its shared name.
+        name = _node_name(f"{value.name.rpartition(':')[0]}_{position}")
+        return op("VarHandleOp", dtype=value.dtype, shape=value.shape, shared_name=name, name=name)
     return op("Const", value=value, dtype=value.dtype) if is_tensor(value) else None
 
 

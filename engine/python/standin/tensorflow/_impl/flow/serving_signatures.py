@@ -21,7 +21,7 @@ from .structures import rebuild
 DEFAULT_KEY = export("saved_model.DEFAULT_SERVING_SIGNATURE_DEF_KEY")("serving_default")
 
 
-class SignatureMap(Mapping):  # type: ignore[type-arg]
+class SignatureMap(Mapping):
     def __init__(self, signatures: dict[str, Any]) -> None:
         self._signatures = signatures
 
@@ -56,13 +56,11 @@ def _name_of(placeholder: Any) -> str:
 
 
 def signatures_to_save(given: Any, members: dict[str, Any]) -> SignatureMap:
-    """With none given, those of a loaded model are kept, or the only function that can serve becomes the default."""
+    """With none given, the only function that can serve becomes the default."""
     existing = members.get("signatures")
     if existing is not None and not isinstance(existing, SignatureMap):
         raise ValueError("The attribute `signatures` is reserved in a SavedModel. Pass signatures= to save() instead.")
     if given is None:
-        if existing:
-            return existing
         candidates = [concrete for concrete in map(_concrete_of, members.values()) if concrete and _can_serve(concrete)]
         given = {DEFAULT_KEY: candidates[0]} if len(candidates) == 1 else {}
     signatures = {}

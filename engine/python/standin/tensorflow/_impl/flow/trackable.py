@@ -23,7 +23,7 @@ class Trackable:
         return dict(vars(self))
 
 
-class AwaitingList(list):  # type: ignore[type-arg]
+class AwaitingList(list):
     """Replaces a list whose later items a checkpoint has values for."""
 
     _pending_restore: Callable[[str, Any], Any]
@@ -36,7 +36,7 @@ class AwaitingList(list):  # type: ignore[type-arg]
             self.append(value)
 
 
-class AwaitingDict(dict):  # type: ignore[type-arg]
+class AwaitingDict(dict):
     _pending_restore: Callable[[str, Any], Any]
 
     def __setitem__(self, key: Any, value: Any) -> None:
