@@ -9,6 +9,7 @@
 #include <QPainter>
 #include <QPalette>
 #include <QPixmapCache>
+#include <QProcess>
 #include <QStyle>
 #include <QSvgRenderer>
 #include <QToolTip>
@@ -69,6 +70,18 @@ QPalette themePalette() {
     return palette;
 }
 
+/// Qt 6.4 has no colour scheme hint. KDE's shows in the palette, until ours replaces that; GNOME's is a setting.
+bool desktopIsDark() {
+    static const bool paletteIsDark = QApplication::palette().window().color().lightness() < 128;
+    if (paletteIsDark || qEnvironmentVariable("GTK_THEME").contains("dark", Qt::CaseInsensitive))
+        return true;
+    if (qEnvironmentVariableIsEmpty("XDG_CURRENT_DESKTOP") || QApplication::platformName() == "offscreen")
+        return false;
+    QProcess settings;
+    settings.start("gsettings", {"get", "org.gnome.desktop.interface", "color-scheme"});
+    return settings.waitForFinished(500) && settings.readAll().contains("prefer-dark");
+}
+
 /// A desktop's own font is kept. With none chosen, Qt falls back on DejaVu, which is wide and tightly set.
 QFont withoutDejaVu(QFont font, const QString& better) {
     if (QFontInfo(font).family().startsWith("DejaVu") && QFontDatabase::hasFamily(better))
@@ -119,8 +132,7 @@ Theme& Theme::instance() {
 }
 
 void Theme::apply(Mode mode) {
-    // Qt 6.4 has no colour scheme hint, so the desktop's own palette has to tell, before ours replaces it.
-    static const bool systemIsDark = QApplication::palette().window().color().lightness() < 128;
+    const bool systemIsDark = desktopIsDark();
     currentScheme() = Scheme(mode == Mode::System ? systemIsDark : mode == Mode::Dark);
 
     QString sheet = QString::fromUtf8(readResource("themes/window.qss"));

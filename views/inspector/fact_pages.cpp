@@ -78,7 +78,10 @@ void SelectionPage::addPlace(const QString& name, const std::string& file, int l
         selected.place = place;
         m_bench.selection().set(selected);
     };
-    addRow(name, qs(run.place(file, line)), run.source(file) ? std::function(reveal) : nullptr);
+    const session::Source* source = run.source(file);
+    const bool plainScript = source && source->main && source->cells.empty();
+    addRow(name, plainScript ? tr("line %1").arg(line) : qs(run.place(file, line)),
+           source ? std::function(reveal) : nullptr);
 }
 
 void SelectionPage::addStack(Id site) {
@@ -179,7 +182,8 @@ void SelectionPage::describeCall(const session::Call& call) {
         addNote(tr("The session had reached its limit on single calls, so these like calls were added up."));
     } else {
         addRow(tr("Took"), durationText(double(call.endNs - call.startNs)));
-        addRow(traced ? tr("Dispatch and tracing") : tr("Dispatch"), durationText(double(call.executeNs - call.startNs)));
+        addRow(traced ? tr("Dispatch and tracing") : tr("Dispatch"),
+               durationText(double(call.executeNs - call.startNs)));
         addRow(tr("Execution"), durationText(double(call.endNs - call.executeNs)));
     }
     addTraceLink(traced ? tr("Traced") : tr("Served by"), call.trace);
@@ -250,7 +254,8 @@ bool RunPage::fill(const Selected& selected) {
         return false;
     const session::Run& run = *snapshot.run;
     begin();
-    addTitle(snapshot.runs.size() > 1 ? tr("Run in %1 mode").arg(qs(run.mode)) : tr("Run"), qs(run.shortPath(run.script)));
+    addTitle(snapshot.runs.size() > 1 ? tr("Run in %1 mode").arg(qs(run.mode)) : tr("Run"),
+             qs(run.shortPath(run.script)));
     addParagraph(qs(run.outcome()));
     addRow(tr("Backend"), qs(run.label()));
     addRow(tr("Duration"), durationText(double(run.durationNs)));
@@ -262,7 +267,8 @@ bool RunPage::fill(const Selected& selected) {
         addRow(qs(name).replace('_', ' '), count > 0 ? countText(count) : QString());
     if (selected.focus == Selected::Focus::Nothing) {
         addHeading(tr("Environment"));
-        addRow(tr("Started"), QDateTime::fromString(qs(run.startedAt), Qt::ISODate).toLocalTime().toString("yyyy-MM-dd HH:mm:ss"));
+        addRow(tr("Started"),
+               QDateTime::fromString(qs(run.startedAt), Qt::ISODate).toLocalTime().toString("yyyy-MM-dd HH:mm:ss"));
         addRow(tr("Python"), qs(run.python));
         for (const auto& [name, value] : run.environment)
             addRow(qs(name), qs(value));

@@ -19,6 +19,7 @@ QString indentOfLine(const QString& line) {
 CodeEditor::CodeEditor(QWidget* parent) : QPlainTextEdit(parent) {
     setFont(theme::monospace());
     setLineWrapMode(NoWrap);
+    setAcceptDrops(false); // A dropped file is for the window to open.
     setTabStopDistance(4 * fontMetrics().horizontalAdvance(' '));
     new PythonHighlighter(document());
 }
@@ -97,10 +98,11 @@ std::vector<CodeEditor::VisibleLine> CodeEditor::visibleLines() const {
     double top = blockBoundingGeometry(block).top() + contentOffset().y();
     for (; block.isValid() && top < viewport()->height(); block = block.next()) {
         const double height = blockBoundingRect(block).height();
-        const QTextLine text = block.layout()->lineAt(0);
-        if (text.isValid())
-            lines.push_back({block.blockNumber() + 1, QRectF(0, top, viewport()->width(), text.height()),
-                             contentOffset().x() + text.x() + text.naturalTextWidth()});
+        if (const int rows = block.layout()->lineCount(); rows > 0) {
+            const QRectF last = block.layout()->lineAt(rows - 1).naturalTextRect();
+            lines.push_back({block.blockNumber() + 1, QRectF(0, top, viewport()->width(), last.bottom()),
+                             last.translated(contentOffset().x(), top)});
+        }
         top += height;
     }
     return lines;

@@ -27,8 +27,8 @@ public:
 
     struct VisibleLine {
         int line = 0;
-        QRectF rect;        ///< In the viewport.
-        double textEnd = 0; ///< Where its last character ends.
+        QRectF rect;    ///< In the viewport.
+        QRectF lastRow; ///< Its text, or the last row of that when it wraps.
     };
     std::vector<VisibleLine> visibleLines() const;
 

@@ -80,7 +80,9 @@ void MarkedEditor::paintEvent(QPaintEvent* event) {
         if (const QColor background = lineBackground(decoration); background.isValid())
             painter.fillRect(visible.rect, background);
 
-        QRectF room = visible.rect.adjusted(std::max(0.0, visible.textEnd) + 16, 0, -6, 0);
+        QRectF room = visible.lastRow;
+        room.setLeft(std::max(0.0, room.right()) + 16);
+        room.setRight(visible.rect.right() - 6);
         const auto cell = std::ranges::upper_bound(firstLines, visible.line);
         if (cell != firstLines.begin() && *std::prev(cell) == visible.line) {
             painter.fillRect(QRectF(visible.rect.topLeft(), QSizeF(width(), 1)), theme::colour(Colour::Border));
@@ -110,7 +112,7 @@ void MarkedEditor::paintMargin() {
     for (const VisibleLine& visible : visibleLines()) {
         const LineDecoration& decoration = decorationOf(visible.line);
         const auto column = [&](int left, int width) {
-            return QRectF(left, visible.rect.top(), width, visible.rect.height());
+            return QRectF(left, visible.rect.top(), width, visible.lastRow.height());
         };
         if (const QColor background = lineBackground(decoration); background.isValid())
             painter.fillRect(column(0, m_margin->width()), background);

@@ -103,6 +103,10 @@ void SourceView::addCommands() {
             m_find->open();
         }
     });
+    add(tr("&Wrap Long Lines"), tr("Alt+Z"), Menu::Edit, 200, [this](bool wrap) {
+        for (MarkedEditor* editor : {m_script, m_recorded})
+            editor->setLineWrapMode(wrap ? QPlainTextEdit::WidgetWidth : QPlainTextEdit::NoWrap);
+    })->setCheckable(true);
     add(tr("Toggle &Breakpoint"), Qt::Key_F9, Menu::Step, 900, [this] { toggleBreakpoint(editor()->cursorLine()); });
 }
 
@@ -116,9 +120,13 @@ void SourceView::openMenu(const QPoint& point) {
     menu->popup(editor()->viewport()->mapToGlobal(point));
 }
 
-MarkedEditor* SourceView::editor() const { return showsScript() ? m_script : m_recorded; }
+MarkedEditor* SourceView::editor() const {
+    return showsScript() ? m_script : m_recorded;
+}
 
-bool SourceView::showsScript() const { return m_files->currentData().toString().isEmpty(); }
+bool SourceView::showsScript() const {
+    return m_files->currentData().toString().isEmpty();
+}
 
 const session::Source* SourceView::recordedScript() const {
     const std::vector<session::Source>& sources = m_bench.document().run().sources;

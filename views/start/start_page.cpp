@@ -86,7 +86,7 @@ private:
 StartPage::StartPage(Workbench& bench) : m_bench(bench), m_recent(new QVBoxLayout), m_grid(new QGridLayout) {
     for (const Sample& sample : readSamples(qs(session::installedPath("share/tfscope/samples")))) {
         auto* card = new StartCard(sample.title, sample.text);
-        connect(card, &QAbstractButton::clicked, this, [this, sample] { m_bench.open(editableCopyOf(sample)); });
+        connect(card, &QAbstractButton::clicked, this, [this, sample] { openSample(sample); });
         m_cards.push_back(card);
     }
     m_grid->setSpacing(12);
@@ -110,6 +110,20 @@ StartPage::StartPage(Workbench& bench) : m_bench(bench), m_recent(new QVBoxLayou
     setWidgetResizable(true);
 }
 
+void StartPage::openSample(const Sample& sample) {
+    const QString copy = editableCopyOf(sample);
+    if (!m_bench.open(copy))
+        return;
+    // What to look at is wanted once there is something to see. A notice about the run itself comes later, and wins.
+    disconnect(m_guidance);
+    m_guidance = connect(&m_bench.document(), &Document::changed, this, [this, copy, sample] {
+        if (m_bench.script() == copy && m_bench.document().snapshot())
+            m_bench.notify({Notice::Level::Info, sample.text});
+        if (m_bench.script() != copy || m_bench.document().snapshot())
+            disconnect(m_guidance);
+    });
+}
+
 QWidget* StartPage::makeSideColumn() {
     auto* logo = new QLabel;
     logo->setPixmap(theme::icon("tfscope").pixmap(QSize(44, 44), devicePixelRatioF()));
@@ -130,17 +144,18 @@ QWidget* StartPage::makeSideColumn() {
     setFocusProxy(open);
 
     auto* column = new QWidget;
-    column->setFixedWidth(fontMetrics().averageCharWidth() * 42);
+    column->setFixedWidth(fontMetrics().height() * 18);
     auto* layout = new QVBoxLayout(column);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(8);
     layout->addLayout(heading);
     layout->addSpacing(4);
-    layout->addWidget(plainLabel(tr("See what tf.function traced, why it traced again, and whether the graph is worth it.")));
+    layout->addWidget(
+        plainLabel(tr("See what tf.function traced, why it traced again, and whether the graph is worth it.")));
     layout->addSpacing(10);
     layout->addWidget(open);
-    layout->addWidget(plainLabel(tr("A script, notebook, session, GraphDef or SavedModel. Opening a file never runs it."),
-                                 TextStyle::Muted));
+    layout->addWidget(plainLabel(
+        tr("A script, notebook, session, GraphDef or SavedModel. Opening a file never runs it."), TextStyle::Muted));
     layout->addSpacing(18);
     layout->addWidget(plainLabel(tr("Recent"), TextStyle::Heading));
     m_recent->setSpacing(0);
@@ -156,15 +171,14 @@ void StartPage::listRecentFiles() {
     }
     for (const QString& path : recentFiles()) {
         const QFileInfo file(path);
-        const QString folder = file.path().startsWith(QDir::homePath())
-                                   ? "~" + file.path().mid(QDir::homePath().size())
-                                   : file.path();
+        const QString folder =
+            file.path().startsWith(QDir::homePath()) ? "~" + file.path().mid(QDir::homePath().size()) : file.path();
         auto* card = new StartCard(file.fileName(), folder, file.suffix() == "tfscope" ? "session" : "file");
         card->setToolTip(plainTooltip(path));
         connect(card, &QAbstractButton::clicked, this, [this, path] { m_bench.open(path); });
         m_recent->addWidget(card);
     }
-    if (m_recent->isEmpty())
+    if (m_recent->count() == 0)
         m_recent->addWidget(plainLabel(tr("Files that you open will be listed here."), TextStyle::Muted));
 }
 
@@ -174,7 +188,7 @@ void StartPage::showEvent(QShowEvent* event) {
 }
 
 void StartPage::resizeEvent(QResizeEvent* event) {
-    const int columns = std::clamp(width() / (fontMetrics().averageCharWidth() * 50) - 1, 1, 4);
+    const int columns = std::clamp(width() / (fontMetrics().height() * 21) - 1, 1, 4);
     if (std::exchange(m_columns, columns) != columns) {
         for (int column = 0; column < 4; ++column)
             m_grid->setColumnStretch(column, column < columns ? 1 : 0);

@@ -8,6 +8,7 @@ class QVBoxLayout;
 namespace tfscope::views {
 
 class Workbench;
+struct Sample;
 
 /// What the window shows while no file is open: the samples, and recent files.
 class StartPage : public QScrollArea {
@@ -21,12 +22,14 @@ protected:
 private:
     QWidget* makeSideColumn();
     void listRecentFiles();
+    void openSample(const Sample& sample);
 
     Workbench& m_bench;
     QVBoxLayout* m_recent;
     QGridLayout* m_grid;
     std::vector<QWidget*> m_cards;
     int m_columns = 0;
+    QMetaObject::Connection m_guidance;
 };
 
 void installStart(Workbench& bench);

@@ -35,8 +35,8 @@ class FrameBuilder {
 public:
     FrameBuilder(const TimelineData& data, session::TimeRange range, double nsPerPixel, const Matches* matches)
         : m_data(data), m_matches(matches), m_thinNs(int64_t(thinnestPixels * nsPerPixel)),
-          m_gapNs(int64_t(1.5 * nsPerPixel)), m_pending(data.lanes().size()),
-          m_frame{range, nsPerPixel, std::vector<FrameLane>(data.lanes().size())} {}
+          m_gapNs(int64_t(1.5 * nsPerPixel)),
+          m_pending(data.lanes().size()), m_frame{range, nsPerPixel, std::vector<FrameLane>(data.lanes().size())} {}
 
     Frame build(const std::atomic<bool>& cancelled) {
         std::vector<const session::SpanBlock*> blocks;
@@ -100,21 +100,31 @@ private:
     void addSummary(const session::SpanBlock& block) {
         const bool calls = block.kind == session::SpanKind::Call;
         const bool ops = block.kind == session::SpanKind::Op;
-        add(calls ? Lane::Kind::Calls : ops ? Lane::Kind::Ops : Lane::Kind::Stages, block.track,
-            {.startNs = block.startNs, .endNs = block.endNs, .kind = calls ? Kind::Call : ops ? Kind::Op : Kind::Phase, .block = &block});
+        add(calls ? Lane::Kind::Calls
+            : ops ? Lane::Kind::Ops
+                  : Lane::Kind::Stages,
+            block.track,
+            {.startNs = block.startNs,
+             .endNs = block.endNs,
+             .kind = calls ? Kind::Call
+                     : ops ? Kind::Op
+                           : Kind::Phase,
+             .block = &block});
     }
 
     void addTraces() {
         const session::Run& run = m_data.run();
         std::set<Id> tracedFunctions;
         for (const auto& [id, trace] : run.traces) {
-            const Pending span{.startNs = trace.startNs, .endNs = m_data.endOf(trace), .kind = Kind::Trace, .trace = &trace};
+            const Pending span{
+                .startNs = trace.startNs, .endNs = m_data.endOf(trace), .kind = Kind::Trace, .trace = &trace};
             add(Lane::Kind::Tracing, trace.track, span);
             if (!trace.parent && trace.call)
-                add(Lane::Kind::Stages, trace.track, {.startNs = span.startNs, .endNs = span.endNs, .kind = Kind::Tracing, .trace = &trace});
+                add(Lane::Kind::Stages, trace.track,
+                    {.startNs = span.startNs, .endNs = span.endNs, .kind = Kind::Tracing, .trace = &trace});
 
             const session::FunctionObject& object = run.object(trace.object);
-            const bool again = !tracedFunctions.insert(object.function).second;
+            const bool again = !tracedFunctions.insert(object.function).second && trace.reason != "variable_creation";
             const int lane = m_data.laneOf(Lane::Kind::Tracing, trace.track);
             if (!again || !object.role.empty() || !m_frame.range.overlaps(trace.startNs, trace.startNs))
                 continue;
@@ -153,7 +163,8 @@ private:
         std::vector<Pending> all;
         const Pending* last = nullptr;
         for (const Pending& span : spans) {
-            if (last && last->op && span.op && last->op->call == span.op->call && span.startNs - last->endNs > shortestNs)
+            if (last && last->op && span.op && last->op->call == span.op->call &&
+                span.startNs - last->endNs > shortestNs)
                 all.push_back({last->endNs, span.startNs, Kind::Idle});
             all.push_back(span);
             if (!last || span.endNs > last->endNs)
@@ -164,7 +175,9 @@ private:
 
     void layOut(Lane::Kind kind, std::vector<Pending>& spans, FrameLane& lane) const {
         std::ranges::sort(spans, [](const Pending& a, const Pending& b) {
-            return a.startNs != b.startNs ? a.startNs < b.startNs : a.endNs != b.endNs ? a.endNs > b.endNs : a.kind < b.kind;
+            return a.startNs != b.startNs ? a.startNs < b.startNs
+                   : a.endNs != b.endNs   ? a.endNs > b.endNs
+                                          : a.kind < b.kind;
         });
         if (kind == Lane::Kind::Stages || kind == Lane::Kind::Sampling)
             spans = flatten(spans);
@@ -204,7 +217,8 @@ private:
             slice.mixed |= span.block || span.look() != open.look;
             slice.dimmed &= dimmed;
         } else {
-            row.push_back({span.kind, span.startNs, span.endNs, count, busy, span.block != nullptr, span.block != nullptr, dimmed});
+            row.push_back({span.kind, span.startNs, span.endNs, count, busy, span.block != nullptr,
+                           span.block != nullptr, dimmed});
             open.lastIsThin = thin;
             open.longestNs = -1;
             open.look = span.look();

@@ -38,7 +38,9 @@ private:
     bool m_tabbed = false;
 };
 
-bool isInSight(const QDockWidget* dock) { return dock->isVisible() && !dock->visibleRegion().isEmpty(); }
+bool isInSight(const QDockWidget* dock) {
+    return dock->isVisible() && !dock->visibleRegion().isEmpty();
+}
 
 } // namespace
 
@@ -80,7 +82,8 @@ void DockArea::resetLayout() {
     QDockWidget* bottom = firstDockOf(Area::Bottom);
     QList<QDockWidget*> row;
     QList<int> widths;
-    for (const auto& [area, share] : {std::pair(Area::Left, 0.15), {Area::Source, 0.31}, {Area::Centre, 0.36}, {Area::Right, 0.18}}) {
+    for (const auto& [area, share] :
+         {std::pair(Area::Left, 0.15), {Area::Source, 0.31}, {Area::Centre, 0.36}, {Area::Right, 0.18}}) {
         QDockWidget* dock = firstDockOf(area);
         if (!dock)
             continue;
@@ -110,6 +113,19 @@ void DockArea::resetLayout() {
     updateTitleBars();
 }
 
+void DockArea::setGraphOnly(bool only) {
+    if (std::exchange(m_graphOnly, only) == only)
+        return;
+    if (!only) {
+        restoreState(m_savedState);
+        return;
+    }
+    m_savedState = saveState();
+    for (QDockWidget* dock : std::as_const(m_docks))
+        dock->setVisible(dock->objectName() == "graph" || dock->objectName() == "inspector");
+    resizeDocks({m_docks["graph"], m_docks["inspector"]}, {width() * 78 / 100, width() * 22 / 100}, Qt::Horizontal);
+}
+
 void DockArea::arrangeOnce() {
     if (std::exchange(m_arranged, true))
         return;
@@ -133,7 +149,8 @@ bool DockArea::event(QEvent* event) {
 
 void DockArea::updateTitleBars() {
     for (QDockWidget* dock : std::as_const(m_docks)) {
-        const bool tabbed = std::ranges::any_of(tabifiedDockWidgets(dock), [](QWidget* tab) { return !tab->isHidden(); });
+        const bool tabbed =
+            std::ranges::any_of(tabifiedDockWidgets(dock), [](QWidget* tab) { return !tab->isHidden(); });
         static_cast<DockTitle*>(dock->titleBarWidget())->setTabbed(tabbed);
     }
     for (QTabBar* tabs : findChildren<QTabBar*>(Qt::FindDirectChildrenOnly))
@@ -167,8 +184,10 @@ void DockArea::cycleFocus(int direction) {
         return;
     const auto position = [](const QDockWidget* dock) { return std::pair(dock->geometry().bottom(), dock->x()); };
     std::ranges::sort(docks, {}, position);
-    const auto focused = std::ranges::find_if(docks, [](QWidget* dock) { return dock->isAncestorOf(QApplication::focusWidget()); });
-    const qsizetype next = focused == docks.end() ? 0 : (focused - docks.begin() + direction + docks.size()) % docks.size();
+    const auto focused =
+        std::ranges::find_if(docks, [](QWidget* dock) { return dock->isAncestorOf(QApplication::focusWidget()); });
+    const qsizetype next =
+        focused == docks.end() ? 0 : (focused - docks.begin() + direction + docks.size()) % docks.size();
     docks[next]->widget()->setFocus(Qt::TabFocusReason);
 }
 

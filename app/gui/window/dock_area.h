@@ -16,9 +16,11 @@ public:
     /// Gives more room to a view that has little by default.
     void enlargeView(const QString& name);
     void resetLayout();
+    /// For a graph with no script or session, of which the other views have nothing to say.
+    void setGraphOnly(bool only);
     /// Takes effect when the area is first shown.
     void restoreLater(const QByteArray& state) { m_savedState = state; }
-    QByteArray state() const { return m_arranged ? saveState() : m_savedState; }
+    QByteArray state() const { return m_arranged && !m_graphOnly ? saveState() : m_savedState; }
     /// Moves the keyboard focus to the next or previous view in sight.
     void cycleFocus(int direction);
 
@@ -36,6 +38,7 @@ private:
     QMap<QString, QDockWidget*> m_docks;
     QByteArray m_savedState;
     bool m_arranged = false;
+    bool m_graphOnly = false;
 };
 
 } // namespace tfscope::gui

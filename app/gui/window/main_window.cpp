@@ -28,6 +28,28 @@ namespace tfscope::gui {
 using views::Menu;
 using views::Notice;
 
+namespace {
+
+/// The first graph of the user's own that ran, and failing that the library's largest, such as Keras's training step.
+views::Id traceToShowFirst(const analysis::Diagnosis& diagnosis) {
+    views::Id best = 0;
+    std::tuple<bool, bool, int64_t> bestRank;
+    for (const analysis::FunctionDiagnosis& function : diagnosis.functions) {
+        const bool own = !diagnosis.run->function(function.id).library;
+        for (const views::Id trace : function.traces) {
+            const std::tuple rank(own, diagnosis.trace(trace).calls > 0,
+                                  own ? -trace : diagnosis.run->trace(trace).nodes);
+            if (!best || rank > bestRank) {
+                best = trace;
+                bestRank = rank;
+            }
+        }
+    }
+    return best;
+}
+
+} // namespace
+
 void applyTheme(const QString& name) {
     using Mode = views::Theme::Mode;
     views::Theme::instance().apply(name == "light" ? Mode::Light : name == "dark" ? Mode::Dark : Mode::System);
@@ -60,11 +82,13 @@ MainWindow::MainWindow(Memory memory)
         updateCommands();
     });
     connect(&bench.runner(), &views::Runner::finished, this, &MainWindow::updateCommands);
-    connect(&bench.document(), &views::Document::reset, this, [this] { m_selectedFirstTrace = false; });
+    connect(&bench.document(), &views::Document::reset, this, [this] { m_firstTrace = 0; });
     connect(&bench.document(), &views::Document::changed, this, &MainWindow::updateCommands);
     connect(&bench.document(), &views::Document::changed, this, &MainWindow::selectFirstTrace);
     connect(&bench.document(), &views::Document::loaded, this, &MainWindow::showOutcome);
-    connect(&m_saving, &views::Job::failed, this, [this](const QString& message) { m_bench->notify({Notice::Level::Error, message}); });
+    connect(&m_saving, &views::Job::failed, this, [this](const QString& message) {
+        m_bench->notify({Notice::Level::Error, message});
+    });
 
     resize(1440, 900);
     if (memory == Memory::On) {
@@ -94,8 +118,9 @@ QAction* MainWindow::addCommand(const QString& text, const QKeySequence& keys, v
 }
 
 void MainWindow::addFileCommands() {
-    addCommand(tr("&Open…"), QKeySequence::Open, {.menu = Menu::File, .toolbar = true}, [this] { chooseFile(); })
-        ->setIcon(views::theme::icon("open"));
+    addCommand(tr("&Open…"), QKeySequence::Open, {.menu = Menu::File, .toolbar = true}, [this] {
+        chooseFile();
+    })->setIcon(views::theme::icon("open"));
     m_saveSession = addCommand(tr("Save Sessio&n As…"), tr("Ctrl+Shift+S"), {.menu = Menu::File, .order = 110},
                                [this] { chooseSessionPath(); });
     m_close = addCommand(tr("&Close"), tr("Ctrl+W"), {.menu = Menu::File, .order = 900}, [this] { m_bench->close(); });
@@ -105,7 +130,8 @@ void MainWindow::addFileCommands() {
 void MainWindow::addRunCommands() {
     m_run = addCommand(tr("&Run"), tr("Ctrl+R"), {.order = 100, .toolbar = true}, [this] { m_bench->run(); });
     m_run->setIcon(views::theme::icon("run", views::Colour::Success));
-    m_stop = addCommand(tr("S&top"), tr("Shift+F5"), {.order = 190, .toolbar = true}, [this] { m_bench->runner().stop(); });
+    m_stop =
+        addCommand(tr("S&top"), tr("Shift+F5"), {.order = 190, .toolbar = true}, [this] { m_bench->runner().stop(); });
     m_stop->setIcon(views::theme::icon("stop", views::Colour::Error));
 }
 
@@ -116,19 +142,22 @@ void MainWindow::addViewCommands() {
         return view.area == views::Area::Right ? int(views::Area::Bottom) + 1 : int(view.area);
     });
     for (int i = 0; i < int(listed.size()); ++i) {
-        const QString keys = i < 10 ? QString("Ctrl+%1").arg((i + 1) % 10) : i == 10 ? "Ctrl+I" : "";
+        const QMap<QString, QString> lettered{{"console", "Ctrl+J"}, {"inspector", "Ctrl+I"}};
+        const QString keys = lettered.value(listed[i].name, i < 10 ? QString("Ctrl+%1").arg((i + 1) % 10) : "");
         addCommand(listed[i].title, keys, {.menu = Menu::View, .order = i}, [this, view = listed[i]] {
             m_bench->showView(view.name);
             view.widget->setFocus(Qt::ShortcutFocusReason);
         });
     }
     addCommand(tr("&Next Pane"), Qt::Key_F6, {.menu = Menu::View, .order = 800}, [this] { m_docks->cycleFocus(1); });
-    addCommand(tr("&Previous Pane"), tr("Shift+F6"), {.menu = Menu::View, .order = 801}, [this] { m_docks->cycleFocus(-1); });
+    addCommand(tr("&Previous Pane"), tr("Shift+F6"), {.menu = Menu::View, .order = 801},
+               [this] { m_docks->cycleFocus(-1); });
     addCommand(tr("&Reset Layout"), {}, {.menu = Menu::View, .order = 802}, [this] { m_docks->resetLayout(); });
 
     auto* themes = new QMenu(tr("&Theme"), this);
     auto* group = new QActionGroup(themes);
-    for (const auto& [name, title] : {std::pair(QString(), tr("&System")), {"light", tr("&Light")}, {"dark", tr("&Dark")}}) {
+    for (const auto& [name, title] :
+         {std::pair(QString(), tr("&System")), {"light", tr("&Light")}, {"dark", tr("&Dark")}}) {
         QAction* action = themes->addAction(title, this, [this, theme = name] {
             applyTheme(theme);
             if (m_memory == Memory::On)
@@ -157,13 +186,16 @@ void MainWindow::addHelpCommands() {
                                   "fits, <b>M</b> measures, and the arrows walk the spans."));
     });
     addCommand(tr("&About tfscope"), {}, {.menu = Menu::Help, .order = 10}, [this] {
-        QMessageBox::about(this, tr("About tfscope"),
-                           tr("tfscope %1\n\nAn inspector and profiler for TensorFlow's tf.function.\nBuilt with Qt %2.")
-                               .arg(QApplication::applicationVersion(), qVersion()));
+        QMessageBox::about(
+            this, tr("About tfscope"),
+            tr("tfscope %1\n\nAn inspector and profiler for TensorFlow's tf.function.\nBuilt with Qt %2.")
+                .arg(QApplication::applicationVersion(), qVersion()));
     });
 }
 
-QString MainWindow::noticeText() const { return m_banner->text(); }
+QString MainWindow::noticeText() const {
+    return m_banner->text();
+}
 
 void MainWindow::setPreferredView(const QString& name) {
     m_preferredView = name;
@@ -185,7 +217,8 @@ void MainWindow::chooseFile() {
         patterns << filter.section('(', -1).chopped(1);
     filters.prepend(tr("All that tfscope opens (%1)").arg(patterns.join(' ')));
     filters << tr("All files (*)");
-    const QString path = QFileDialog::getOpenFileName(this, tr("Open"), QFileInfo(m_bench->path()).path(), filters.join(";;"));
+    const QString path =
+        QFileDialog::getOpenFileName(this, tr("Open"), QFileInfo(m_bench->path()).path(), filters.join(";;"));
     if (!path.isEmpty())
         m_bench->open(path);
 }
@@ -218,6 +251,8 @@ void MainWindow::showFile() {
     setWindowTitle(path.isEmpty() ? "tfscope[*]" : QFileInfo(path).fileName() + "[*] – tfscope");
     m_pages->setCurrentIndex(path.isEmpty() ? 0 : 1);
     (!path.isEmpty() && path == m_bench->script() ? m_bench->view("source") : m_pages)->setFocus();
+    m_docks->setGraphOnly(!path.isEmpty() && m_bench->script().isEmpty() &&
+                          !session::isSessionFile(path.toStdString()));
     m_preferredView.clear();
     updateCommands();
 }
@@ -232,26 +267,14 @@ void MainWindow::updateCommands() {
 
 void MainWindow::selectFirstTrace() {
     const views::Snapshot& snapshot = m_bench->document().snapshot();
-    if (!snapshot || m_selectedFirstTrace || m_bench->selection().current().trace != 0)
+    const views::Selected& now = m_bench->selection().current();
+    // The choice is made once as soon as there is a trace, and again at the end unless the user has made their own.
+    const bool stillOurs = now.focus == views::Selected::Focus::Trace && now.trace == m_firstTrace && !snapshot.live();
+    if (!snapshot || !(stillOurs || (m_firstTrace == 0 && now.trace == 0)))
         return;
-    // The user's own first function, and failing that the library's largest graph, such as Keras's training step.
-    views::Id best = 0;
-    const session::Run& run = *snapshot.run;
-    for (const analysis::FunctionDiagnosis& function : snapshot.diagnosis->functions) {
-        if (function.traces.empty() || (snapshot.live() && run.function(function.id).library))
-            continue;
-        const views::Id first = function.traces.front();
-        if (!run.function(function.id).library) {
-            best = first;
-            break;
-        }
-        if (!best || run.trace(first).nodes > run.trace(best).nodes)
-            best = first;
-    }
-    if (best) {
-        m_selectedFirstTrace = true;
-        m_bench->selection().selectTrace(best);
-    }
+    m_firstTrace = traceToShowFirst(*snapshot.diagnosis);
+    if (m_firstTrace != now.trace)
+        m_bench->selection().selectTrace(m_firstTrace);
 }
 
 void MainWindow::showOutcome() {
@@ -294,6 +317,8 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
         event->acceptProposedAction();
 }
 
-void MainWindow::dropEvent(QDropEvent* event) { m_bench->open(event->mimeData()->urls().value(0).toLocalFile()); }
+void MainWindow::dropEvent(QDropEvent* event) {
+    m_bench->open(event->mimeData()->urls().value(0).toLocalFile());
+}
 
 } // namespace tfscope::gui

@@ -61,7 +61,7 @@ private:
     QAction* m_saveSession = nullptr;
     QAction* m_close = nullptr;
     QString m_preferredView;
-    bool m_selectedFirstTrace = false;
+    views::Id m_firstTrace = 0;
     views::Job m_saving;
 };
 

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "ops/op_table.h"
+
+#include <QAbstractTableModel>
+
+namespace tfscope::views {
+
+class OpModel : public QAbstractTableModel {
+public:
+    enum Column { Node, Type, Line, Device, Count, Total, Share, Median, P95, Bytes, ColumnCount };
+    /// A number for the columns of figures, and else the text.
+    static constexpr int sortRole = Qt::UserRole;
+
+    using QAbstractTableModel::QAbstractTableModel;
+
+    void setTable(OpTable table, std::shared_ptr<const session::Run> run);
+    const OpTable& table() const { return m_table; }
+
+    int rowCount(const QModelIndex& parent = {}) const override {
+        return parent.isValid() ? 0 : int(m_table.rows.size());
+    }
+    int columnCount(const QModelIndex& parent = {}) const override { return parent.isValid() ? 0 : ColumnCount; }
+    QVariant data(const QModelIndex& index, int role) const override;
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+
+private:
+    std::optional<double> figure(const OpRow& row, int column) const;
+    QString text(const OpRow& row, int column) const;
+
+    OpTable m_table;
+    std::shared_ptr<const session::Run> m_run;
+};
+
+} // namespace tfscope::views
