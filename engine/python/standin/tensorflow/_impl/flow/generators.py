@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any, Callable
 
 import numpy as np
+
 from tensorflow._impl.core.api import TensorShape, TensorSpec, convert_to_tensor, dtypes, nest, op
 
 from .callbacks import numpy_function
