@@ -138,6 +138,7 @@ ReportJson jsonReport(const analysis::Diagnosis& diagnosis) {
         {"duration_us", inMicroseconds(run.durationNs)},
         {"trace_us", inMicroseconds(diagnosis.traceNs)},
         {"notices", run.notices},
+        {"counters", run.counters},
         {"functions", functionsJson(diagnosis, diagnosis.functions)},
         {"internal_functions", functionsJson(diagnosis, diagnosis.internalFunctions)},
         {"findings", findingsJson(run, diagnosis.findings)},

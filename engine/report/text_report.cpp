@@ -98,6 +98,10 @@ std::string textReport(const Diagnosis& diagnosis, bool allTraces) {
         text += wrapped("Notice: ", notice);
     if (const int64_t dropped = run.droppedEvents())
         text += wrapped("Notice: ", fmt::format("{} could not be recorded.", countOf(dropped, "event")));
+    std::string counters;
+    for (const auto& [name, value] : run.counters)
+        counters += value ? fmt::format("{}{} {}", counters.empty() ? "" : ", ", name, formatCount(value)) : "";
+    text += counters.empty() ? "" : wrapped("Left out or summed up: ", counters);
 
     text += diagnosis.findings.empty() ? "\nNo findings." : "\n" + countOf(std::ssize(diagnosis.findings), "finding");
     text += diagnosis.ignored.empty() ? "\n" : fmt::format(" ({} silenced by comments)\n", diagnosis.ignored.size());

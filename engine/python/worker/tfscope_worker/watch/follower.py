@@ -165,7 +165,7 @@ class _FrameFollower:
         self._last: list[Statement] = []
         self._instruction = frame.f_lasti
         self._line = 0
-        self._resumed = self._name == "<genexpr>" and len(frame.f_locals) > 1 + len(frame.f_code.co_freevars)
+        self._bound_at_entry = set(frame.f_locals) if self._name == "<genexpr>" else set()
         self._opened: list[LoopCount] = []
 
     def on_event(self, frame: FrameType, event: str, argument: Any) -> Tracer | None:
@@ -193,9 +193,13 @@ class _FrameFollower:
                     follower.run(inner, frame)
         elif self._name in COMPREHENSION_FRAMES:
             self._in_comprehension(statements, frame, jumped_back)
+        elif (
+            COMPREHENSIONS_ARE_INLINED
+            and statements is self._last
+            and any(inner.loop for inner in _inner_of(statements))
+        ):
+            self._in_comprehension(statements, frame, jumped_back)
         elif statements is not self._last or jumped_back:
-            if statements is self._last and COMPREHENSIONS_ARE_INLINED:
-                self._in_comprehension(statements, frame, jumped_back)
             self._last = statements
             for statement in statements:
                 if statement.scope.is_function:
@@ -207,10 +211,12 @@ class _FrameFollower:
         for inner in _inner_of(statements):
             if inner.loop and all(name in names for name in inner.loop.targets):
                 # A generator expression comes back as a new call for each item.
-                count = self._follower.loops.open(inner.loop, self._opened, resumed=self._resumed)
-                if jumped_back:
+                resumed = not self._bound_at_entry.isdisjoint(inner.loop.targets)
+                count = self._follower.loops.open(inner.loop, self._opened, resumed)
+                if jumped_back or resumed:
                     count.count_round(frame)
                 self._follower.run(inner, frame)
+        self._bound_at_entry.clear()
 
 
 def _inner_of(statements: list[Statement]) -> Iterator[Statement]:

@@ -25,9 +25,9 @@ class LoopCount:
         self.is_open = False
         self.at_header = False
         self.in_a_row = 0
+        self.first_line = 0
 
     def count_round(self, frame: FrameType) -> None:
-        self.at_header = False
         self.copies += 1
         self.in_a_row += 1
         self.longest = max(self.longest, self.in_a_row)
@@ -49,7 +49,11 @@ class Loops:
         if statement.loops:
             count = self._counts.get(statement.loops[-1])
             if count and count.at_header:
-                count.count_round(frame)
+                # TensorFlow gives the header's line to code of its own in mid-round too, as for a `continue`.
+                count.first_line = count.first_line or statement.line
+                count.at_header = False
+                if statement.line <= count.first_line:
+                    count.count_round(frame)
         if statement.loop:
             self.open(statement.loop, opened).at_header = True
 

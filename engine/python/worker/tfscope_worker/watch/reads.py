@@ -35,7 +35,7 @@ class Read:
         try:
             value = self._place.value()
             return value is UNKNOWN or self._snapshot.matches(value)
-        except RuntimeError:  # Another thread is changing the container, so a later call will tell.
+        except Exception:  # An odd value, or a container that another thread is changing, is no proof of anything.
             return True
 
     def describe_change(self) -> dict[str, Any]:
