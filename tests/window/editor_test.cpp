@@ -201,6 +201,7 @@ private slots:
     void highlightsAcrossLines() {
         views::CodeEditor editor;
         editor.load({"'''if\nif''' if x # if"});
+        QCoreApplication::processEvents();
         const QList<QTextLayout::FormatRange> ranges = editor.document()->lastBlock().layout()->formats();
         QCOMPARE(ranges.size(), 3);
         QCOMPARE(ranges[0].format.foreground().color(), views::theme::colour(views::Colour::String));
