@@ -57,8 +57,10 @@ def _with_custom_gradient(function: Callable[..., Any], args: tuple[Any, ...], k
 
 @export("custom_gradient")
 def custom_gradient(f: Any = None) -> Any:
-    if f is None:
-        return custom_gradient
+    return _decorate_with_gradient if f is None else _decorate_with_gradient(f)
+
+
+def _decorate_with_gradient(f: Callable[..., Any]) -> Any:
 
     @functools.wraps(f)
     def decorated(*args: Any, **kwargs: Any) -> Any:
