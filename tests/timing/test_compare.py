@@ -119,6 +119,23 @@ def test_replay_starts_from_the_same_state_and_leaves_none(record, backend):
     assert run.function("bump")["comparison"]["replayed"]
 
 
+def test_replay_never_writes_the_scripts_files(record, tmp_path):
+    script = """
+        import tensorflow as tf
+
+        @tf.function
+        def logged(x):
+            with open("log.txt", "a") as log:
+                log.write("body\\n")
+            return x + 1
+
+        logged(tf.ones([2]))
+    """
+    compared = record(script, command="compare").function("logged")["comparison"]
+    assert not compared["replayed"] and "writes files" in compared["notes"][-1]
+    assert (tmp_path / "log.txt").read_text() == "body\nbody\n"
+
+
 @pytest.mark.parametrize("backend", BOTH)
 def test_a_failed_eager_run_keeps_the_graph_run(record, backend):
     script = """

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 FEW_CALLS = 12
 MIN_ROUNDS, MAX_ROUNDS = 5, 40
 BUDGET_NS = 1_000_000_000
-MAX_CALL_NS = 10_000_000_000
+MAX_CALL_NS = 4_000_000_000
 
 # Ops whose effect is not in a variable, by the start of their type, and what each does.
 UNRESTORABLE = {
@@ -34,6 +34,10 @@ UNRESTORABLE = {
     "it talks to other workers": ("Collective", "Send", "Recv"),
 }
 OUTSIDE_EVENTS = ("socket.", "subprocess.", "os.system", "os.remove", "os.rename", "os.mkdir", "shutil.")
+
+
+class ReachesOutside(BaseException):
+    """Not an Exception, which the body might catch."""
 
 
 class Candidate:
@@ -56,7 +60,8 @@ class Replayer(Observer):
         self._recording = recording
         self._tensorflow: Any = None
         self._candidates: dict[int, Candidate | None] = collections.defaultdict(Candidate)
-        sys.addaudithook(self._audit)
+        self._guarding = False
+        self._hooked = False
 
     def tensorflow_imported(self, tensorflow: Any) -> None:
         self._tensorflow = tensorflow
@@ -113,11 +118,17 @@ class Replayer(Observer):
             return {"refused": "the script may still be running"}
         if candidate.refused or candidate.call is None:
             return {"refused": candidate.refused or "it cannot be called again"}
+        if not self._hooked:
+            # Only now: a hook cannot be removed, and would slow every `id()` of the calls that the script made.
+            sys.addaudithook(self._audit)
+            self._hooked = True
         final = self._snapshot(candidate)
         try:
             with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
                 return self._time_both(candidate)
-        except Exception as error:
+        except ReachesOutside:
+            return {"refused": "its Python code writes files or reaches other processes"}
+        except (Exception, SystemExit) as error:
             return {"refused": f"repeating the call raised {type(error).__name__}"}
         finally:
             restore(final)
@@ -138,49 +149,36 @@ class Replayer(Observer):
 
     def _time(self, callee: Any, args: Any, kwargs: Any, eagerly: bool) -> int:
         config = self._tensorflow.config
+        on_gpu = self._recording.options.device != "cpu" and config.list_logical_devices("GPU")
+        synchronize = self._tensorflow.test.experimental.sync_devices if on_gpu else lambda: None
         before = config.functions_run_eagerly()
         config.run_functions_eagerly(eagerly)
+        self._guarding = eagerly
         try:
-            self._synchronize()
+            synchronize()
             start = time.monotonic_ns()
             callee(*args, **kwargs)
-            self._synchronize()
+            synchronize()
             return time.monotonic_ns() - start
         finally:
+            self._guarding = False
             config.run_functions_eagerly(before)
-
-    def _synchronize(self) -> None:
-        if self._recording.options.device == "gpu" or self._tensorflow.config.list_logical_devices("GPU"):
-            self._tensorflow.test.experimental.sync_devices()
 
     def _snapshot(self, candidate: Candidate) -> list[tuple[Any, Any]]:
         with self._tensorflow.init_scope():
             return [(variable, variable.numpy()) for variable in candidate.variables.values()]
 
     def _audit(self, event: str, arguments: tuple) -> None:
-        """A body that reaches outside the process once, while it is traced, would do so at every eager replay."""
-        if event != "open" and not event.startswith(OUTSIDE_EVENTS):
+        """Stops a replayed body before it writes a file or reaches another process."""
+        if not self._guarding or not (event == "open" or event.startswith(OUTSIDE_EVENTS)):
             return
-        trace = self._recording.current_trace()
-        if trace is None or (event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)):
+        if event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
             return
-        if not self._is_users_doing():
-            return
-        while trace.parent is not None:
-            trace = trace.parent
-        candidate = self._candidates[trace.owner.function]
-        if candidate is not None:
-            candidate.refused = "its Python code writes files or reaches other processes"
-
-    def _is_users_doing(self) -> bool:
-        """False for the files that AutoGraph and `import` write for themselves."""
-        frame: Any = sys._getframe(2)
-        while frame is not None and not self._recording.sites.locate(frame):
-            file = frame.f_code.co_filename
-            if "importlib" in file or f"{os.sep}pyct{os.sep}" in file:
-                return False
+        frame: Any = sys._getframe(1)
+        while frame is not None and "importlib" not in frame.f_code.co_filename:  # Which writes bytecode files.
+            if self._recording.sites.locate(frame):
+                raise ReachesOutside
             frame = frame.f_back
-        return True
 
 
 def restore(state: list[tuple[Any, Any]]) -> None:
