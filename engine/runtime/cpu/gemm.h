@@ -4,8 +4,7 @@
 
 namespace tfscope::cpu {
 
-/// Computes the product, on several threads if it is large. The result does not depend on how many there are.
-/// For float and double.
+/// Computes the product, on several threads if it is large. For float and double.
 template <typename T>
 void gemm(const Product<T>& product);
 

@@ -29,6 +29,27 @@ const ConvolutionFamily& familyOf(const OpContext& c) {
     return *static_cast<const ConvolutionFamily*>(c.op().data);
 }
 
+/// Most runs of a patch are a few dozen bytes, for which a call to memcpy costs more than the copy.
+template <class T>
+[[gnu::always_inline]] inline void copyShortRun(T* to, const T* from, int64_t length) {
+    constexpr int64_t chunk = 16 / sizeof(T);
+    if (length > 4 * chunk) {
+        std::memcpy(to, from, length * sizeof(T));
+    } else if (length >= chunk) {
+#pragma GCC unroll 4
+        for (int64_t part = 0; part < 4; ++part) {
+            const int64_t at = std::min(part * chunk, length - chunk);
+            std::memcpy(to + at, from + at, chunk * sizeof(T));
+        }
+    } else {
+#pragma GCC unroll 4
+        for (int64_t part = 0; part < chunk - 1; ++part) {
+            const int64_t at = std::min(part, length - 1);
+            to[at] = from[at];
+        }
+    }
+}
+
 struct Convolution : Window {
     Convolution(const OpContext& c, const Shape& images, const Shape& filter)
         : Window(c, images, withRank(filter, 4, "the filter")[0], filter.dim(1)), depth(filter.dim(2)),
@@ -56,8 +77,9 @@ struct Convolution : Window {
     /// Calls run(offset in the block of patches, offset in the images or -1 for padding, length) over the patches of
     /// pixels [first, last) and one group.
     template <class Run>
-    void forEachRun(int64_t first, int64_t last, int64_t group, const Run& run) const {
+    [[gnu::always_inline]] void forEachRun(int64_t first, int64_t last, int64_t group, const Run& run) const {
         const int64_t lineLength = columns.taps * depth;
+        const int64_t patchLength = patchSize();
         const bool linesAreRuns = groups == 1 && columns.dilation == 1;
         for (int64_t pixel = first; pixel < last;) {
             const int64_t line = pixel / columns.output;
@@ -68,11 +90,12 @@ struct Convolution : Window {
                 const int64_t imageRow =
                     (line / rows.output * rows.input + y) * columns.input * channels + group * depth;
                 int64_t at = (pixel - first) * patchSize() + tapY * lineLength;
-                for (int64_t column = begin; column < end; ++column, at += patchSize()) {
-                    const int64_t left = columns.source(column, 0);
-                    if (!rows.contains(y)) {
+                const bool inside = rows.contains(y);
+                int64_t left = columns.source(begin, 0);
+                for (int64_t column = begin; column < end; ++column, at += patchLength, left += columns.stride) {
+                    if (!inside) {
                         run(at, -1, lineLength);
-                    } else if (linesAreRuns && left >= 0 && left + columns.taps <= columns.input) {
+                    } else if (linesAreRuns && left >= 0 && left + columns.taps <= columns.input) [[likely]] {
                         run(at, imageRow + left * channels, lineLength);
                     } else {
                         for (int64_t tapX = 0; tapX < columns.taps; ++tapX) {
@@ -92,10 +115,8 @@ struct Convolution : Window {
         Convolution(*this).forEachRun(first, last, group, [=](int64_t to, int64_t from, int64_t length) {
             if (from < 0)
                 std::memset(patches + to, 0, length * sizeof(T));
-            else if (length == 1)
-                patches[to] = images[from];
             else
-                std::memcpy(patches + to, images + from, length * sizeof(T));
+                copyShortRun(patches + to, images + from, length);
         });
     }
 

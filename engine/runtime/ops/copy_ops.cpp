@@ -4,6 +4,8 @@
 #include "runtime/ops/tensor_moves.h"
 #include "runtime/ops/value_math.h"
 
+#include <algorithm>
+
 namespace tfscope::runtime::ops {
 namespace {
 
@@ -14,7 +16,9 @@ Shape withOneAxisPerEntry(const Shape& shape, int64_t entries) {
 
 void tileShape(ShapeContext& c) {
     Shape shape = withOneAxisPerEntry(c.shape(0), withRank(c.shape(1), 1, "multiples")[0]);
-    const Shape multiples = shapeFromInput(c, 1);
+    // TensorFlow takes -1 for unknown here, and rejects it only in the run.
+    const std::optional<Dims> given = knownIntegers(c, 1);
+    const Shape multiples = given && std::ranges::count(*given, -1) == 0 ? shapeFromInput(c, 1) : c.valueAsShape(1);
     for (int axis = 0; axis < shape.rank(); ++axis)
         shape[axis] = multiplyDims(shape[axis], multiples.dim(axis));
     c.set(0, std::move(shape));
@@ -27,6 +31,8 @@ void tileKernel(KernelContext& c) {
     Dims sizes;
     Dims steps;
     for (int axis = 0; axis < x.rank(); ++axis) {
+        if (c.input(1).integerAt(axis) < 0)
+            fail("a tensor cannot be tiled {} times", c.input(1).integerAt(axis));
         sizes.append(Dims{c.input(1).integerAt(axis), x.dim(axis)});
         steps.append(Dims{0, own[axis]});
     }
@@ -198,7 +204,14 @@ void defineCopyOps() {
         .types("Tlen", kIndexTypes, DType::Int64)
         .attr("seq_dim", AttrKind::Int)
         .attr("batch_dim", 0)
-        .shape(shapeOfFirstInput)
+        .shape([](ShapeContext& c) {
+            Shape shape = c.shape(0);
+            if (shape.hasRank()) {
+                int64_t& batch = shape[normalAxis(c.attr("batch_dim").integer(), shape.rank())];
+                batch = mergeDims(batch, withRank(c.shape(1), 1, "the lengths")[0]);
+            }
+            c.set(0, std::move(shape));
+        })
         .kernel(reverseSequenceKernel)
         .gradient(selfInverseGradient);
     defineOp("Roll(input: T, shift: Tshift, axis: Taxis) -> (output: T)")

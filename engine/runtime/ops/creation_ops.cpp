@@ -30,8 +30,7 @@ int64_t stepsInRange(T start, T limit, T delta) {
 void rangeShape(ShapeContext& c) {
     Tensor bounds[3];
     for (int input = 0; input < 3; ++input) {
-        if (c.shape(input).rank() > 1 || c.shape(input).elementCount() > 1 || c.shape(input).elementCount() == 0)
-            fail("the bounds and step of a range must be scalars, but one has shape {}", c.shape(input));
+        withRank(c.shape(input), 0, c.op().inputs[input].name);
         bounds[input] = c.constant(input);
     }
     c.set(0, {kUnknownDim});

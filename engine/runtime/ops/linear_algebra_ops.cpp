@@ -170,7 +170,7 @@ Value diagonalMatrices(const Value& diagonals) {
 
 /// 1 / x, but 0 at 0: the gaps between equal eigenvalues contribute nothing.
 Value guardedReciprocal(const Value& x) {
-    return x / (x * x + 1e-20);
+    return call("DivNoNan", scalarOf(x.dtype(), 1), x);
 }
 
 Value gapsBetween(const Value& values) {

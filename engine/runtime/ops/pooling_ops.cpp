@@ -115,7 +115,8 @@ void maxPoolGradientKernel(KernelContext& c) {
     const Tensor maxima = poolable(c.input(1));
     const Pooling pooling(c, images.shape());
     mergeShapes(mergeShapes(maxima.shape(), c.input(2).shape()), pooling.pooledShape());
-    Tensor pending = writable(poolable(c.take(2)));
+    Tensor pending = poolable(c.take(2));
+    pending = writable(std::move(pending));
     Tensor result(images.dtype(), images.shape());
     visitFloat(images.dtype(), [&]<class T>(T) {
         const auto route = cpu::loopsOf<T>().routeToMatches;

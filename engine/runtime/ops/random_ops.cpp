@@ -9,6 +9,7 @@
 
 #include <sys/random.h>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <tuple>
@@ -96,7 +97,10 @@ void shuffleKernel(KernelContext& c) {
 }
 
 void sampleShape(ShapeContext& c) {
-    c.set(0, shapeFromInput(c, 0));
+    withRank(c.shape(0), 1, "the shape");
+    const std::optional<Dims> sizes = knownIntegers(c, 0);
+    // TensorFlow takes -1 for unknown here, and rejects it only in the run.
+    c.set(0, sizes && std::ranges::count(*sizes, -1) == 0 ? shapeFromInput(c, 0) : c.valueAsShape(0));
 }
 
 void integerSampleShape(ShapeContext& c) {

@@ -23,7 +23,7 @@ void reshapeAsInferred(KernelContext& c) {
 }
 
 void defineIdentityOps() {
-    defineOp("Snapshot(input: T) -> (output: T)").shape(forwardShape).kernel(forwardInput).gradient(passGradient);
+    defineOp("Snapshot(input: T) -> (output: T)").shape(forwardShape).kernel(forwardInput);
     defineOp("StopGradient(input: T) -> (output: T)").shape(forwardShape).kernel(forwardInput).noGradient();
     defineOp("EnsureShape(input: T) -> (output: T)")
         .attr("shape", AttrKind::Shape)
@@ -107,11 +107,17 @@ void defineShapeQueries() {
         .noGradient();
 }
 
-void reshapeShape(ShapeContext& c) {
-    if (c.shape(1).rank() > 1)
-        fail("the new shape must be a vector, but its own shape is {}", c.shape(1));
-    const std::optional<Dims> given = knownIntegers(c, 1);
-    Shape shape = given ? Shape(*given) : c.valueAsShape(1);
+/// The product of the dimensions that are known and not 0.
+int64_t nonzeroProduct(const Shape& sizes) {
+    int64_t product = 1;
+    for (const int64_t size : sizes)
+        product = multiplyDims(product, std::max<int64_t>(size, 1));
+    return product;
+}
+
+/// Works out the dimension that is -1, if the number of elements is known.
+Shape completedShape(const Shape& from, Shape shape) {
+
     int open = -1;
     int openCount = 0;
     int64_t others = 1;
@@ -125,28 +131,35 @@ void reshapeShape(ShapeContext& c) {
             others = multiplyDims(others, shape[axis]);
         }
     }
-    const int64_t count = c.shape(0).elementCount();
+    const int64_t count = from.elementCount();
     if (shape.hasRank() && count >= 0 && openCount <= 1) {
         if (openCount == 0 || others == 0 ? count != others : count % others != 0)
-            fail("the {} elements of shape {} do not fit shape {}", count, c.shape(0), shape);
+            fail("the {} elements of shape {} do not fit shape {}", count, from, shape);
         if (openCount == 1 && others != 0)
             shape[open] = count / others;
+    } else if (shape.hasRank() && openCount == 0 && std::ranges::count(from, kUnknownDim) == 1) {
+        if (const int64_t known = nonzeroProduct(from); others % known != 0)
+            fail("no tensor of shape {} fits shape {}", from, shape);
     }
-    c.set(0, std::move(shape));
+    return shape;
+}
+
+void reshapeShape(ShapeContext& c) {
+    withRank(c.shape(1), 1, "the new shape");
+    const std::optional<Dims> given = knownIntegers(c, 1);
+    c.set(0, completedShape(c.shape(0), given ? Shape(*given) : c.valueAsShape(1)));
 }
 
 void reshapeKernel(KernelContext& c) {
-    Shape shape = c.inferredShape(0);
+    // Only the kernel takes a scalar for a shape of one axis, as in TensorFlow.
+    if (c.input(1).rank() > 1)
+        fail("the new shape must be a vector, but its own shape is {}", c.input(1).shape());
+    Shape shape = completedShape(c.input(0).shape(), c.input(1).integers());
     if (std::ranges::count(shape, kUnknownDim) > 1)
         fail("only one dimension of the new shape can be -1, but it is {}", shape);
     // Beside a 0, the open dimension takes up what the nonzero ones leave.
     if (int64_t* open = std::ranges::find(shape.dims(), kUnknownDim); open != shape.end()) {
-        const auto nonzeroProduct = [](const Shape& sizes) {
-            int64_t product = 1;
-            for (const int64_t size : sizes)
-                product = multiplyDims(product, std::max<int64_t>(size, 1));
-            return product;
-        };
+
         *open = nonzeroProduct(c.input(0).shape()) / nonzeroProduct(shape);
     }
     c.set(0, c.take(0).reshaped(shape));

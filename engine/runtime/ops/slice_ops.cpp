@@ -61,7 +61,7 @@ void takeRange(Selection& selection, int64_t size, std::optional<int64_t> begin,
     selection.take(first, stride, empty ? 0 : distance / stride + (distance % stride != 0));
 }
 
-/// `bounds` are begin, end and strides; the first two may be unknown, as may the shape's dimensions.
+/// `begin` and `end` may be unknown, as may the shape's dimensions.
 Selection selectStrided(const OpContext& c, const Shape& shape, const Tensor& begin, const Tensor& end,
                         const Tensor& strides) {
     const int64_t count = strides.size();

@@ -129,8 +129,9 @@ void packBlock(MatrixView<T> b, int64_t depth, int64_t width, T* block) {
         packPanel(b.from(0, column), depth, std::min<int64_t>(panelWidth<T>, width - column), block + column * depth);
 }
 
+/// Static, because GCC exports the guard of a thread_local in any other template, and modules would then share it.
 template <typename T>
-T* packingSpace() {
+static T* packingSpace() {
     struct alignas(64) Space {
         T values[blockDepth * blockWidth<T>];
     };
@@ -155,10 +156,12 @@ void multiplyBlock(const Product<T>& p, int64_t column, int64_t width, int64_t l
     const MatrixView<T> b = p.b.from(level, column);
     // Packing pays only if the block is read several times and does not already sit in the L1 cache.
     const bool small = p.m <= tileRows || depth * b.rowStep * static_cast<int64_t>(sizeof(T)) <= 20480;
-    const bool inPlace = small && b.columnStep == 1 && width % lanes<T> == 0;
-    T* block = inPlace ? nullptr : packingSpace<T>();
+    // A last panel that ends within a packet is always packed, since reading it in place would overrun b.
+    const int64_t whole = width % lanes<T> == 0 ? width : width - width % panelWidth<T>;
+    const int64_t inPlace = small && b.columnStep == 1 ? whole : 0;
+    T* block = inPlace < width ? packingSpace<T>() : nullptr;
     if (block)
-        packBlock(b, depth, width, block);
+        packBlock(b.from(0, inPlace), depth, width - inPlace, block);
 
     T strip[tileRows * blockDepth];
     for (int64_t row = 0; row < p.m;) {
@@ -176,8 +179,8 @@ void multiplyBlock(const Product<T>& p, int64_t column, int64_t width, int64_t l
         for (int64_t offset = 0; offset < width; offset += panelWidth<T>) {
             const Tile<T> tile{depth,
                                a,
-                               block ? block + offset * depth : b.data + offset,
-                               block ? panelWidth<T> : b.rowStep,
+                               offset < inPlace ? b.data + offset : block + (offset - inPlace) * depth,
+                               offset < inPlace ? b.rowStep : panelWidth<T>,
                                p.c + row * p.cRowStep + column + offset,
                                p.cRowStep,
                                p.accumulate || level > 0};

@@ -15,7 +15,7 @@ Name = Optional[str]
 
 
 def export_op(op_name: str, *names: str) -> Callable[..., Tensor]:
-    """Exports an op that needs no wrapper, so that calling it costs no Python frame."""
+    """Exports an op that needs no wrapper, so that calling it costs no Python frame. `name` follows its inputs."""
     return export(*names)(raw(op_name, names[0].rpartition(".")[2]))
 
 

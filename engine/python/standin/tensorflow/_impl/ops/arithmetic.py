@@ -18,8 +18,7 @@ for (
     export_op(_name, f"math.{_name.lower()}", _name.lower())
 for _name in "Ceil Digamma Erf Erfc Erfinv Expm1 Lgamma Log Log1p Ndtri Polygamma Reciprocal Rint Rsqrt Xlogy".split():
     export_op(_name, f"math.{_name.lower()}")
-export_op("Xdivy", "math.xdivy")
-export_op("Xlog1py", "math.xlog1py")
+
 export_op("Sign", "math.sign", "sign")
 export_op("Tanh", "math.tanh", "tanh", "nn.tanh")
 export_op("Sigmoid", "math.sigmoid", "sigmoid", "nn.sigmoid")
@@ -62,7 +61,7 @@ def add(x: TensorLike, y: TensorLike, name: Name = None) -> Tensor:
         return op("Add" if x.dtype == dtypes.string else "AddV2", x, y, name=name)
 
 
-@export("math.add_n", "add_n")
+@export("math.add_n", "add_n", "math.accumulate_n")
 def add_n(inputs: Iterable[TensorLike], name: Name = None) -> Tensor:
     if not isinstance(inputs, Iterable) or is_tensor(inputs) or not (terms := list(inputs)):
         raise ValueError("tf.add_n needs a list of at least one tensor.")
@@ -107,6 +106,18 @@ def divide_no_nan(x: TensorLike, y: TensorLike, name: Name = None) -> Tensor:
         return op("DivNoNan", x, y, name=name)
 
 
+@export("math.xdivy")
+def xdivy(x: TensorLike, y: TensorLike, name: Name = None) -> Tensor:
+    with scope(name, "xdivy"):
+        return op("Xdivy", x, y)
+
+
+@export("math.xlog1py")
+def xlog1py(x: TensorLike, y: TensorLike, name: Name = None) -> Tensor:
+    with scope(name, "xlog1py"):
+        return op("Xlog1py", x, y)
+
+
 @export("math.multiply_no_nan")
 def multiply_no_nan(x: TensorLike, y: TensorLike, name: Name = None) -> Tensor:
     return op("MulNoNan", x, y, name=name or "multiply_no_nan")
@@ -114,7 +125,9 @@ def multiply_no_nan(x: TensorLike, y: TensorLike, name: Name = None) -> Tensor:
 
 @export("math.reciprocal_no_nan")
 def reciprocal_no_nan(x: TensorLike, name: Name = None) -> Tensor:
-    return op("DivNoNan", 1, convert_to_tensor(x), name=name or "reciprocal_no_nan")
+    with scope(name, "reciprocal_no_nan") as name:
+        x = convert_to_tensor(x, name="x")
+        return op("DivNoNan", convert_to_tensor(1, x.dtype, name="one"), x, name=name)
 
 
 @export("math.scalar_mul", "scalar_mul")
@@ -153,6 +166,13 @@ def log_sigmoid(x: TensorLike, name: Name = None) -> Tensor:
 def erfcinv(x: TensorLike, name: Name = None) -> Tensor:
     with scope(name, "erfcinv"):
         return -op("Ndtri", 0.5 * convert_to_tensor(x, name="x")) * math.sqrt(0.5)
+
+
+@export("math.lbeta")
+def lbeta(x: TensorLike, name: Name = None) -> Tensor:
+    with scope(name, "lbeta"):
+        x = convert_to_tensor(x, name="x")
+        return op("Sum", op("Lgamma", x), [-1]) - op("Lgamma", op("Sum", x, [-1]))
 
 
 @export("math.polyval")
@@ -209,7 +229,7 @@ def angle(input: TensorLike, name: Name = None) -> Tensor:
     input = convert_to_tensor(input)
     if input.dtype.is_complex:
         return op("Angle", input, Tout=input.dtype.real_dtype, name=name)
-    return op("SelectV2", input < 0, math.pi, zeros_like(input), name=name)
+    return op("SelectV2", input < 0, convert_to_tensor(math.pi, input.dtype), zeros_like(input), name=name)
 
 
 @export("math.conj")

@@ -6,7 +6,9 @@ import math
 from typing import Any
 
 import numpy as np
+
 from tensorflow._impl.core.api import (
+    SymbolicTensor,
     Tensor,
     TensorShape,
     constant,
@@ -33,7 +35,7 @@ def _python_sizes(shape: Any) -> list[int] | None:
             raise ValueError(f"A tensor cannot be made of the partly known shape {shape}. Use tf.shape instead.")
         return shape.as_list()
     try:
-        return [size.__index__() for size in (shape if np.ndim(shape) else [shape])]
+        return [size.__index__() for size in shape] if not isinstance(shape, SymbolicTensor) else None
     except (AttributeError, NotImplementedError, TypeError, ValueError):
         return None
 
@@ -41,7 +43,9 @@ def _python_sizes(shape: Any) -> list[int] | None:
 def _filled(shape: Any, value: Any, dtype: dtypes.DType, name: Name) -> Tensor:
     eager = executing_eagerly()
     sizes = None if eager and not isinstance(shape, TensorShape) else _python_sizes(shape)
-    if sizes is None:
+    if isinstance(shape, int):
+        shape = constant([shape], name="shape_as_tensor")
+    elif sizes is None:
         shape = convert_to_tensor(shape, None if is_tensor(shape) else dtypes.int32)
         if not shape._dims:
             shape = op("Reshape", shape, [-1])
@@ -84,7 +88,11 @@ def zeros_like(input: TensorLike, dtype: DTypeLike = None, name: Name = None) ->
 def ones_like(input: TensorLike, dtype: DTypeLike = None, name: Name = None) -> Tensor:
     with scope(name, "ones_like") as name:
         input = convert_to_tensor(input, name="tensor")
-        return ones(shapes.shape(input), dtype or input.dtype, name=name)
+        known = input.shape.is_fully_defined()
+        if (executing_eagerly() or not known) and dtype in (None, input.dtype):
+            return op("OnesLike", input, name=name)
+        sizes = input.shape if known else shapes.shape(input)
+        return ones(sizes, dtype or input.dtype, name=name)
 
 
 @export("fill")
@@ -194,13 +202,18 @@ def sequence_mask(
     with scope(name, "SequenceMask"):
         lengths = convert_to_tensor(lengths)
         if maxlen is None:
-            longest = op("Max", lengths, range_(shapes.rank(lengths)))
+            axes = (
+                range_(shapes.rank(lengths))
+                if lengths.ndim is None
+                else constant(list(range(lengths.ndim)), dtypes.int32)
+            )
+            longest = op("Max", lengths, axes)
             maxlen = op("Maximum", constant(0, longest.dtype), longest)
         maxlen = convert_to_tensor(maxlen)
         if maxlen.ndim not in (0, None):
             raise ValueError(f"maxlen must be a scalar, but its shape is {maxlen.shape}.")
         positions = op("Range", constant(0, maxlen.dtype), maxlen, constant(1, maxlen.dtype))
-        mask = positions < shapes.cast(shapes.expand_dims(lengths, -1), maxlen.dtype)
+        mask = positions < op("Cast", shapes.expand_dims(lengths, -1), DstT=maxlen.dtype)
         return shapes.cast(mask, dtype or dtypes.bool)
 
 

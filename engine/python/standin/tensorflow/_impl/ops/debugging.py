@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any, Callable
 
 import numpy as np
+
 from tensorflow._impl.core.api import (
     Tensor,
     convert_to_tensor,
@@ -19,11 +20,14 @@ from tensorflow._impl.core.api import (
 )
 from tensorflow._impl.exports import export
 from tensorflow._impl.ops import shapes
-from tensorflow._impl.ops.arguments import DTypeLike, Name, TensorLike, export_op, static_int
+from tensorflow._impl.ops.arguments import DTypeLike, Name, TensorLike, static_int
 from tensorflow._impl.ops.arithmetic import abs_
 from tensorflow._impl.ops.reductions import reduce_all, reduce_any
 
-check_numerics = export_op("CheckNumerics", "debugging.check_numerics")
+
+@export("debugging.check_numerics")
+def check_numerics(tensor: TensorLike, message: str, name: Name = None) -> Tensor:
+    return op("CheckNumerics", tensor, message=message, name=name)
 
 
 @export("debugging.Assert", "Assert")

@@ -7,7 +7,8 @@ import numbers
 from typing import Any
 
 import numpy as np
-from tensorflow._impl.core.api import Tensor, Variable, convert_to_tensor, dtypes, is_tensor, op, scope
+
+from tensorflow._impl.core.api import Tensor, Variable, constant, convert_to_tensor, dtypes, is_tensor, op, scope
 from tensorflow._impl.exports import export, unsupported
 from tensorflow._impl.ops import shapes
 from tensorflow._impl.ops.arguments import Name, TensorLike, export_op, positive_axis, static_int
@@ -36,6 +37,16 @@ def _checked_index(index: Any) -> Any:
     return index
 
 
+def _slice_bounds(entry: builtins.slice) -> list[Any]:
+    """Start, stop and step. If one is a tensor, the others become tensors of its dtype."""
+    parts = [
+        default if part is None else _checked_index(part)
+        for part, default in ((entry.start, 0), (entry.stop, 0), (entry.step, 1))
+    ]
+    dtype = next((part.dtype for part in parts if isinstance(part, Tensor)), None)
+    return [constant(part, dtype) if dtype and isinstance(part, int) else part for part in parts]
+
+
 def _is_mask(key: Any) -> bool:
     return isinstance(key, bool) or (isinstance(key, (Tensor, np.ndarray)) and key.dtype.name == "bool")
 
@@ -56,22 +67,24 @@ def get_item(tensor: TensorLike, key: Any) -> Tensor:
         if isinstance(entry, builtins.slice):
             masks[no_begin] |= bit * (entry.start is None)
             masks[no_end] |= bit * (entry.stop is None)
-            parts = ((entry.start, 0), (entry.stop, 0), (entry.step, 1))
-            bounds.append([default if part is None else _checked_index(part) for part, default in parts])
+            bounds.append(_slice_bounds(entry))
         elif entry is Ellipsis or entry is None:
             masks[new_axis if entry is None else ellipsis] |= bit
             bounds.append([0, 0, 1])
         else:
             masks[shrink] |= bit
             entry = _checked_index(entry)
-            bounds.append([entry, entry + 1, 1])
+            is_unusual = isinstance(entry, Tensor) and entry.dtype != dtypes.int32
+            bounds.append([entry, entry + 1, constant(1, entry.dtype) if is_unusual else 1])
 
     with scope("strided_slice") as name:
         vectors = [stack(list(column)) for column in zip(*bounds)] or [np.zeros(0, np.int32)] * 3
         if bounds and len({vector.dtype for vector in vectors}) > 1:
             widest = max((vector.dtype for vector in vectors), key=lambda dtype: dtype.size)
             vectors = [shapes.cast(vector, widest) for vector in vectors]
-        return strided_slice(tensor, *vectors, *masks, variable, name)
+        begin, end, strides = vectors
+        flags = masks[no_begin], masks[no_end], masks[ellipsis], masks[new_axis], masks[shrink]
+        return strided_slice(tensor, begin, end, strides, *flags, variable, name)
 
 
 @export("strided_slice")

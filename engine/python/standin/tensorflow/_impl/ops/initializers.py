@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+
 from tensorflow._impl.core.api import Tensor, as_shape, constant, dtypes
 from tensorflow._impl.exports import export
 from tensorflow._impl.ops import creation, random, stateless

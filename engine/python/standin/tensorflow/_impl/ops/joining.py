@@ -6,7 +6,8 @@ import numbers
 from typing import Any
 
 import numpy as np
-from tensorflow._impl.core.api import Tensor, convert_to_tensor, dtypes, errors, is_tensor, op, scope
+
+from tensorflow._impl.core.api import Tensor, convert_to_tensor, dtypes, errors, is_tensor, nest, op, scope
 from tensorflow._impl.exports import export
 from tensorflow._impl.ops import shapes
 from tensorflow._impl.ops.arguments import Name, TensorLike, export_op, positive_axis, static_int
@@ -15,7 +16,7 @@ from tensorflow._impl.ops.creation import range_
 tile = export_op("Tile", "tile")
 export_op("ReverseV2", "reverse")
 export_op("Roll", "roll")
-export_op("DynamicPartition", "dynamic_partition")
+
 export_op("DynamicStitch", "dynamic_stitch")
 
 
@@ -74,6 +75,11 @@ def split(
     return op("SplitV", value, sizes, axis, num_split=num, name=name)
 
 
+@export("dynamic_partition")
+def dynamic_partition(data: TensorLike, partitions: TensorLike, num_partitions: int, name: Name = None) -> list[Tensor]:
+    return op("DynamicPartition", data, partitions, num_partitions=num_partitions, name=name)
+
+
 @export("pad")
 def pad(
     tensor: TensorLike, paddings: TensorLike, mode: str = "CONSTANT", constant_values: TensorLike = 0, name: Name = None
@@ -84,8 +90,17 @@ def pad(
     if mode != "CONSTANT":
         raise ValueError(f"The mode must be CONSTANT, REFLECT or SYMMETRIC, not {mode!r}.")
     if not is_tensor(constant_values) and np.ndim(constant_values) == 0 and not constant_values:
-        return op("Pad", tensor, paddings, name=name)
-    return op("PadV2", tensor, paddings, constant_values, name=name)
+        padded = op("Pad", tensor, paddings, name=name)
+    else:
+        padded = op("PadV2", tensor, paddings, constant_values, name=name)
+    # Axes whose amounts are plain numbers have a known size even if another axis's amounts are tensors.
+    if padded.ndim and None in padded._dims and isinstance(paddings, (list, tuple)):
+        amounts = [None if any(map(is_tensor, nest.flatten(pair))) else sum(pair) for pair in paddings]
+        sizes = padded.op.inputs[0]._dims or ()
+        padded.set_shape(
+            [None if size is None or more is None else size + more for size, more in zip(sizes, amounts)] or None
+        )
+    return padded
 
 
 @export("reverse_sequence")
@@ -125,4 +140,5 @@ def repeat(input: TensorLike, repeats: TensorLike, axis: int | None = None, name
             positions = range_(op("Sum", repeats, 0))
             sources = op("UpperBound", ends[None], positions[None])[0]
             sources.set_shape([None])
-        return op("GatherV2", input, sources, axis)
+        # Counted from the end, even the first axis gets a dense gradient.
+        return op("GatherV2", input, sources, axis - shapes.rank(input) if input.ndim is None else axis - input.ndim)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
+
 from tensorflow._impl.core.api import Tensor, convert_to_tensor, dtypes, op, scope
 from tensorflow._impl.exports import export
 from tensorflow._impl.ops import shapes
@@ -16,9 +17,8 @@ from tensorflow._impl.ops.reductions import reduce_max, reduce_prod, reduce_sum
 
 export_op("MatrixBandPart", "linalg.band_part")
 export_op("MatrixDeterminant", "linalg.det")
-export_op("MatrixInverse", "linalg.inv")
+
 cholesky = export_op("Cholesky", "linalg.cholesky")
-solve = export_op("MatrixSolve", "linalg.solve")
 
 
 class Qr(NamedTuple):
@@ -121,6 +121,16 @@ def slogdet(input: TensorLike, name: Name = None) -> LogMatrixDeterminant:
 def logdet(matrix: TensorLike, name: Name = None) -> Tensor:
     with scope(name, "logdet"):
         return 2.0 * reduce_sum(op("Log", diag_part(cholesky(matrix))), [-1])
+
+
+@export("linalg.inv")
+def inv(input: TensorLike, adjoint: bool = False, name: Name = None) -> Tensor:
+    return op("MatrixInverse", input, adjoint=adjoint, name=name)
+
+
+@export("linalg.solve")
+def solve(matrix: TensorLike, rhs: TensorLike, adjoint: bool = False, name: Name = None) -> Tensor:
+    return op("MatrixSolve", matrix, rhs, adjoint=adjoint, name=name)
 
 
 @export("linalg.triangular_solve")

@@ -16,7 +16,7 @@ from tensorflow._impl.ops.creation import zeros_like
 from tensorflow._impl.ops.indexing import gather
 from tensorflow._impl.ops.joining import concat
 from tensorflow._impl.ops.norms import clip_by_norm
-from tensorflow._impl.ops.reductions import reduce_mean
+from tensorflow._impl.ops.reductions import reduce_logsumexp, reduce_mean, reduce_sum
 from tensorflow._impl.ops.stateless import stateless_uniform
 
 relu = export_op("Relu", "nn.relu")
@@ -44,8 +44,9 @@ def gelu(features: TensorLike, approximate: bool = False, name: Name = None) -> 
         if not x.dtype.is_floating:
             raise ValueError(f"tf.nn.gelu needs floats, not {x.dtype.name}.")
         if approximate:
-            return 0.5 * x * (1.0 + op("Tanh", math.sqrt(2 / math.pi) * (x + 0.044715 * op("Pow", x, 3))))
-        return 0.5 * x * (1.0 + op("Erf", x / math.sqrt(2)))
+            cubic = shapes.cast(0.044715, x.dtype)
+            return 0.5 * x * (1.0 + op("Tanh", math.sqrt(2 / math.pi) * (x + cubic * op("Pow", x, 3))))
+        return 0.5 * x * op("Erfc", -x * shapes.cast(math.sqrt(0.5), x.dtype))
 
 
 @export("nn.silu", "nn.swish")
@@ -56,9 +57,9 @@ def silu(features: TensorLike, beta: TensorLike = 1.0) -> Tensor:
 
 @export("nn.crelu")
 def crelu(features: TensorLike, axis: int = -1, name: Name = None) -> Tensor:
-    with scope(name, "CRelu"):
+    with scope(name, "CRelu") as name:
         x = convert_to_tensor(features, name="features")
-        return relu(concat([x, -x], axis))
+        return relu(concat([x, -x], axis, name))
 
 
 @export("nn.bias_add")
@@ -72,11 +73,12 @@ def bias_add(value: TensorLike, bias: TensorLike, data_format: str | None = None
 
 def _along_last_axis(op_name: str, logits: TensorLike, axis: TensorLike, name: Name) -> Tensor:
     logits = convert_to_tensor(logits)
-    axis = -1 if axis is None else static_int(axis)
+    given, axis = axis, -1 if axis is None else static_int(axis)
     if axis == -1 or (logits.ndim is not None and axis == logits.ndim - 1):
         return op(op_name, logits, name=name)
     if axis is None or logits.ndim is None:
-        raise unsupported("a softmax whose axis only the run can place")
+        logarithms = logits - reduce_logsumexp(logits, given, keepdims=True)
+        return op("Exp" if op_name == "Softmax" else "Identity", logarithms, name=name)
     order = list(range(logits.ndim))
     if not -logits.ndim <= axis < logits.ndim:
         raise errors.InvalidArgumentError(None, None, f"Axis {axis} does not exist in shape {logits.shape}.")
@@ -117,6 +119,7 @@ def softmax_cross_entropy_with_logits(
 def sparse_softmax_cross_entropy_with_logits(labels: TensorLike, logits: TensorLike, name: Name = None) -> Tensor:
     with scope(name, "SparseSoftmaxCrossEntropyWithLogits"):
         labels, logits = convert_to_tensor(labels), convert_to_tensor(logits)
+        label_shape = shapes.shape(labels)
         known = labels._dims is not None and logits._dims is not None
         if (
             logits.ndim == 0
@@ -133,10 +136,10 @@ def sparse_softmax_cross_entropy_with_logits(labels: TensorLike, logits: TensorL
         op_name = "SparseSoftmaxCrossEntropyWithLogits"
         if logits.ndim == 2:
             return op(op_name, logits, labels)[0]
-        return shapes.reshape(op(op_name, _as_rows(logits), shapes.reshape(labels, [-1]))[0], shapes.shape(labels))
+        return shapes.reshape(op(op_name, _as_rows(logits), shapes.reshape(labels, [-1]))[0], label_shape)
 
 
-def _logistic_arguments(labels: TensorLike, logits: TensorLike) -> tuple[Tensor, Tensor]:
+def _labels_and_logits(labels: TensorLike, logits: TensorLike) -> tuple[Tensor, Tensor]:
     if labels is None or logits is None:
         raise ValueError("Both labels and logits are needed.")
     logits, labels = convert_to_tensor(logits, name="logits"), convert_to_tensor(labels, name="labels")
@@ -150,7 +153,7 @@ def sigmoid_cross_entropy_with_logits(
     labels: TensorLike = None, logits: TensorLike = None, name: Name = None
 ) -> Tensor:
     with scope(name, "logistic_loss") as name:
-        labels, x = _logistic_arguments(labels, logits)
+        labels, x = _labels_and_logits(labels, logits)
         # max(x, 0) - x z + log(1 + exp(-|x|)), by selections, which unlike max and abs have the right gradient at 0.
         zero = zeros_like(x)
         positive = x >= zero
@@ -163,8 +166,45 @@ def weighted_cross_entropy_with_logits(
     labels: TensorLike, logits: TensorLike, pos_weight: TensorLike, name: Name = None
 ) -> Tensor:
     with scope(name, "logistic_loss") as name:
-        labels, x = _logistic_arguments(labels, logits)
+        labels, x = _labels_and_logits(labels, logits)
         return add((1 - labels) * x, (1 + (pos_weight - 1) * labels) * op("Softplus", -x), name=name)
+
+
+@export("nn.log_poisson_loss")
+def log_poisson_loss(
+    targets: TensorLike, log_input: TensorLike, compute_full_loss: bool = False, name: Name = None
+) -> Tensor:
+    with scope(name, "log_poisson_loss"):
+        counts, log_rate = _labels_and_logits(targets, log_input)
+        loss = op("Exp", log_rate) - log_rate * counts
+        if not compute_full_loss:
+            return loss
+        stirling = counts * op("Log", counts) - counts + 0.5 * op("Log", 2 * math.pi * counts)
+        return loss + op("SelectV2", (counts >= 0) & (counts <= 1), zeros_like(counts), stirling)
+
+
+@export("nn.compute_average_loss")
+def compute_average_loss(
+    per_example_loss: TensorLike, sample_weight: TensorLike = None, global_batch_size: TensorLike = None
+) -> Tensor:
+    loss = convert_to_tensor(per_example_loss)
+    if sample_weight is not None:
+        loss = loss * shapes.cast(sample_weight, loss.dtype)
+    count = shapes.shape(loss)[0] if global_batch_size is None else global_batch_size
+    return op("DivNoNan", reduce_sum(loss), shapes.cast(count, loss.dtype))
+
+
+@export("nn.weighted_moments")
+def weighted_moments(
+    x: TensorLike, axes: TensorLike, frequency_weights: TensorLike, keepdims: bool = False, name: Name = None
+) -> tuple[Tensor, Tensor]:
+    with scope(name, "weighted_moments"):
+        x = convert_to_tensor(x, name="x")
+        weights = shapes.cast(frequency_weights, x.dtype) + zeros_like(x)
+        total = reduce_sum(weights, axes, keepdims=True)
+        mean = op("DivNoNan", reduce_sum(weights * x, axes, keepdims=True), total)
+        variance = op("DivNoNan", reduce_sum(weights * op("SquaredDifference", x, mean), axes, keepdims=True), total)
+        return (mean, variance) if keepdims else (shapes.squeeze(mean, axes), shapes.squeeze(variance, axes))
 
 
 @export("nn.moments")
@@ -201,7 +241,7 @@ def batch_normalization(
 
 
 def _dropped(x: TensorLike, rate: TensorLike, noise_shape: TensorLike, uniform: Callable[..., Tensor]) -> Tensor:
-    if isinstance(rate, numbers.Real) and not 0 <= rate < 1:
+    if isinstance(rate, numbers.Real) and not 0 <= float(rate) < 1:
         raise ValueError(f"The dropout rate must lie in [0, 1), but it is {rate}.")
     x = convert_to_tensor(x, name="x")
     if not x.dtype.is_floating:

@@ -112,14 +112,14 @@ def clip_by_global_norm(
     t_list: Sequence[TensorLike], clip_norm: TensorLike, use_norm: TensorLike = None, name: Name = None
 ) -> tuple[list[Any], Tensor]:
     length = global_norm(t_list, name) if use_norm is None else use_norm
-    with scope(name, "clip_by_global_norm"):
+    with scope(name, "clip_by_global_norm") as prefix:
         length = length if is_tensor(length) else convert_to_tensor(length)
         scale = clip_norm * op("Minimum", 1.0 / length, constant(1.0, length.dtype) / clip_norm)
         # An infinite norm makes every result NaN, so that the fault shows.
         scale = scale + (length - length)
 
-        def clipped(t: TensorLike) -> Any:
+        def clipped(t: TensorLike, position: int) -> Any:
             values = _values_of(t)
-            return _with_values(t, shapes.identity(values * shapes.cast(scale, values.dtype)))
+            return _with_values(t, shapes.identity(values * shapes.cast(scale, values.dtype), f"{prefix}_{position}"))
 
-        return [None if t is None else clipped(t) for t in t_list], length
+        return [None if t is None else clipped(t, position) for position, t in enumerate(t_list)], length

@@ -6,6 +6,7 @@ import numbers
 from typing import Any, Callable
 
 import numpy as np
+
 from tensorflow._impl.core.api import Tensor, convert_to_tensor, is_tensor, op, scope, set_operator
 from tensorflow._impl.ops import arithmetic, indexing, products
 from tensorflow._impl.ops.arguments import Name, TensorLike
@@ -20,7 +21,7 @@ def _applying(op_name: str) -> Binary:
 
 def _logical_or_bitwise(logical: Binary, bitwise: str) -> Binary:
     def apply(x: Tensor, y: TensorLike, name: Name) -> Tensor:
-        return logical(x, y, name=name) if x.dtype.is_bool else op(bitwise, x, y, name=name)
+        return logical(x, y, name=name) if x.dtype.is_bool else op(bitwise, x, y)
 
     return apply
 

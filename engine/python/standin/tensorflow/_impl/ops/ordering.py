@@ -24,7 +24,7 @@ class Unique(NamedTuple):
 class UniqueWithCounts(NamedTuple):
     y: Tensor
     idx: Tensor
-    count: Tensor  # type: ignore[assignment]
+    count: Tensor
 
 
 @export("math.top_k", "nn.top_k")
@@ -54,7 +54,7 @@ def _sorted_along(values: TensorLike, axis: TensorLike, direction: str, want_pos
     if direction not in ("ASCENDING", "DESCENDING"):
         raise ValueError(f"The direction must be ASCENDING or DESCENDING, not {direction!r}.")
     values = convert_to_tensor(values, name="values")
-    axis = static_int(axis)
+    axis = static_int(convert_to_tensor(axis, name="axis"))
     if axis is None:
         raise ValueError("The axis of a sort must be known while tracing.")
     order = None
@@ -67,7 +67,10 @@ def _sorted_along(values: TensorLike, axis: TensorLike, direction: str, want_pos
         # Inverting an integer's bits reverses the order and, unlike negating, cannot overflow.
         return keys if direction == "DESCENDING" else op("Invert" if keys.dtype.is_integer else "Neg", keys)
 
-    ranked = top_k(oriented(values), shapes.shape(values)[-1])
+    keys = oriented(values)
+    length = shapes.shape(keys)[-1]
+    shapes.rank(keys)  # Unused, but a node of TensorFlow's graph.
+    ranked = top_k(keys, length)
     result = ranked.indices if want_positions else oriented(ranked.values)
     return result if order is None else shapes.transpose(result, order)
 

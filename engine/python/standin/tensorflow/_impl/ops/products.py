@@ -120,8 +120,8 @@ def _parse_equation(equation: str, count: int) -> tuple[list[str], str]:
             sorted(label for label in uses if uses[label] == 1 and label != ".")
         )
     result = match[2].replace("...", ".")
-    if len(set(result)) != len(result):
-        raise ValueError(f"The result of {equation!r} names an axis twice.")
+    if len(set(result)) != len(result) or not set(result) <= {".", *uses}:
+        raise ValueError(f"The result of {equation!r} names an axis twice, or one that no operand has.")
     return terms, result
 
 

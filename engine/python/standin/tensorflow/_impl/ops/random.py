@@ -6,7 +6,7 @@ import random
 import weakref
 from typing import Any, Callable
 
-from tensorflow._impl.core.api import Tensor, convert_to_tensor, current_graph, dtypes, init_scope, is_tensor, op, scope
+from tensorflow._impl.core.api import Tensor, convert_to_tensor, current_graph, dtypes, init_scope, op, scope
 from tensorflow._impl.exports import export
 from tensorflow._impl.ops.arguments import DTypeLike, Name, TensorLike
 from tensorflow._impl.ops.arithmetic import add
@@ -58,7 +58,9 @@ def set_seed(seed: int | None) -> None:
 
 
 def shape_tensor(shape: TensorLike) -> Tensor:
-    return convert_to_tensor(shape, None if is_tensor(shape) or len(shape) else dtypes.int32, name="shape")
+    return convert_to_tensor(
+        shape, dtypes.int32 if isinstance(shape, (list, tuple)) and not shape else None, name="shape"
+    )
 
 
 def scaled_normal(
@@ -129,7 +131,7 @@ def uniform(
         if dtype.is_integer:
             return op("RandomUniformInt", sizes, low, high, name=name, **seed_attrs(seed))
         unit = op("RandomUniform", sizes, dtype=dtype, **seed_attrs(seed))
-        return unit * high if from_zero else add(unit * (high - low), low, name=name)
+        return op("Mul", unit, high) if from_zero else add(unit * (high - low), low, name=name)
 
 
 @export("random.shuffle")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Callable
 
 import numpy as np
+
 from tensorflow._impl.core.api import Tensor, constant, convert_to_tensor, dtypes, executing_eagerly, op, scope
 from tensorflow._impl.exports import export
 from tensorflow._impl.ops import arithmetic, shapes

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+
 from tensorflow._impl.core.api import (
     CompositeTensor,
     IndexedSlices,
@@ -27,7 +28,6 @@ export("newaxis")(None)
 reshape = export_op("Reshape", "reshape")
 broadcast_to = export_op("BroadcastTo", "broadcast_to")
 invert_permutation = export_op("InvertPermutation", "math.invert_permutation")
-export_op("Bitcast", "bitcast")
 
 
 @export("identity")
@@ -151,3 +151,8 @@ def saturate_cast(value: TensorLike, dtype: DTypeLike, name: Name = None) -> Ten
                     limit = np.nextafter(limit, source.as_numpy_dtype(0))
                 value = op(clip, value, limit)
         return cast(value, target, name=name)
+
+
+@export("bitcast")
+def bitcast(input: TensorLike, type: DTypeLike, name: Name = None) -> Tensor:
+    return op("Bitcast", input, type=type, name=name)

@@ -7,6 +7,7 @@ import os
 from typing import Any, Callable
 
 import numpy as np
+
 from tensorflow._impl.core.api import Tensor, Variable, constant, convert_to_tensor, dtypes, init_scope, op, scope
 from tensorflow._impl.exports import export, unsupported
 from tensorflow._impl.ops import shapes
@@ -44,15 +45,15 @@ def _position_of_seed(seed: TensorLike, alg: Any) -> Position:
 
 
 def _uniform_at(
-    position: Position, sizes: Tensor, minval: TensorLike, maxval: TensorLike, dtype: DTypeLike, name: Name
+    locate: Callable[[], Position], sizes: Tensor, minval: TensorLike, maxval: TensorLike, dtype: DTypeLike, name: Name
 ) -> Tensor:
     dtype = dtypes.as_dtype(dtype)
     if dtype.is_integer and minval is None and maxval is None:
-        return op("StatelessRandomUniformFullIntV2", sizes, *position, dtype=dtype, name=name)
+        return op("StatelessRandomUniformFullIntV2", sizes, *locate(), dtype=dtype, name=name)
     low, high = uniform_bounds(minval, maxval, dtype)
     if dtype.is_integer:
-        return op("StatelessRandomUniformIntV2", sizes, *position, low, high, name=name)
-    return add(op("StatelessRandomUniformV2", sizes, *position, dtype=dtype) * (high - low), low, name=name)
+        return op("StatelessRandomUniformIntV2", sizes, *locate(), low, high, name=name)
+    return add(op("StatelessRandomUniformV2", sizes, *locate(), dtype=dtype) * (high - low), low, name=name)
 
 
 @export("random.stateless_uniform")
@@ -67,7 +68,7 @@ def stateless_uniform(
 ) -> Tensor:
     with scope(name, "stateless_random_uniform") as name:
         sizes = shape_tensor(shape)
-        return _uniform_at(_position_of_seed(seed, alg), sizes, minval, maxval, dtype, name)
+        return _uniform_at(lambda: _position_of_seed(seed, alg), sizes, minval, maxval, dtype, name)
 
 
 def _stateless_bell(op_name: str, public_name: str, node_name: str) -> Callable[..., Tensor]:
@@ -238,7 +239,7 @@ class Generator:
     ) -> Tensor:
         with scope(name, "stateful_uniform") as name:
             sizes = shape_tensor(shape)
-            return _uniform_at(self._reserve(sizes), sizes, minval, maxval, dtype, name)
+            return _uniform_at(lambda: self._reserve(sizes), sizes, minval, maxval, dtype, name)
 
     def uniform_full_int(self, shape: TensorLike, dtype: DTypeLike = dtypes.uint64, name: Name = None) -> Tensor:
         return self.uniform(shape, None, None, dtype, name)

@@ -8,13 +8,54 @@ from tensorflow._impl.ops import shapes
 from tensorflow._impl.ops.arguments import DTypeLike, Name, TensorLike, export_op
 from tensorflow._impl.ops.creation import range_
 
-export_op("StringLower", "strings.lower")
-export_op("StringUpper", "strings.upper")
 export_op("StringStrip", "strings.strip")
-export_op("StringLength", "strings.length")
-export_op("StringJoin", "strings.join")
-export_op("AsString", "strings.as_string", "as_string")
-export_op("Substr", "strings.substr")
+
+
+@export("strings.lower")
+def lower(input: TensorLike, encoding: str = "", name: Name = None) -> Tensor:
+    return op("StringLower", input, encoding=encoding, name=name)
+
+
+@export("strings.upper")
+def upper(input: TensorLike, encoding: str = "", name: Name = None) -> Tensor:
+    return op("StringUpper", input, encoding=encoding, name=name)
+
+
+@export("strings.length")
+def length(input: TensorLike, unit: str = "BYTE", name: Name = None) -> Tensor:
+    return op("StringLength", input, unit=unit, name=name)
+
+
+@export("strings.join")
+def join(inputs: list[TensorLike], separator: str = "", name: Name = None) -> Tensor:
+    return op("StringJoin", inputs, separator=separator, name=name)
+
+
+@export("strings.substr")
+def substr(input: TensorLike, pos: TensorLike, len: TensorLike, unit: str = "BYTE", name: Name = None) -> Tensor:
+    return op("Substr", input, pos, len, unit=unit, name=name)
+
+
+@export("strings.as_string", "as_string")
+def as_string(
+    input: TensorLike,
+    precision: int = -1,
+    scientific: bool = False,
+    shortest: bool = False,
+    width: int = -1,
+    fill: str = "",
+    name: Name = None,
+) -> Tensor:
+    return op(
+        "AsString",
+        input,
+        precision=precision,
+        scientific=scientific,
+        shortest=shortest,
+        width=width,
+        fill=fill,
+        name=name,
+    )
 
 
 @export("strings.to_number")

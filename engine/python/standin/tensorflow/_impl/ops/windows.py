@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Callable
 
 import numpy as np
+
 from tensorflow._impl.core.api import Tensor, convert_to_tensor, op, scope
 from tensorflow._impl.exports import export, unsupported
 from tensorflow._impl.ops import shapes
@@ -181,8 +182,8 @@ def _transposed_convolution(spatial: int) -> None:
     export(f"nn.{public_name}")(convolve)
 
 
-def _pooling(op_name: str, public_name: str, fixed_spatial: int | None, node_name: str) -> None:
-    def pool(
+def _pooling(op_name: str, public_name: str, fixed_spatial: int | None, node_name: Name) -> Callable[..., Tensor]:
+    def slide(
         input: TensorLike, ksize: Any, strides: Any, padding: Any, data_format: str | None = None, name: Name = None
     ) -> Tensor:
         spatial = fixed_spatial or len(convert_to_tensor(input).shape) - 2
@@ -193,18 +194,64 @@ def _pooling(op_name: str, public_name: str, fixed_spatial: int | None, node_nam
             "strides": _per_axis(strides, spatial, data_format, "strides"),
             **_padding_attrs(padding, spatial, data_format),
         }
-        with scope(name, node_name) as name:
+        with scope(name, node_name or f"MaxPool{spatial}d") as name:
             return _on_images(input, spatial, data_format, lambda x: op(op_name, x, name=name, **attrs))
 
-    pool.__name__ = pool.__qualname__ = public_name
-    export(f"nn.{public_name}")(pool)
+    slide.__name__ = slide.__qualname__ = public_name
+    return export(f"nn.{public_name}")(slide)
 
 
 _transposed_convolution(1)
 _transposed_convolution(2)
-_pooling("MaxPool", "max_pool", None, "MaxPool")
+max_pool = _pooling("MaxPool", "max_pool", None, None)
 _pooling("MaxPool", "max_pool1d", 1, "MaxPool1d")
 _pooling("MaxPool", "max_pool2d", 2, "MaxPool2d")
-_pooling("AvgPool", "avg_pool", None, "AvgPool")
+avg_pool = _pooling("AvgPool", "avg_pool", None, "AvgPool")
 _pooling("AvgPool", "avg_pool1d", 1, "AvgPool1D")
 _pooling("AvgPool", "avg_pool2d", 2, "AvgPool2D")
+
+
+@export("nn.pool")
+def pool(
+    input: TensorLike,
+    window_shape: Any,
+    pooling_type: str,
+    strides: Any = None,
+    padding: Any = "VALID",
+    data_format: str | None = None,
+    dilations: Any = None,
+    name: Name = None,
+) -> Tensor:
+    if pooling_type not in ("MAX", "AVG"):
+        raise ValueError(f"The pooling type must be 'MAX' or 'AVG', not {pooling_type!r}.")
+    if dilations is not None and np.any(np.ravel(dilations) != 1):
+        raise unsupported("tf.nn.pool(dilations=)")
+    return (max_pool if pooling_type == "MAX" else avg_pool)(input, window_shape, strides, padding, data_format, name)
+
+
+def _exchange_blocks(input: TensorLike, block: int, data_format: str, to_depth: bool) -> Tensor:
+    def exchange(x: Tensor) -> Tensor:
+        batch, height, width, depth = (
+            shapes.shape(x)[axis] if size is None else size for axis, size in enumerate(x.shape)
+        )
+        if to_depth:
+            parts = [batch, height // block, block, width // block, block, depth]
+            result = [batch, height // block, width // block, depth * block**2]
+        else:
+            parts = [batch, height, width, block, block, depth // block**2]
+            result = [batch, height * block, width * block, depth // block**2]
+        return shapes.reshape(shapes.transpose(shapes.reshape(x, parts), [0, 1, 3, 2, 4, 5]), result)
+
+    return _on_images(input, 2, data_format, exchange)
+
+
+@export("nn.space_to_depth")
+def space_to_depth(input: TensorLike, block_size: int, data_format: str = "NHWC", name: Name = None) -> Tensor:
+    with scope(name, "SpaceToDepth"):
+        return _exchange_blocks(input, block_size, data_format, to_depth=True)
+
+
+@export("nn.depth_to_space")
+def depth_to_space(input: TensorLike, block_size: int, data_format: str = "NHWC", name: Name = None) -> Tensor:
+    with scope(name, "DepthToSpace"):
+        return _exchange_blocks(input, block_size, data_format, to_depth=False)
