@@ -1,0 +1,1 @@
+"""Runs programs on the embedded engine and on TensorFlow, and compares what they do."""
