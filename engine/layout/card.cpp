@@ -127,6 +127,10 @@ std::string itemTitle(const Graph& graph, const Hierarchy& hierarchy, int index)
         return fmt::format("× {}", session::formatCount(item.passes()));
     if (item.kind == ItemKind::Call && graph.nodes[item.node].bodies.size() == 1)
         return shortened(functionTitle(graph.bodies[graph.nodes[item.node].bodies[0]].function), maxTitle, true);
+    // TensorFlow makes up long names for a body's arguments. Their position says as much.
+    if (item.kind == ItemKind::Node && graph.nodes[item.node].binding.node != none &&
+        item.name.size() > maxArgumentName)
+        return fmt::format("arg {}", item.node - graph.bodies[graph.nodes[item.node].body].nodes[0]);
     return shortened(item.name, maxTitle, true);
 }
 
@@ -139,11 +143,9 @@ void describeItem(Box& box, const Graph& graph, const Hierarchy& hierarchy, Fold
         const Node& node = graph.nodes[item.node];
         const bool renamed = !node.variable.empty() && node.role != Role::VariableRead;
         describeNode(box, node.role, node.isOutput, node.op(), renamed ? node.variable : item.name, dtypeText(node, 0));
-        // TensorFlow makes up long names for a body's arguments. What is passed to them says more.
         if (node.role == Role::Input && node.binding.node != none) {
+            box.title = itemTitle(graph, hierarchy, box.item);
             box.subtitle = node.isOutput ? "passed on" : "";
-            if (node.name().size() > maxArgumentName)
-                box.title = fmt::format("arg {}", item.node - graph.bodies[node.body].nodes[0]);
         }
         return;
     }

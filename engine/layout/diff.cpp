@@ -122,6 +122,11 @@ private:
             if (m_oldOf[*now] != none)
                 matchInputs(m_before.nodes[m_oldOf[*now]], m_after.nodes[*now]);
         matchBy(oldBody, newBody, byName);
+        // The names that TensorFlow makes up for arguments can hold a serial number.
+        matchBy(oldBody, newBody, [](const Graph& graph, int index) -> uint64_t {
+            const Node& node = graph.nodes[index];
+            return node.binding.node == none ? 0 : 1 + index - graph.bodies[node.body].nodes[0];
+        });
     }
 
     void matchInputs(const Node& old, const Node& now) {

@@ -243,8 +243,6 @@ private:
     }
 
     void expand(int node) {
-        if (m_functions.empty())
-            return;
         const proto::NodeDef& def = *m_graph.nodes[node].def;
         std::vector<Callee> callees = calleesOf(def);
         if (m_functions.contains(def.op()))

@@ -61,7 +61,7 @@ private:
 
     static bool canBeBadge(const Node& node) {
         return (node.role == Role::Constant || node.role == Role::Variable || node.role == Role::VariableRead) &&
-               !node.isOutput && node.bodies.empty();
+               (!node.isOutput || node.role == Role::Variable) && node.bodies.empty();
     }
 
     /// Reads first, since a variable sits wherever its first read does.

@@ -80,8 +80,8 @@ private:
         const Box& box = m_scene.boxes[index];
         if (m_full) {
             // Edges enter through the header, and pass behind its words.
-            const double titleRow =
-                foldMarkWidth + textWidth(box.title, titleSize, true) + 12 + textWidth(box.tag, smallSize);
+            const double titleRow = (box.group ? foldMarkWidth : 0) + textWidth(box.title, titleSize, true) + 12 +
+                                    textWidth(box.tag, smallSize);
             m_canvas.box({box.rect.x + 8, box.rect.y + 6, titleRow + 4, 16}, 0, groundOf(index), {});
             if (!box.subtitle.empty())
                 m_canvas.box({box.rect.x + 8, box.rect.y + 22, textWidth(box.subtitle, smallSize) + 4, 14}, 0,
@@ -138,7 +138,7 @@ private:
         Point at{box.rect.x + cardPadding, box.rect.y + 14};
         if (!box.subtitle.empty())
             m_canvas.text({at.x, at.y + 15}, box.subtitle, {smallSize, faint});
-        if (box.open)
+        if (box.group && box.open)
             m_canvas.triangle({at.x, at.y - 3}, {at.x + 10, at.y - 3}, {at.x + 5, at.y + 4}, accent);
         else if (box.group)
             m_canvas.triangle({at.x + 1, at.y - 5}, {at.x + 1, at.y + 5}, {at.x + 8, at.y}, accent);

@@ -113,6 +113,13 @@ Heat heatOf(const Scene& scene, const Hierarchy& hierarchy, const NodeTimes& tim
         heat.shares.push_back(sum < 0 ? -1 : sum / std::max(hottest, 1.0));
         heat.labels.push_back(sum < 0 ? "" : label(sum));
     }
+    // Nodes that ran as one op have its colour, and no time of their own.
+    for (size_t box = 1; box < sums.size(); ++box) {
+        if (const int parent = scene.boxes[box].parent; parent > 0 && scene.boxes[parent].look == Look::Fused) {
+            heat.shares[box] = heat.shares[parent];
+            heat.labels[box].clear();
+        }
+    }
     return heat;
 }
 

@@ -154,8 +154,9 @@ private:
     void addPort(int box, Chip::Kind kind, int node) {
         const Node& far = m_graph.nodes[node];
         const std::string name = far.role == Role::Constant ? constantSummary(far, m_options.values)
-                                 : far.variable.empty()     ? far.name()
-                                                            : far.variable;
+                                 : !far.variable.empty()    ? far.variable
+                                 : far.role == Role::Input  ? itemTitle(m_graph, m_hierarchy, m_hierarchy.itemOf[node])
+                                                            : far.name();
         m_scene.boxes[box].chips.push_back({kind, portText(kind, name), {node}});
     }
 

@@ -34,16 +34,16 @@ GraphBar::GraphBar(QMenu* moreActions, QWidget* parent) : ViewBar(parent) {
     m_variant->addItems({tr("As traced"), tr("As run")});
     m_diff = addChoice("graphDiff", tr("Mark what differs from another trace"), 8);
 
-    m_timing = new QAction(tr("Time"), this);
+    m_timing = new QAction(tr("Colour Nodes by Time\tT"), this);
     m_timing->setCheckable(true);
-    m_timing->setToolTip(tr("Colour the nodes by their time (T)"));
+
     connect(m_timing, &QAction::toggled, this, [this] {
         emit sourceChanged();
         emit timingChanged();
     });
-    m_timingButton = add(m_timing);
+    m_timingButton = add(new QAction(tr("Time"), this));
     m_timingButton->setMenu(makeTimingMenu());
-    m_timingButton->setPopupMode(QToolButton::MenuButtonPopup);
+    m_timingButton->setPopupMode(QToolButton::InstantPopup);
 
     QToolButton* more = add(new QAction(theme::icon("settings"), tr("Graph actions"), this));
     more->setMenu(moreActions);
@@ -52,6 +52,8 @@ GraphBar::GraphBar(QMenu* moreActions, QWidget* parent) : ViewBar(parent) {
 
 QMenu* GraphBar::makeTimingMenu() {
     auto* menu = new QMenu(this);
+    menu->addAction(m_timing);
+    menu->addSeparator();
     const auto addOption = [&](const QString& text) {
         QAction* action = menu->addAction(text);
         action->setCheckable(true);
@@ -70,7 +72,7 @@ QMenu* GraphBar::makeTimingMenu() {
     m_selectionOnly = addOption(tr("Only the Selected Call or Range"));
     m_selectionOnly->setChecked(true);
     menu->addSeparator();
-    m_criticalPath = addOption(tr("Critical Path"));
+    m_criticalPath = addOption(tr("Critical Path\tC"));
     return menu;
 }
 

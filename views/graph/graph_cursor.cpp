@@ -26,7 +26,10 @@ GraphCursor::GraphCursor(GraphModel& model, SceneView& view) : m_model(model), m
     connect(&model, &GraphModel::sceneChanged, this, &GraphCursor::adoptScene);
     connect(&model, &GraphModel::timesChanged, this, &GraphCursor::refresh);
     connect(&view, &SceneView::clicked, this, &GraphCursor::click);
-    connect(&view, &SceneView::activated, this, &GraphCursor::toggle);
+    connect(&view, &SceneView::activated, this, [this](int box) {
+        click(box, layout::none);
+        toggle();
+    });
 }
 
 int GraphCursor::boxOf(int item) const {

@@ -1,5 +1,6 @@
 #include "graph/graph_export.h"
 
+#include "common/theme.h"
 #include "formats/graph_file.h"
 #include "graph/graph_model.h"
 #include "graph/scene_view.h"
@@ -50,9 +51,11 @@ void exportGraph(const QString& path, const GraphModel& model, const SceneView& 
     std::string content;
     if (format == "svg" || format == "png") {
         const layout::PaintOptions& shown = view.emphasis();
-        content = report::sceneImage(view.scene(), {.palette = shown.palette, .heat = shown.heat, .lit = shown.lit},
-                                     view.heatCaption())
-                      .svg;
+        content =
+            report::sceneImage(view.scene(),
+                               {.palette = layout::Palette::of(theme::dark()), .heat = shown.heat, .lit = shown.lit},
+                               view.heatCaption())
+                .svg;
         if (format == "png")
             content = pngOf(content);
     } else if (format == "dot") {

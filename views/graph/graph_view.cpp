@@ -1,6 +1,7 @@
 #include "graph/graph_view.h"
 
 #include "analysis/diagnosis.h"
+#include "common/find_bar.h"
 #include "common/property_sheet.h"
 #include "common/text.h"
 #include "common/theme.h"
@@ -131,7 +132,7 @@ void GraphView::addActions() {
     bind(Qt::Key_Right, [this] { m_cursor.walk(1, 0); });
     bind(Qt::Key_T, [this] { m_bar->timingAction()->toggle(); });
     bind(Qt::Key_C, [this] { m_bar->criticalPathAction()->trigger(); });
-    bind(Qt::Key_Slash, [this] { m_bar->search()->setFocus(Qt::ShortcutFocusReason); });
+    onFind(this, [this] { m_bar->search()->setFocus(Qt::ShortcutFocusReason); });
     const auto clear = [this] {
         m_bar->search()->clear();
         m_cursor.clear();
@@ -401,6 +402,8 @@ void installGraph(Workbench& bench) {
     bench.addFileOpener({GraphView::tr("Graphs (*.pb *.pbtxt)"),
                          [](const QString& path) { return formats::looksLikeGraphFile(path.toStdString()); },
                          [view](const QString& path) { view->openFile(path); }});
+
+    bench.addTask({"png", [](const QStringList& paths) { rasterize(paths.value(0), paths.value(1)); }});
 
     auto* sheet = new PropertySheet;
     bench.addInspectorPage({sheet, 20, [&bench, view, sheet](const Selected& selected) {

@@ -179,8 +179,9 @@ void SceneView::paintEvent(QPaintEvent*) {
     m_canvas.begin(painter, m_origin, m_scale, size());
     layout::paintScene(*m_scene, m_options, m_canvas);
     if (m_heat) {
-        m_canvas.begin(painter, {}, std::min(1.0, (width() - 16) / layout::heatLegendWidth(m_caption)), size());
-        layout::paintHeatLegend(*m_heat, m_caption, {8, 8}, m_options.palette, m_canvas);
+        m_canvas.begin(painter, QPointF(8, height() - 8),
+                       std::min(1.0, (width() - 16) / layout::heatLegendWidth(m_caption)), size());
+        layout::paintHeatLegend(*m_heat, m_caption, {0, -layout::heatLegendHeight}, m_options.palette, m_canvas);
     }
     painter.restore();
     paintMinimap(painter);

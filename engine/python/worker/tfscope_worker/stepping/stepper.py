@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from .source_index import Statement
 
 UNSTEPPED_ROLES = ("gradient", "initializer", "saving")
+# AutoGraph first tries the test of a `while` in a graph that it throws away. These are each backend's name for it.
+SCRATCH_GRAPHS = ("tmp", "first_test")
 MAX_LOCALS = 60
 BODY_LABELS = {"true": "then", "false": "else", "cond": "condition", "body": "loop body"}
 
@@ -115,7 +117,7 @@ class Stepper(Observer):
         self._add("end", scope, self._place_of(sys._getframe()), name=trace.owner.name, failed=error is not None)
 
     def node_added(self, trace: Trace, operation: Any, frame: FrameType | None) -> None:
-        if self._is_stepped(trace):
+        if self._is_stepped(trace) and (operation.graph == trace.graph or operation.graph.name not in SCRATCH_GRAPHS):
             scope = self._scope_of(operation.graph)
             activation = self._activation()
             place = activation.place if activation else self._place_of(frame)
@@ -144,10 +146,14 @@ class Stepper(Observer):
         if outer is None or outer == graph:
             return state.traces[-1]
         parent = self._scope_of(outer)
+        if graph.name in SCRATCH_GRAPHS:
+            return parent
         scope = Scope(next(self._scope_ids), graph, parent, parent.trace)
         state.scopes.append(scope)
         activation = self._activation()
-        self._add("body", scope, activation and activation.place, name=_body_label(graph.name), parent=parent.id)
+        self._add(
+            "body", scope, activation.place if activation else None, name=_body_label(graph.name), parent=parent.id
+        )
         return scope
 
     def _add(self, kind: str, scope: Scope, place: Place | None, **fields: Any) -> None:

@@ -1,0 +1,1 @@
+tfscope_tests(tfscope_report)

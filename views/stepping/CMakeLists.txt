@@ -1,0 +1,1 @@
+tfscope_library(views_stepping QT PUBLIC tfscope_views_graph PRIVATE tfscope_analysis)

@@ -1,0 +1,144 @@
+#include "stepping/values_view.h"
+
+#include "common/text.h"
+#include "common/theme.h"
+#include "common/widgets.h"
+#include "layout/trace_graph.h"
+#include "session/json_fields.h"
+
+#include <QHeaderView>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QPlainTextEdit>
+#include <QSplitter>
+#include <QTreeWidget>
+
+namespace tfscope::views {
+namespace {
+
+enum ValueRole { TraceRole = Qt::UserRole, NodeRole, SiteRole, ElementsRole };
+
+} // namespace
+
+struct ValuesView::Value {
+    session::Observation observation;
+    session::Json data;
+    Id site = 0;
+};
+
+ValuesView::ValuesView(Workbench& bench) : m_bench(bench), m_table(new QTreeWidget), m_elements(new QPlainTextEdit) {
+    styleAsTable(m_table);
+    m_table->setHeaderLabels({tr("What"), tr("Call"), tr("Node"), tr("Source"), tr("Tensor"), tr("Min"), tr("Mean"),
+                              tr("Max"), tr("NaN"), tr("Inf")});
+    m_table->setAccessibleName(tr("Values of nodes"));
+    m_elements->setReadOnly(true);
+    m_elements->setFrameShape(QFrame::NoFrame);
+    m_elements->setFont(theme::monospace());
+    auto* splitter = new QSplitter;
+    splitter->addWidget(m_table);
+    splitter->addWidget(m_elements);
+    splitter->setSizes({2000, 1000});
+    m_state = new EmptyState(splitter, "eye");
+    stacked({m_state}, this);
+
+    connect(m_table, &QTreeWidget::currentItemChanged, this, [this](const QTreeWidgetItem* row) {
+        m_elements->setPlainText(row ? row->data(0, ElementsRole).toString() : QString());
+        if (row)
+            m_bench.selection().selectNode(row->data(0, TraceRole).toLongLong(), row->data(0, NodeRole).toString(),
+                                           placeOf(m_bench.document().run().site(row->data(0, SiteRole).toLongLong())));
+    });
+    connect(&bench.document(), &Document::loaded, this, &ValuesView::read);
+    connect(&bench.document(), &Document::reset, this, [this] {
+        m_job.cancel();
+        present({});
+    });
+    present({});
+}
+
+void ValuesView::watch(Id trace, const QString& node, Id call) {
+    const session::Run& run = m_bench.document().run();
+    ask({{"watch", QJsonObject{{"function", qs(run.functionOf(run.trace(trace)).name)},
+                               {"node", node},
+                               {"call", qint64{call}}}}});
+}
+
+void ValuesView::findFirstNan() {
+    ask({{"find_nan", true}});
+}
+
+void ValuesView::ask(const QJsonObject& settings) {
+    const QString feature = "stepping=" + QJsonDocument(settings).toJson(QJsonDocument::Compact);
+    if (!m_bench.run({.options = {"--feature", feature}, .view = "values"}))
+        return;
+    m_state->showMessage(tr("Running the script again"), tr("Its graphs run one node at a time, which is slower."));
+    m_bench.showView("values");
+}
+
+void ValuesView::read() {
+    m_job.start(
+        [snapshot = m_bench.document().snapshot()](const Cancelled&) {
+            std::vector<Value> values;
+            std::map<std::pair<Id, std::string>, Id> sites;
+            for (session::Observation& observation : snapshot.session->observations(snapshot.run->id, "node_value")) {
+                session::Json data = session::parseJson(observation.data);
+                const auto [site, isNew] = sites.try_emplace({observation.trace, session::textMember(data, "node")});
+                const auto graph =
+                    isNew ? layout::loadTraceGraph(*snapshot.session, *snapshot.run, observation.trace) : std::nullopt;
+                if (const int node = graph ? graph->find(site->first.second) : layout::none; node != layout::none)
+                    site->second = graph->nodes[node].site;
+                values.push_back({std::move(observation), std::move(data), site->second});
+            }
+            return values;
+        },
+        [this](const std::vector<Value>& values) { present(values); });
+}
+
+void ValuesView::present(const std::vector<Value>& values) {
+    const session::Run& run = m_bench.document().run();
+    m_table->clear();
+    for (const Value& value : values) {
+        const auto text = [&](const char* name) { return qs(session::textMember(value.data, name)); };
+        const auto count = [&](const char* name) { return countText(session::integerMember(value.data, name)); };
+        const session::Site& site = run.site(value.site);
+        const int64_t output = session::integerMember(value.data, "output");
+        const QString what = text("reason") == "nan"        ? tr("First NaN")
+                             : text("reason") == "infinity" ? tr("First infinity")
+                                                            : tr("Watched");
+        auto* row = new QTreeWidgetItem(
+            m_table, {what, QString::number(value.observation.call),
+                      QString("%1%2 (%3)")
+                          .arg(text("node").section("::", -1), output ? ':' + QString::number(output) : "", text("op")),
+                      site.line ? qs(run.place(site.file, site.line)) : QString(), text("dtype") + ' ' + text("shape"),
+                      text("min"), text("mean"), text("max"), count("nans"), count("infinities")});
+        if (text("reason") != "watch")
+            row->setIcon(0, theme::icon("warning", Colour::Warning));
+        row->setData(0, TraceRole, qlonglong{value.observation.trace});
+        row->setData(0, NodeRole, text("node"));
+        row->setData(0, SiteRole, qlonglong{value.site});
+        row->setData(0, ElementsRole, text("text"));
+    }
+    if (!values.empty()) {
+        m_table->header()->resizeSections(QHeaderView::ResizeToContents);
+        for (int column = 0; column < m_table->columnCount(); ++column)
+            m_table->setColumnWidth(column, m_table->columnWidth(column) + 20);
+        m_state->showContent();
+        m_bench.showView("values");
+        m_table->setCurrentItem(m_table->topLevelItem(0));
+        return;
+    }
+    const session::Json options = session::parseJson(run.options);
+    const session::Json& asked = session::member(session::member(options, "features"), "stepping");
+    if (session::integerMember(asked, "find_nan"))
+        m_state->showMessage(tr("No NaN or infinity"),
+                             tr("No node of any graph that Python called gave one. Eager ops, "
+                                "tf.data functions and infinite constants are not looked at."));
+    else if (session::member(asked, "watch").is_object())
+        m_state->showMessage(tr("The node gave no value"),
+                             tr("It did not run, as in a branch not taken or a result not "
+                                "used, or it gives no numbers."));
+    else
+        m_state->showMessage(tr("See inside a graph run"), tr("Right-click a node of the graph to watch its values."),
+                             tr("Find the First NaN"), [this] { findFirstNan(); });
+}
+
+} // namespace tfscope::views
