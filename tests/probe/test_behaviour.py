@@ -121,9 +121,7 @@ def test_an_eager_run_can_go_on_past_its_window(record):
 def test_a_long_loop_is_timed_only_in_part(record_on, version, fixtures):
     run = record_on(version, fixtures / "long_loop.py")
     assert (run.status, run.stdout) == (0, "2.0\n")
-    ((timed,),) = run.rows(
-        "SELECT count FROM op_total t JOIN op_name n ON n.id = t.name WHERE nodes LIKE '%while/step\"%'"
-    )
+    ((timed,),) = run.rows("SELECT count FROM op_total t JOIN op_name n ON n.id = t.name WHERE node LIKE '%/step'")
     assert 0 < timed < 100_000
     assert run.rows("SELECT value FROM counter WHERE name = 'calls_timed_in_part'") == [(1,)]
 

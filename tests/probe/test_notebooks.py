@@ -6,8 +6,10 @@ CELLS = [
     "%load_ext autoreload\n!pip install 'it'\\''s' \\\n    more\nimport tensorflow as tf\n",
     "%%bash\necho never",
     "",
-    '%%time\n@tf.function\ndef clip(x, limit):\n    if x > limit:\n        x = tf.constant(limit)\n    return x\n\nrest = (7\n% 4)\ntext = """\n%kept"""',
-    "for limit in (1, 2):\n    files = !ls\n    %time print(int(clip(tf.constant(5), limit)))\nclip?\nprint(rest, text.strip())",
+    "%%time\n@tf.function\ndef clip(x, limit):\n    if x > limit:\n        x = tf.constant(limit)\n"
+    '    return x\n\nrest = (7\n% 4)\ntext = """\n%kept"""',
+    "for limit in (1, 2):\n    files = !ls\n    %time print(int(clip(tf.constant(5), limit)))\n"
+    "clip?\nprint(rest, text.strip())",
     "halve = tf.function(lambda x: x // 2)\nprint(int(halve(tf.constant(8))))\nmissing",
     "print('never')",
 ]

@@ -32,9 +32,7 @@ WARM_TIMED_CALLS = """
 def serve(workload: str) -> None:
     """Makes as many calls as each line of stdin asks for, and prints the seconds per call."""
     sys.path.insert(0, str(ROOT / "tests/cases/workloads"))
-    import tensorflow as tf
-
-    step = importlib.import_module(workload).build(tf.function)
+    step = importlib.import_module(workload).build(importlib.import_module("tensorflow").function)
     for line in sys.stdin:
         start = time.perf_counter()
         for _ in range(int(line)):

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import importlib
 import json
 import os
 import sys
 from typing import Any
 
+from tfscope_worker.probe.support import describe_support
 from tfscope_worker.startup import is_importable
 
 
@@ -19,8 +21,7 @@ def check_embedded() -> dict[str, Any]:
         return {"reason": "it has no NumPy"}
     library = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     sys.path[1:1] = [os.path.join(library, folder) for folder in ("standin", "native")]
-    import tensorflow as tf
-
+    tf = importlib.import_module("tensorflow")
     tf.function(lambda x: x + 1)(tf.constant(1))
     engine = sys.modules["_tfscope_engine"]
     no_gpu = engine.gpu_open().removesuffix(".")
@@ -34,8 +35,7 @@ def check_embedded() -> dict[str, Any]:
 def check_tensorflow() -> dict[str, Any]:
     if not is_importable("tensorflow"):
         return {"reason": "TensorFlow is not installed there. Name an interpreter that has it with --python"}
-    import tensorflow as tf
-    from tfscope_worker.probe.support import describe_support
+    tf = importlib.import_module("tensorflow")
 
     gpus = tf.config.list_physical_devices("GPU")
     names = ", ".join(tf.config.experimental.get_device_details(gpu).get("device_name", gpu.name) for gpu in gpus)

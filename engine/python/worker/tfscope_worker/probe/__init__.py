@@ -74,6 +74,8 @@ class ImportWatcher:
             recording = self._recording
             if recording.active and name == "tensorflow":
                 _attach(recording)
+            elif recording.active:
+                recording.emit("hello", environment={"Keras": str(vars(module).get("__version__", ""))})
             if recording.active and not self._depth:
                 recording.phase(records.IMPORT, start, time.monotonic_ns(), site=recording.sites.innermost())
 

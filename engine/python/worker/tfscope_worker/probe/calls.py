@@ -58,7 +58,7 @@ class Calls:
             call = None
             if recording.active:
                 try:
-                    known = known_functions.get(id(function))
+                    known: Any = known_functions.get(id(function))
                     if known is None or known.reported is None:
                         known = self._parts.functions.use(function)
                     eager = eagerness.RUN_FUNCTIONS_EAGERLY and function._run_functions_eagerly
@@ -259,7 +259,9 @@ class Calls:
             self._end(call, end)
 
     def _begin_direct(self, concrete: Any) -> Activation | None:
-        tracing = self._parts.tracing
+        tracing, top = self._parts.tracing, self._threads.top
+        if top is not None and top.owner.role == "saving":
+            return None  # A signature's wrapper is being built around it: the script made no call.
         traced = tracing.traced.get(id(concrete))
         if traced is None:
             if not self._executing_eagerly():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import time
 from typing import TYPE_CHECKING, Any
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
     from .sampler import Sampler
     from .state import Places, Threads
 
-# The two ways into the runtime, and which of their arguments names the op.
-ENTRY_POINTS = {"eager_op": 1, "slow_eager_op": 2}
 INPUT_WAITS = frozenset(
     ["IteratorGetNext", "IteratorGetNextSync", "IteratorGetNextAsOptional", "MultiDeviceIteratorGetNextFromShard"]
 )
@@ -35,12 +34,10 @@ class EagerOps:
         self._sampler = sampler
         self._runtime = find("python.pywrap_tfe")
         self._tensor_class = find("python.framework.ops", "EagerTensor")
-        self._originals: dict[str, Hook] = {}
-        self._hooks: dict[str, Hook] = {}
-        for point, name_index in ENTRY_POINTS.items():
-            if located := locate(point):
-                original = self._originals[located[1]] = getattr(*located)
-                self._hooks[located[1]] = self._hook(original, name_index)
+        self._available = bool(locate("eager_op") and locate("slow_eager_op"))
+        if self._available:
+            self._fast, self._slow = self._runtime.TFE_Py_FastPathExecute, self._runtime.TFE_Py_Execute
+            self._fast_hook, self._slow_hook = self._hook(self._fast), self._hook(self._slow)
         self._suspensions = 1
         self._hot = 0 if recording.options.op_timing == "all" else HOT_LINE_OPS
         # By innermost site: the rows of `eager_totals`.
@@ -51,23 +48,27 @@ class EagerOps:
     def suspend(self) -> None:
         """Takes the hooks away, so that an eager body is timed as it would run without us."""
         self._suspensions += 1
-        if self._hooks:
-            vars(self._runtime).update(self._originals)
+        if self._available:
+            self._runtime.TFE_Py_FastPathExecute, self._runtime.TFE_Py_Execute = self._fast, self._slow
 
     def resume(self) -> None:
         self._suspensions -= 1
-        if self._hooks and not self._suspensions:
-            vars(self._runtime).update(self._hooks)
+        if self._available and not self._suspensions:
+            self._runtime.TFE_Py_FastPathExecute = self._fast_hook
 
     def report(self) -> None:
         self._report_at = time.monotonic_ns() + REPORT_EVERY_NS
         if self._totals:
             self._recording.emit("eager_totals", rows=list(self._totals.values()))
 
-    def _hook(self, original: Hook, name_index: int) -> Hook:
+    def _hook(self, original: Hook) -> Hook:
+        """Graphs run by the slow path too, so it is hooked only for the one op that the fast path has just refused."""
         recording, threads, clock = self._recording, self._threads, time.monotonic_ns
+        is_slow = original is self._slow
 
         def execute(*args: Any) -> Any:
+            if is_slow:
+                self._runtime.TFE_Py_Execute = original
             top = threads.top
             try:
                 if top is not None and not top.flags & records.EAGER:
@@ -76,11 +77,13 @@ class EagerOps:
                 result = original(*args)
                 end = clock()
             except BaseException as error:
+                if type(error).__name__ == "_FallbackException" and (top is None or top.flags & records.EAGER):
+                    self._runtime.TFE_Py_Execute = self._slow_hook
                 hide_frame(error)
                 raise
             if recording.active and not threads.foreign:
                 try:
-                    self._executed(args[name_index], result, start, end, sys._getframe(1))
+                    self._executed(os.fsdecode(args[2]) if is_slow else args[1], result, start, end, sys._getframe(1))
                 except Exception as fault:
                     recording.fail(fault)
             return result

@@ -31,8 +31,8 @@ def named(runtime_name: str | bytes) -> Any:
 def body_of(function: Any) -> Any:
     """The callable that was given to tf.function, bound to its instance if it is a method."""
     body = function._python_function
-    method = getattr(body, "__wrapped__", None)
-    holder = getattr(method, "__self__", None)
+    method: Any = getattr(body, "__wrapped__", None)
+    holder: Any = getattr(method, "__self__", None)
     if type(holder).__name__ == "TfMethodTarget" and holder.target is not None:
         return types.MethodType(method.__func__, holder.target)
     # Every function of a SavedModel is restored with one and the same Python body.

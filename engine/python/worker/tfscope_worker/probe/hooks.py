@@ -44,14 +44,15 @@ class Parts:
         self.eager_ops.suspend()
         self.sampler.stop()
         self.eager_ops.report()
+        # TensorFlow's modules hold our hooks. If those held the script's objects, they would outlive the modules.
+        self.tracing.traced.clear()
+        self.recording.error = None
 
 
 def attach(recording: Recording, tensorflow: Any) -> None:
     version = str(getattr(tensorflow, "__version__", "unknown"))
     environment = {name: os.environ[name] for name in SETTINGS if name in os.environ}
-    for name, module in (("NumPy", "numpy"), ("Keras", "keras")):
-        if module in sys.modules and "__version__" in vars(sys.modules[module]):
-            environment[name] = sys.modules[module].__version__
+    environment["NumPy"] = sys.modules["numpy"].__version__
     recording.emit("hello", version=version, environment=environment)
 
     if note := describe_support(version):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 UNBOUNDED_OPS = ("While", "Dataset", "Iterator", "PyFunc")
 NEVER_FUSED = ("Const", "Placeholder", "ReadVariableOp")
 MAX_PATHS = 500_000
+MAX_WAITING_TRACES = 4096
 
 
 class Outline:
@@ -90,6 +91,8 @@ class NodeNames:
 
     def add(self, trace: int, origins: dict[str, list[str]], paths: dict[str, str]) -> None:
         self._traces[trace] = {"trace": trace, "origins": origins, "paths": paths}
+        if len(self._traces) > MAX_WAITING_TRACES:
+            del self._traces[next(iter(self._traces))]
 
     def add_dataset(self, trace: Trace, graph: Any) -> None:
         """tf.data runs its functions from C++, so their ops go by name alone: one that two functions have is lost."""

@@ -26,10 +26,22 @@ OWN_LOG_LINE = re.compile(
 METADATA_PLANE = b"\x12\x0e/host:metadata"
 
 
+class Level:
+    """An integer that has no truth value. TensorFlow 2.21 reads a plain one as a bool, and then ignores it."""
+
+    def __init__(self, value: int) -> None:
+        self._value = value
+
+    def __index__(self) -> int:
+        return self._value
+
+    __int__ = __index__
+
+
 class Profiler:
     def __init__(self, script_wants_it: Callable[[], None]) -> None:
         self._api = find("python.profiler.profiler_v2")
-        self._native = getattr(self._api, "_pywrap_profiler", None)
+        self._native: Any = getattr(self._api, "_pywrap_profiler", None)
         self._marker = find("python.profiler.trace", "_pywrap_traceme.TraceMe")
         self.available = bool(locate("profiler") and locate("marker"))
         self._session: Any = None
@@ -49,7 +61,8 @@ class Profiler:
             return False
         self._folder = os.path.join(tempfile.gettempdir(), f"tfscope-profile-{os.urandom(8).hex()}")
         session = self._native.ProfilerSession()
-        options = {"host_tracer_level": HOST_LEVEL, "python_tracer_level": 0, "device_tracer_level": int(gpu)}
+        levels = {"host_tracer_level": HOST_LEVEL, "python_tracer_level": 0, "device_tracer_level": int(gpu)}
+        options = {name: Level(level) for name, level in levels.items()}
         with _without_own_log_lines():
             try:
                 session.start(self._folder, options)
@@ -96,7 +109,7 @@ class Profiler:
             if METADATA_PLANE in data[body : body + 32]:
                 plane, previous = data[start:end], self._last_metadata
                 self._last_metadata = plane
-                return data[:start] + data[end:] if len(plane) == len(previous) else data, len(data) - len(plane)
+                return data[:start] + data[end:] if plane == previous else data, len(data) - len(plane)
         return data, len(data)
 
 
@@ -118,8 +131,8 @@ def _without_own_log_lines() -> Iterator[None]:
     if sys.__stderr__ is None or sys.__stderr__.closed:
         yield
         return
-    real = os.dup(2)
-    with open(os.memfd_create("tfscope-stderr"), "rb", buffering=0) as held:
+    with tempfile.TemporaryFile(buffering=0) as held:
+        real = os.dup(2)
         os.dup2(held.fileno(), 2)
         try:
             yield

@@ -169,16 +169,28 @@ class Sampler:
 
     def _start(self) -> bool:
         before = time.thread_time_ns()
-        self.on = self._profiler.start(self._devices.has_gpu())
+        try:
+            self.on = self._profiler.start(self._devices.has_gpu())
+        except Exception as error:
+            self._give_up(error)
         self._cost += time.thread_time_ns() - before
         self._slice_start = time.monotonic_ns()
         return self.on
 
-    def _export(self) -> int:
-        """Stops the profiler and reports what it has. Returns the size of its events."""
+    def _give_up(self, error: Exception) -> None:
+        """As when the temporary folder is full. The rest of the recording does not need the profiler."""
+        self._enabled = False
+        self._recording.notice(f"Op timing stopped, because TensorFlow's profiler failed: {error}")
+
+    def _export(self) -> None:
+        """Stops the profiler and reports what it has."""
         before, end = time.thread_time_ns(), time.monotonic_ns()
         self.on = False
-        data, size = self._profiler.stop()
+        try:
+            data, size = self._profiler.stop()
+        except Exception as error:
+            self._give_up(error)
+            return
         calls, eager_ops, paces = self._calls, self.eager_ops, self._paces
         self._calls = [row for row, _ in self._running.values()]
         self._paces = [pace for _, pace in self._running.values()]
@@ -192,7 +204,6 @@ class Sampler:
         if not self._running or size > QUIET_BYTES:
             self._total_bytes += size
             self._cost += time.thread_time_ns() - before
-        return size
 
     def _rest(self) -> None:
         if self._running:
@@ -203,7 +214,7 @@ class Sampler:
         if not self._all and not (self._is_early and self._rest_until):
             rest = self._cost / SHARE * 2 ** (self._total_bytes / DOUBLING_BYTES)
             self._rest_until = time.monotonic_ns() + int(rest)
-        self.due = self._rest_until
+        self.due = self._rest_until if self._enabled else NEVER
 
     def _stand_aside(self) -> None:
         """Before the script starts the profiler itself, or forks a child that would inherit a running one."""
@@ -229,7 +240,7 @@ class Sampler:
 
     def _cut(self) -> None:
         self._export()
-        if self._running and (self._all or self._cost < SLICES_PER_CALL_NS) and self._start():
+        if self._enabled and self._running and (self._all or self._cost < SLICES_PER_CALL_NS) and self._start():
             self._recording.emit("count", name="profiler_restarts", value=1)
             self._deadline = self._slice_start + min(_slice_length(pace) for _, pace in self._running.values())
         else:

@@ -33,7 +33,7 @@ class Known:
         self.origin = origin
         self.role = role
         self.site = site
-        self.reported: FunctionObject | None = None
+        self.reported: Any = None  # Its FunctionObject.
         self.eager_pace = Pace()
         self.wants_results = True
 

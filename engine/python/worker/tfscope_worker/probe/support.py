@@ -29,7 +29,7 @@ POINTS = {
     "profiler": ("python.profiler.profiler_v2", "_pywrap_profiler.ProfilerSession", "op times"),
     "marker": ("python.profiler.trace", "_pywrap_traceme.TraceMe", "op times"),
     "eager_op": ("python.pywrap_tfe", "TFE_Py_FastPathExecute", "eager ops and input waits"),
-    "slow_eager_op": ("python.pywrap_tfe", "TFE_Py_Execute", "eager ops with NumPy or list inputs"),
+    "slow_eager_op": ("python.pywrap_tfe", "TFE_Py_Execute", "eager ops and input waits"),
 }
 
 

@@ -149,7 +149,7 @@ class Tracing:
         """Reports a graph that was built out of our sight, such as a gradient or a loaded signature, as a trace."""
         recording = self._recording
         owner: FunctionObject = self._functions.internal(named(runtime_name), role)
-        tree = {"parameters": [], "context": {}}
+        tree: dict[str, Any] = {"parameters": [], "context": {}}
         if function_type is not None and not role:
             tree = KeyReader(recording.values).tree(function_type, None, None, {})
         key = recording.key(tree)
@@ -199,8 +199,11 @@ class Tracing:
         file = converted.__code__.co_filename
         if file not in self._mapped_files:
             self._mapped_files.add(file)
+            # AutoGraph numbers the lines of a functools.wraps wrapper from the first line of the function it wraps.
+            wrapped = getattr(inspect.unwrap(entity), "__code__", entity.__code__)
+            shift = entity.__code__.co_firstlineno - wrapped.co_firstlineno
             lines = {
-                generated.lineno: (origin.loc.filename, origin.loc.lineno, origin.function_name or entity.__name__)
+                generated.lineno: (origin.loc.filename, origin.loc.lineno + shift, origin.function_name or entity.__name__)
                 for generated, origin in getattr(converted, "ag_source_map", {}).items()
             }
             self._recording.sites.add_generated(file, lines)

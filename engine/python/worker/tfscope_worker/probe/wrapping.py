@@ -74,5 +74,9 @@ class Attached(dict):
         self._references[id(target)] = weakref.ref(target, functools.partial(self._forget, id(target)))
         self[id(target)] = notes
 
+    def clear(self) -> None:
+        self._references.clear()
+        super().clear()
+
     def _forget(self, key: int, _: weakref.ref) -> None:
         del self[key], self._references[key]
