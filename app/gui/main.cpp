@@ -153,4 +153,6 @@ int start(int argc, char** argv) {
 } // namespace
 } // namespace tfscope::gui
 
-int main(int argc, char** argv) { return tfscope::gui::start(argc, argv); }
+int main(int argc, char** argv) {
+    return tfscope::gui::start(argc, argv);
+}

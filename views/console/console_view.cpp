@@ -68,8 +68,9 @@ ConsoleView::ConsoleView(Workbench& bench)
     });
     connect(&bench.document(), &Document::changed, this, &ConsoleView::read);
     connect(&Theme::instance(), &Theme::changed, this, [this] { display(m_text, true); });
-    connect(&m_saveJob, &Job::failed, this,
-            [this](const QString& message) { m_bench.notify({Notice::Level::Error, message}); });
+    connect(&m_saveJob, &Job::failed, this, [this](const QString& message) {
+        m_bench.notify({Notice::Level::Error, message});
+    });
     connect(&m_readJob, &Job::failed, this,
             [this](const QString& message) { m_state->showMessage(tr("The output cannot be read"), message); });
     display({}, true);

@@ -74,8 +74,8 @@ void FunctionModel::synchronise(Node& node) {
         endRemoveRows();
     }
     for (int row = 0; row < int(wanted.size()); ++row) {
-        const auto known = row < int(children.size()) ? std::ranges::lower_bound(wanted, children[row]->entry)
-                                                       : wanted.end();
+        const auto known =
+            row < int(children.size()) ? std::ranges::lower_bound(wanted, children[row]->entry) : wanted.end();
         const int end = int(known - wanted.begin());
         if (end == row)
             continue;

@@ -56,8 +56,12 @@ std::vector<LineHunk> diffLines(const QStringList& before, const QStringList& af
     return hunks;
 }
 
-int lineAfter(const std::vector<LineHunk>& hunks, int line) { return movedLine(hunks, line, true); }
+int lineAfter(const std::vector<LineHunk>& hunks, int line) {
+    return movedLine(hunks, line, true);
+}
 
-int lineBefore(const std::vector<LineHunk>& hunks, int line) { return movedLine(hunks, line, false); }
+int lineBefore(const std::vector<LineHunk>& hunks, int line) {
+    return movedLine(hunks, line, false);
+}
 
 } // namespace tfscope::views

@@ -118,14 +118,18 @@ void ScriptBuffer::checkDisk() {
     }
 }
 
-QString ScriptBuffer::text() const { return m_editor->content().text; }
+QString ScriptBuffer::text() const {
+    return m_editor->content().text;
+}
 
 void ScriptBuffer::replaceText(const QString& text) {
     if (!m_editor->isReadOnly())
         m_editor->replaceText(text);
 }
 
-bool ScriptBuffer::modified() const { return m_editor->document()->isModified(); }
+bool ScriptBuffer::modified() const {
+    return m_editor->document()->isModified();
+}
 
 bool ScriptBuffer::save() {
     if (m_path.isEmpty() || m_editor->isReadOnly())
@@ -146,8 +150,8 @@ bool ScriptBuffer::save() {
         m_file = readFile();
     } catch (const std::exception& error) {
         QString reason = qs(error.what());
-        m_bench.notify({Notice::Level::Error,
-                        tr("Cannot save %1: %2").arg(name, reason.endsWith('.') ? reason : reason + '.')});
+        m_bench.notify(
+            {Notice::Level::Error, tr("Cannot save %1: %2").arg(name, reason.endsWith('.') ? reason : reason + '.')});
         return false;
     }
     m_editor->document()->setModified(false);
@@ -185,8 +189,7 @@ void ScriptBuffer::writeRecovery() {
     if (file.open(QIODevice::WriteOnly)) {
         file.setPermissions(QFile::ReadOwner | QFile::WriteOwner);
         QDataStream stream(&file);
-        stream << m_file.content().text << content.text
-                           << QList<int>(content.cells.begin(), content.cells.end());
+        stream << m_file.content().text << content.text << QList<int>(content.cells.begin(), content.cells.end());
     }
     if (!file.commit())
         m_bench.showStatus(tr("Cannot keep a copy of your unsaved edits: %1").arg(file.errorString()));
@@ -205,7 +208,8 @@ void ScriptBuffer::recover() {
         return;
     m_editor->replaceText(edited);
     m_editor->setCells({cells.begin(), cells.end()});
-    const QString caution = base == m_file.content().text ? "" : tr(" The file has changed on disk since you made them.");
+    const QString caution =
+        base == m_file.content().text ? "" : tr(" The file has changed on disk since you made them.");
     m_bench.notify({.level = Notice::Level::Warning,
                     .text = tr("Your unsaved edits to %1 were restored.").arg(QFileInfo(m_path).fileName()) + caution,
                     .actionText = tr("Discard them"),

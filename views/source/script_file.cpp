@@ -23,8 +23,8 @@ std::optional<QByteArray> recode(QByteArray input, const QByteArray& from, const
     char* write = output.data();
     size_t unread = input.size();
     size_t room = output.size();
-    const bool whole = iconv(converter, &read, &unread, &write, &room) == 0 &&
-                       iconv(converter, nullptr, nullptr, &write, &room) == 0;
+    const bool whole =
+        iconv(converter, &read, &unread, &write, &room) == 0 && iconv(converter, nullptr, nullptr, &write, &room) == 0;
     iconv_close(converter);
     return whole ? std::optional(output.left(write - output.constData())) : std::nullopt;
 }
@@ -37,7 +37,8 @@ QList<QByteArray> encodingsToTry(const QByteArray& bytes) {
     if (!named.isEmpty() && !named.startsWith("UTF"))
         names << QByteArray(named).replace('_', '-') << QByteArray(named).replace("_", "").replace("-", "");
     // Any bytes are Latin-1, so a file that Python will refuse can still be mended here with nothing else changed.
-    return names << "UTF-8" << "ISO-8859-1";
+    return names << "UTF-8"
+                 << "ISO-8859-1";
 }
 
 } // namespace

@@ -15,7 +15,7 @@ struct Slice {
         Call,
         Dispatch,
         Execution,
-        Body, ///< The Python body, run eagerly.
+        Body,    ///< The Python body, run eagerly.
         Tracing, ///< A trace as a stage of its call.
         Trace,
         Phase,
@@ -46,7 +46,7 @@ struct Slice {
 using SliceRow = std::vector<Slice>;
 
 struct FrameLane {
-    std::vector<SliceRow> rows;       ///< A span is in the row below the one that it lies in.
+    std::vector<SliceRow> rows;        ///< A span is in the row below the one that it lies in.
     std::vector<int64_t> retraceTimes; ///< At most one in a few pixels.
 };
 

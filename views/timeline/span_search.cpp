@@ -16,7 +16,9 @@ RangeTotals totalsOf(const TimelineData& data, session::TimeRange range) {
         if (block.kind == session::SpanKind::Phase || !range.overlaps(block.startNs, block.endNs))
             continue;
         const bool gpu = data.run().track(block.track).kind == "gpu";
-        RangeTotals::Sum& sum = block.kind == session::SpanKind::Call ? totals.calls : gpu ? totals.gpuOps : totals.cpuOps;
+        RangeTotals::Sum& sum = block.kind == session::SpanKind::Call ? totals.calls
+                                : gpu                                 ? totals.gpuOps
+                                                                      : totals.cpuOps;
         const bool whole = block.startNs >= range.startNs && block.endNs <= range.endNs;
         if (whole && !(block.flags & protocol::CallNested)) {
             sum.count += block.count;
@@ -49,7 +51,9 @@ RangeTotals totalsOf(const TimelineData& data, session::TimeRange range) {
 std::optional<Slice> nextMatch(const TimelineData& data, const Matches& matches, int64_t fromNs, bool forwards,
                                const std::atomic<bool>& cancelled) {
     const auto distanceTo = [&](int64_t time) { return forwards ? time - fromNs : fromNs - time; };
-    const auto nearEdge = [&](const session::SpanBlock* block) { return distanceTo(forwards ? block->startNs : block->endNs); };
+    const auto nearEdge = [&](const session::SpanBlock* block) {
+        return distanceTo(forwards ? block->startNs : block->endNs);
+    };
 
     std::vector<const session::SpanBlock*> blocks;
     for (const session::SpanBlock& block : data.blocks()) {

@@ -60,14 +60,17 @@ void TimelineCanvas::requestFrame(bool always) {
     const double start = m_picture.startNs;
     const double length = m_picture.lengthNs;
     const double scale = length / m_picture.plotWidth();
-    const bool covered = double(m_requested.startNs) <= start - 0.1 * length && double(m_requested.endNs) >= start + 1.1 * length;
+    const bool covered =
+        double(m_requested.startNs) <= start - 0.1 * length && double(m_requested.endNs) >= start + 1.1 * length;
     if (!always && covered && std::abs(m_requestedScale / scale - 1) < 0.05)
         return;
     m_requested = {int64_t(start - 0.4 * length), int64_t(start + 1.4 * length)};
     m_requestedScale = scale;
-    m_frames.refresh([data = m_data, range = m_requested, scale, matches = m_matches](
-                         const Cancelled& cancelled) { return buildFrame(*data, range, scale, matches.get(), cancelled); },
-                     [this, snapshot = m_snapshot, data = m_data](Frame frame) { showFrame(snapshot, data, std::move(frame)); });
+    m_frames.refresh(
+        [data = m_data, range = m_requested, scale, matches = m_matches](const Cancelled& cancelled) {
+            return buildFrame(*data, range, scale, matches.get(), cancelled);
+        },
+        [this, snapshot = m_snapshot, data = m_data](Frame frame) { showFrame(snapshot, data, std::move(frame)); });
 }
 
 void TimelineCanvas::showFrame(const Snapshot& snapshot, std::shared_ptr<const TimelineData> data, Frame frame) {
@@ -150,7 +153,8 @@ void TimelineCanvas::reveal(session::TimeRange span) {
 
 void TimelineCanvas::measure() {
     const std::optional<session::TimeRange> range = m_selection.current().range;
-    const bool measured = range && m_selectedSpan && range->startNs == m_selectedSpan->startNs && range->endNs == m_selectedSpan->endNs;
+    const bool measured =
+        range && m_selectedSpan && range->startNs == m_selectedSpan->startNs && range->endNs == m_selectedSpan->endNs;
     m_selection.selectRange(measured ? std::nullopt : m_selectedSpan);
 }
 
@@ -180,11 +184,12 @@ void TimelineCanvas::followSelection(const Selected& now, const Selected& before
     if (now.op) {
         revealSpanOfSelection({now.op->startNs, now.op->endNs});
     } else if (now.call) {
-        m_callLookup.start([data = m_data, id = now.call](const Cancelled&) { return data->session().call(data->run().id, id); },
-                           [this](const std::optional<session::Call>& call) {
-                               if (call)
-                                   revealSpanOfSelection({call->startNs, call->endNs});
-                           });
+        m_callLookup.start(
+            [data = m_data, id = now.call](const Cancelled&) { return data->session().call(data->run().id, id); },
+            [this](const std::optional<session::Call>& call) {
+                if (call)
+                    revealSpanOfSelection({call->startNs, call->endNs});
+            });
     } else if (const session::Trace& trace = m_data->run().trace(now.trace); trace.id) {
         revealSpanOfSelection({trace.startNs, m_data->endOf(trace)});
     }
@@ -194,7 +199,8 @@ void TimelineCanvas::revealSpanOfSelection(session::TimeRange span) {
     m_selectedSpan = span;
     // A trace is also selected on the way to its graph, which is no reason to give up the view of the whole run.
     const Selected::Focus focus = m_selection.current().focus;
-    if (focus == Selected::Focus::Call || focus == Selected::Focus::Op || (focus == Selected::Focus::Trace && !m_fitsAll))
+    if (focus == Selected::Focus::Call || focus == Selected::Focus::Op ||
+        (focus == Selected::Focus::Trace && !m_fitsAll))
         reveal(span);
 }
 
@@ -224,7 +230,8 @@ void TimelineCanvas::walk(int key) {
         to.index = from->index + step;
     } else {
         const int64_t time = from ? m_picture.slice(*from).startNs : int64_t(m_picture.startNs);
-        to.index = int(std::min(std::ranges::upper_bound(slices, time, {}, &Slice::endNs), slices.end() - 1) - slices.begin());
+        to.index =
+            int(std::min(std::ranges::upper_bound(slices, time, {}, &Slice::endNs), slices.end() - 1) - slices.begin());
     }
     while (to.index >= 0 && to.index < int(slices.size()) && slices[to.index].kind == Slice::Kind::Idle)
         to.index += sideways ? step : 1;
@@ -234,7 +241,8 @@ void TimelineCanvas::walk(int key) {
     }
 
     const QRectF rect = m_picture.rectOf(to);
-    const double hidden = std::min(0.0, rect.top() - m_picture.rulerHeight()) + std::max(0.0, rect.bottom() - viewport()->height());
+    const double hidden =
+        std::min(0.0, rect.top() - m_picture.rulerHeight()) + std::max(0.0, rect.bottom() - viewport()->height());
     verticalScrollBar()->setValue(verticalScrollBar()->value() + int(hidden));
     const Slice slice = slices[to.index];
     if (!slice.call() && !slice.op() && !slice.trace()) {
@@ -259,7 +267,9 @@ void TimelineCanvas::updateScrollBars() {
     verticalScrollBar()->setSingleStep(m_picture.rowHeight());
     m_picture.scroll = verticalScrollBar()->value();
 
-    const auto steps = [this](double ns) { return int(std::clamp(ns / double(m_data->endNs()), 0.0, 1.0) * timeBarSteps); };
+    const auto steps = [this](double ns) {
+        return int(std::clamp(ns / double(m_data->endNs()), 0.0, 1.0) * timeBarSteps);
+    };
     const int page = std::max(1, steps(m_picture.lengthNs));
     horizontalScrollBar()->setRange(0, timeBarSteps - page);
     horizontalScrollBar()->setPageStep(page);
@@ -298,7 +308,9 @@ void TimelineCanvas::keyPressEvent(QKeyEvent* event) {
     case Qt::Key_F: fitSelection(); break;
     case Qt::Key_Home: fitAll(); break;
     case Qt::Key_M: measure(); break;
-    case Qt::Key_Escape: m_selection.current().range ? m_selection.selectRange(std::nullopt) : m_selection.clear(); break;
+    case Qt::Key_Escape:
+        m_selection.current().range ? m_selection.selectRange(std::nullopt) : m_selection.clear();
+        break;
     case Qt::Key_Left:
     case Qt::Key_Right:
     case Qt::Key_Up:

@@ -41,7 +41,8 @@ TimelineData::TimelineData(std::shared_ptr<const session::Session> session, std:
         last = std::max(last, endOf(trace));
     }
     m_activity = first < last ? session::TimeRange{first, last} : session::TimeRange{0, m_endNs};
-    if (const auto dropped = m_run->counters.find("dropped_ops"); dropped != m_run->counters.end() && dropped->second > 0)
+    if (const auto dropped = m_run->counters.find("dropped_ops");
+        dropped != m_run->counters.end() && dropped->second > 0)
         m_opsDroppedFromNs = lastOp;
     makeLanes();
 }
@@ -66,8 +67,11 @@ void TimelineData::makeLanes() {
         m_laneIndex[{kind == Kind::Gpu ? Kind::Ops : kind, track}] = int(m_lanes.size());
         m_lanes.push_back({kind, track, title});
     };
-    const auto isPython = [&](const auto& track) { return track.second != std::set{Kind::Ops} || m_run->track(track.first).kind == "python"; };
-    const bool sampled = std::ranges::count(m_run->phaseTotals, protocol::PhaseKind::Sampled, &session::PhaseTotal::kind) > 0;
+    const auto isPython = [&](const auto& track) {
+        return track.second != std::set{Kind::Ops} || m_run->track(track.first).kind == "python";
+    };
+    const bool sampled =
+        std::ranges::count(m_run->phaseTotals, protocol::PhaseKind::Sampled, &session::PhaseTotal::kind) > 0;
     if (sampled || m_opsDroppedFromNs)
         add(Kind::Sampling, 0, QObject::tr("Op timing"));
 

@@ -29,7 +29,8 @@ class TimelinePainter {
 public:
     TimelinePainter(const TimelinePicture& picture, QPainter& painter, const Selected& selected)
         : m_picture(picture), m_painter(painter), m_selected(selected), m_metrics(picture.font),
-          m_left(picture.headerWidth()), m_rowHeight(picture.rowHeight()), m_scale(picture.plotWidth() / picture.lengthNs),
+          m_left(picture.headerWidth()), m_rowHeight(picture.rowHeight()),
+          m_scale(picture.plotWidth() / picture.lengthNs),
           m_plot(m_left, picture.rulerHeight(), picture.plotWidth(), picture.size.height() - picture.rulerHeight()) {}
 
     void paint() {
@@ -81,10 +82,13 @@ private:
             m_painter.fillRect(x, m_plot.top(), 1, m_plot.height(), theme::tint(line, 0.5));
             m_painter.fillRect(x, 5, 1, m_plot.top() - 5, line);
             m_painter.drawText(QRect(x + 4, 0, 200, m_plot.top()), Qt::AlignVCenter,
-                               (origin > 0 ? "+" : "") + spell(double(tick) * step - origin, std::max(1.0, end - origin), std::pow(10, std::floor(std::log10(step) + 1e-9))));
+                               (origin > 0 ? "+" : "") + spell(double(tick) * step - origin,
+                                                               std::max(1.0, end - origin),
+                                                               std::pow(10, std::floor(std::log10(step) + 1e-9))));
         }
         if (origin > 0)
-            m_painter.drawText(QRect(0, 0, m_left - 8, m_plot.top()), Qt::AlignVCenter | Qt::AlignRight, spell(origin, origin, coarse));
+            m_painter.drawText(QRect(0, 0, m_left - 8, m_plot.top()), Qt::AlignVCenter | Qt::AlignRight,
+                               spell(origin, origin, coarse));
         m_painter.fillRect(0, m_plot.top() - 1, m_picture.size.width(), 1, line);
         m_painter.fillRect(m_left - 1, 0, 1, m_picture.size.height(), line);
     }
@@ -134,15 +138,17 @@ private:
                 m_painter.fillRect(rect, fill);
                 // A comb along the foot tells many spans from one, with no help from colour.
                 if (slice->count > 1 || slice->kind == Slice::Kind::Dropped)
-                    m_painter.fillRect(rect.adjusted(0, rect.height() - 4, 0, 0),
-                                       QBrush(theme::colour(Colour::Base), slice->merged ? Qt::Dense4Pattern : Qt::DiagCrossPattern));
+                    m_painter.fillRect(
+                        rect.adjusted(0, rect.height() - 4, 0, 0),
+                        QBrush(theme::colour(Colour::Base), slice->merged ? Qt::Dense4Pattern : Qt::DiagCrossPattern));
             }
             if (slice->op() && !node.empty() && !slice->mixed) {
                 const session::OpName& name = run.opName(slice->op()->name);
                 if (name.trace == m_selected.trace && (name.node == node || std::ranges::count(name.nodes, node) > 0))
                     m_painter.fillRect(rect.adjusted(0, rect.height() - 3, 0, 0), theme::colour(Colour::Text));
             }
-            if (const QRect room = rect.intersected(m_plot.adjusted(0, -m_rowHeight, 0, m_rowHeight)).adjusted(4, 0, -2, 0);
+            if (const QRect room =
+                    rect.intersected(m_plot.adjusted(0, -m_rowHeight, 0, m_rowHeight)).adjusted(4, 0, -2, 0);
                 room.width() > 30)
                 paintLabel(*slice, room);
         }
@@ -164,7 +170,8 @@ private:
                 const auto slice = std::ranges::lower_bound(rows[row], kernel.launchNs, {}, &Slice::endNs);
                 if (slice == rows[row].end() || slice->startNs > kernel.launchNs)
                     continue;
-                if ((slice->op() && slice->op()->call == kernel.call) || (slice->call() && slice->call()->id == kernel.call))
+                if ((slice->op() && slice->op()->call == kernel.call) ||
+                    (slice->call() && slice->call()->id == kernel.call))
                     y = m_picture.rectOf({lane, row, int(slice - rows[row].begin())}).bottom();
             }
         }
@@ -179,7 +186,8 @@ private:
             for (int row = 0; row < int(rows.size()) && m_picture.data->lanes()[lane].kind == Lane::Kind::Gpu; ++row) {
                 for (int index = 0; index < int(rows[row].size()); ++index) {
                     const Slice& slice = rows[row][index];
-                    if (!slice.merged && slice.op() && slice.op()->launchNs > 0 && double(slice.startNs) >= m_picture.startNs &&
+                    if (!slice.merged && slice.op() && slice.op()->launchNs > 0 &&
+                        double(slice.startNs) >= m_picture.startNs &&
                         double(slice.op()->launchNs) <= m_picture.startNs + m_picture.lengthNs)
                         kernels.push_back({lane, row, index});
                 }
@@ -192,7 +200,8 @@ private:
             if (!chosen && kernels.size() > mostArrows)
                 continue;
             const QPointF tip(m_picture.xOf(double(slice.startNs)), m_picture.rectOf(at).top());
-            const QPointF tail(m_picture.xOf(double(slice.op()->launchNs)), launchY(*slice.op()).value_or(topOf(at.lane) - m_rowHeight / 2));
+            const QPointF tail(m_picture.xOf(double(slice.op()->launchNs)),
+                               launchY(*slice.op()).value_or(topOf(at.lane) - m_rowHeight / 2));
             const QColor colour = theme::colour(chosen ? Colour::Text : Colour::Muted);
             m_painter.setPen(QPen(colour, chosen ? 1.5 : 1));
             m_painter.drawLine(tail, tip);
@@ -239,9 +248,13 @@ private:
 
 } // namespace
 
-int TimelinePicture::rowHeight() const { return QFontMetrics(font).height() + 5; }
+int TimelinePicture::rowHeight() const {
+    return QFontMetrics(font).height() + 5;
+}
 
-int TimelinePicture::headerWidth() const { return 7 * rowHeight(); }
+int TimelinePicture::headerWidth() const {
+    return 7 * rowHeight();
+}
 
 int TimelinePicture::laneOffset(int lane) const {
     int rows = 0;
@@ -253,7 +266,8 @@ int TimelinePicture::laneOffset(int lane) const {
 QRectF TimelinePicture::rectOf(const SliceIndex& at) const {
     const auto pixel = [this](int64_t ns) { return std::clamp(xOf(double(ns)), 0.0, size.width() + 20.0); };
     const double left = pixel(slice(at).startNs);
-    const int top = rulerHeight() + laneOffset(at.lane + 1) - scroll - lanePadding - (rowCounts[at.lane] - at.row) * rowHeight();
+    const int top =
+        rulerHeight() + laneOffset(at.lane + 1) - scroll - lanePadding - (rowCounts[at.lane] - at.row) * rowHeight();
     return {left, double(top), std::max(2.0, pixel(slice(at).endNs) - left), rowHeight() - 1.0};
 }
 
@@ -269,7 +283,8 @@ std::optional<SliceIndex> TimelinePicture::sliceAt(const QPointF& point) const {
                 continue;
             // What lies under the pointer comes first, and then a thin slice beside it.
             for (const double slack : {0.0, reach}) {
-                const auto found = std::ranges::lower_bound(slices, int64_t(timeAt(point.x() - slack)), {}, &Slice::endNs);
+                const auto found =
+                    std::ranges::lower_bound(slices, int64_t(timeAt(point.x() - slack)), {}, &Slice::endNs);
                 if (found != slices.end() && double(found->startNs) <= timeAt(point.x() + slack))
                     return SliceIndex{lane, row, int(found - slices.begin())};
             }

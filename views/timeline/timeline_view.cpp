@@ -24,7 +24,8 @@ TimelineView::TimelineView(Workbench& bench)
         connect(action, &QAction::triggered, this, slot);
         bar->add(action);
     };
-    addButton("measure", tr("Measure the selected span (M). Drag to measure any range"), [this] { m_canvas->measure(); });
+    addButton("measure", tr("Measure the selected span (M). Drag to measure any range"),
+              [this] { m_canvas->measure(); });
     addButton("minus", tr("Zoom out (S, or Ctrl+wheel)"), [this] { m_canvas->zoom(0.5); });
     addButton("plus", tr("Zoom in (W, or Ctrl+wheel). A and D pan"), [this] { m_canvas->zoom(2); });
     addButton("fit", tr("Fit the selection, and then everything (F)"), [this] { m_canvas->fitSelection(); });
@@ -33,7 +34,9 @@ TimelineView::TimelineView(Workbench& bench)
     onFind(this, [this] { m_search->setFocus(Qt::ShortcutFocusReason); });
     bench.addInspectorPage({m_rangePage, 60, [this](const Selected& selected) { return fillRangePage(selected); }});
 
-    const auto showFailure = [this](const QString& message) { m_state->showMessage(tr("The timeline cannot be read"), message); };
+    const auto showFailure = [this](const QString& message) {
+        m_state->showMessage(tr("The timeline cannot be read"), message);
+    };
     connect(&m_loading, &Job::failed, this, showFailure);
     connect(m_canvas, &TimelineCanvas::failed, this, showFailure);
     connect(m_search, &QLineEdit::textChanged, this, [this] {
@@ -59,8 +62,11 @@ TimelineView::TimelineView(Workbench& bench)
 void TimelineView::load() {
     const Snapshot& snapshot = m_bench.document().snapshot();
     if (snapshot)
-        m_loading.refresh([snapshot, earlier = m_data](const Cancelled&) { return std::make_shared<TimelineData>(snapshot.session, snapshot.run, earlier.get()); },
-                          [this, snapshot](std::shared_ptr<const TimelineData> data) { showData(snapshot, std::move(data)); });
+        m_loading.refresh(
+            [snapshot, earlier = m_data](const Cancelled&) {
+                return std::make_shared<TimelineData>(snapshot.session, snapshot.run, earlier.get());
+            },
+            [this, snapshot](std::shared_ptr<const TimelineData> data) { showData(snapshot, std::move(data)); });
 }
 
 void TimelineView::showData(const Snapshot& snapshot, std::shared_ptr<const TimelineData> data) {
@@ -134,8 +140,10 @@ void TimelineView::updateCaption() {
     QStringList parts;
     if (range && m_totals) {
         parts << tr("%1 selected").arg(durationText(double(range->endNs - range->startNs)));
-        const std::pair<RangeTotals::Sum, const char*> sums[] = {
-            {m_totals->calls, "call"}, {m_totals->traces, "trace"}, {m_totals->cpuOps, "op"}, {m_totals->gpuOps, "GPU op"}};
+        const std::pair<RangeTotals::Sum, const char*> sums[] = {{m_totals->calls, "call"},
+                                                                 {m_totals->traces, "trace"},
+                                                                 {m_totals->cpuOps, "op"},
+                                                                 {m_totals->gpuOps, "GPU op"}};
         for (const auto& [sum, noun] : sums) {
             if (sum.count > 0)
                 parts << tr("%1, %2").arg(countText(sum.count, noun), durationText(double(sum.ns)));

@@ -35,7 +35,8 @@ void dressToolButton(QToolBar* toolbar, QAction* action) {
     if (action->menu() && action->menu()->menuAction() == action)
         button->setPopupMode(QToolButton::InstantPopup);
     if (!action->shortcut().isEmpty() && !action->toolTip().contains('('))
-        action->setToolTip(QString("%1 (%2)").arg(action->toolTip(), action->shortcut().toString(QKeySequence::NativeText)));
+        action->setToolTip(
+            QString("%1 (%2)").arg(action->toolTip(), action->shortcut().toString(QKeySequence::NativeText)));
 }
 
 } // namespace
@@ -53,7 +54,8 @@ void buildCommandBars(QMainWindow& window, const views::Workbench& bench) {
                                                {Menu::View, QMenu::tr("&View")}, {Menu::Run, QMenu::tr("&Run")},
                                                {Menu::Step, QMenu::tr("&Step")}, {Menu::Help, QMenu::tr("&Help")}};
     for (const auto& [menu, title] : titles)
-        addCommands(window.menuBar()->addMenu(title), commands, [wanted = menu](const Command& command) { return command.menu == wanted; });
+        addCommands(window.menuBar()->addMenu(title), commands,
+                    [wanted = menu](const Command& command) { return command.menu == wanted; });
 
     QToolBar* toolbar = window.addToolBar(QMenu::tr("Toolbar"));
     toolbar->setObjectName("toolbar");

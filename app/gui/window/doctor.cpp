@@ -19,7 +19,9 @@ QJsonObject entryNamed(const QJsonValue& list, const QString& name) {
 
 } // namespace
 
-Doctor::~Doctor() { stop(); }
+Doctor::~Doctor() {
+    stop();
+}
 
 void Doctor::stop() {
     if (!m_process)

@@ -55,7 +55,9 @@ QStringList splitArguments(const QString& line) {
 QString joinArguments(const QStringList& arguments) {
     QStringList words;
     for (QString word : arguments)
-        words << (splitArguments(word) == QStringList{word} && !word.endsWith('\\') ? word : '\'' + word.replace("'", R"('\'')") + '\'');
+        words << (splitArguments(word) == QStringList{word} && !word.endsWith('\\')
+                      ? word
+                      : '\'' + word.replace("'", R"('\'')") + '\'');
     return words.join(' ');
 }
 
@@ -75,7 +77,8 @@ bool editRunOptions(QWidget* parent, views::RunSettings& settings) {
     auto* keepRunning = new QCheckBox(QDialog::tr("Then &keep running, unrecorded"));
     keepRunning->setChecked(settings.keepRunning);
     keepRunning->setEnabled(settings.maxCalls > 0);
-    QObject::connect(most, &QSpinBox::valueChanged, keepRunning, [keepRunning](int calls) { keepRunning->setEnabled(calls > 0); });
+    QObject::connect(most, &QSpinBox::valueChanged, keepRunning,
+                     [keepRunning](int calls) { keepRunning->setEnabled(calls > 0); });
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
     QObject::connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
@@ -86,8 +89,9 @@ bool editRunOptions(QWidget* parent, views::RunSettings& settings) {
     form->setSizeConstraint(QLayout::SetFixedSize);
     form->addRow(QDialog::tr("Script &arguments"), arguments);
     form->addRow(QDialog::tr("Op &timing"), timing);
-    form->addRow(views::plainLabel(QDialog::tr("For a long job, time a window of calls. The script is stopped after it."),
-                                   views::TextStyle::Muted));
+    form->addRow(
+        views::plainLabel(QDialog::tr("For a long job, time a window of calls. The script is stopped after it."),
+                          views::TextStyle::Muted));
     form->addRow(QDialog::tr("&Skip"), skip);
     form->addRow(QDialog::tr("Then ti&me"), most);
     form->addRow(QString(), keepRunning);

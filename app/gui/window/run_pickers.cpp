@@ -58,7 +58,8 @@ RunPickers::RunPickers(views::Workbench& bench, QWidget* window, bool remember)
         if (remember)
             loadSettings();
         if (!m_bench.script().isEmpty())
-            m_search.start([folder = QFileInfo(m_bench.script()).path()](const views::Cancelled&) { return recorder::findInterpreters(folder.toStdString()); },
+            m_search.start([folder = QFileInfo(m_bench.script()).path()](
+                               const views::Cancelled&) { return recorder::findInterpreters(folder.toStdString()); },
                            [this](std::vector<Interpreter> found) { m_interpreters = std::move(found); });
         showSettings();
     });
@@ -107,8 +108,10 @@ void RunPickers::fillInterpreters() {
     if (!chosen.isEmpty() && std::ranges::count(m_interpreters, chosen.toStdString(), &Interpreter::python) == 0)
         addChoice(m_pythons, environmentName(chosen), chosen, &RunSettings::python, chosen);
     for (const Interpreter& one : m_interpreters) {
-        const QString has = one.tensorflow.empty() ? tr("no TensorFlow") : tr("TensorFlow %1").arg(views::qs(one.tensorflow));
-        addChoice(m_pythons, views::qs(one.name) + '\t' + has, views::qs(one.python), &RunSettings::python, views::qs(one.python));
+        const QString has =
+            one.tensorflow.empty() ? tr("no TensorFlow") : tr("TensorFlow %1").arg(views::qs(one.tensorflow));
+        addChoice(m_pythons, views::qs(one.name) + '\t' + has, views::qs(one.python), &RunSettings::python,
+                  views::qs(one.python));
     }
     m_pythons->addSeparator();
     m_pythons->addAction(tr("Other…"), this, &RunPickers::browseForInterpreter);
@@ -130,8 +133,9 @@ void RunPickers::fillDevices() {
 
 bool RunPickers::browseForInterpreter() {
     // A virtualenv's python is a link, and the file that it leads to knows nothing of the environment.
-    const QString path = QFileDialog::getOpenFileName(m_window, tr("Choose a Python Interpreter"), QDir::homePath(),
-                                                      tr("Python (python*)"), nullptr, QFileDialog::DontResolveSymlinks);
+    const QString path =
+        QFileDialog::getOpenFileName(m_window, tr("Choose a Python Interpreter"), QDir::homePath(),
+                                     tr("Python (python*)"), nullptr, QFileDialog::DontResolveSymlinks);
     if (path.isEmpty())
         return false;
     m_bench.runSettings().python = path;
@@ -143,7 +147,8 @@ void RunPickers::rerunOnTensorFlow() {
     RunSettings& settings = m_bench.runSettings();
     const auto chosen = std::ranges::find(m_interpreters, settings.python.toStdString(), &Interpreter::python);
     const bool mayLackIt = settings.python.isEmpty() || (chosen != m_interpreters.end() && chosen->tensorflow.empty());
-    const auto nearest = std::ranges::find_if(m_interpreters, [](const Interpreter& one) { return !one.tensorflow.empty(); });
+    const auto nearest =
+        std::ranges::find_if(m_interpreters, [](const Interpreter& one) { return !one.tensorflow.empty(); });
     if (mayLackIt && nearest != m_interpreters.end())
         settings.python = views::qs(nearest->python);
     settings.backend = "tensorflow";
@@ -153,11 +158,14 @@ void RunPickers::rerunOnTensorFlow() {
 
 void RunPickers::showSettings() {
     const RunSettings& settings = m_bench.runSettings();
-    const QMap<QString, QString> backends{{"auto", tr("Auto")}, {"embedded", tr("Embedded")}, {"tensorflow", tr("TensorFlow")}};
+    const QMap<QString, QString> backends{
+        {"auto", tr("Auto")}, {"embedded", tr("Embedded")}, {"tensorflow", tr("TensorFlow")}};
     const QString python = settings.python.isEmpty() ? "python3" : environmentName(settings.python);
     m_backends->menuAction()->setIconText(tr("Backend: %1").arg(backends.value(settings.backend)));
-    m_pythons->menuAction()->setIconText(tr("Python: %1").arg(views::plainTitle(m_window->fontMetrics().elidedText(python, Qt::ElideMiddle, 130))));
-    m_devices->menuAction()->setIconText(tr("Device: %1").arg(settings.device.isEmpty() ? tr("Auto") : settings.device.toUpper()));
+    m_pythons->menuAction()->setIconText(
+        tr("Python: %1").arg(views::plainTitle(m_window->fontMetrics().elidedText(python, Qt::ElideMiddle, 130))));
+    m_devices->menuAction()->setIconText(
+        tr("Device: %1").arg(settings.device.isEmpty() ? tr("Auto") : settings.device.toUpper()));
     const int unusual = (settings.opTiming != "sampled") + (settings.skipCalls > 0) + (settings.maxCalls > 0) +
                         !settings.scriptArguments.isEmpty();
     m_options->setIconText(unusual > 0 ? tr("Options (%1)").arg(unusual) : tr("Options"));
@@ -171,7 +179,8 @@ void RunPickers::loadSettings() {
     const QString lastPython = stored.value("python").toString();
     stored.beginGroup(settingsGroupOf(m_bench.script()));
     m_bench.runSettings() = {.backend = stored.value("backend", "auto").toString(),
-                             .python = stored.value("python", QFileInfo::exists(lastPython) ? lastPython : "").toString(),
+                             .python =
+                                 stored.value("python", QFileInfo::exists(lastPython) ? lastPython : "").toString(),
                              .device = stored.value("device").toString(),
                              .opTiming = stored.value("opTiming", "sampled").toString(),
                              .skipCalls = stored.value("skipCalls").toInt(),

@@ -28,7 +28,8 @@ StatusBar::StatusBar(views::Workbench& bench)
     addPermanentWidget(m_runs);
     m_progress->hide();
 
-    connect(m_runs, &QComboBox::activated, this, [this] { m_bench.document().showRun(m_runs->currentData().toLongLong()); });
+    connect(m_runs, &QComboBox::activated, this,
+            [this] { m_bench.document().showRun(m_runs->currentData().toLongLong()); });
     connect(&bench.document(), &views::Document::changed, this, &StatusBar::refresh);
     connect(&bench, &views::Workbench::scriptChanged, this, &StatusBar::refresh);
     connect(&bench.runner(), &views::Runner::started, this, [this] {
@@ -68,7 +69,8 @@ QString StatusBar::summary() const {
     parts << views::durationText(double(run.durationNs)) << views::countText(diagnosis.callCount(), "call")
           << views::countText(diagnosis.traceCount(), "trace");
     if (diagnosis.traceNs > 0 && diagnosis.workNs > 0)
-        parts << tr("%1 of the run was tracing").arg(views::percentText(std::min(1.0, double(diagnosis.traceNs) / double(diagnosis.workNs))));
+        parts << tr("%1 of the run was tracing")
+                     .arg(views::percentText(std::min(1.0, double(diagnosis.traceNs) / double(diagnosis.workNs))));
     const qsizetype before = parts.size();
     for (const auto& [name, count] : run.counters) {
         if (count > 0)

@@ -203,7 +203,11 @@ class Tracing:
             wrapped = getattr(inspect.unwrap(entity), "__code__", entity.__code__)
             shift = entity.__code__.co_firstlineno - wrapped.co_firstlineno
             lines = {
-                generated.lineno: (origin.loc.filename, origin.loc.lineno + shift, origin.function_name or entity.__name__)
+                generated.lineno: (
+                    origin.loc.filename,
+                    origin.loc.lineno + shift,
+                    origin.function_name or entity.__name__,
+                )
                 for generated, origin in getattr(converted, "ag_source_map", {}).items()
             }
             self._recording.sites.add_generated(file, lines)
