@@ -18,7 +18,6 @@
 #include <set>
 
 namespace tfscope::recorder {
-namespace {
 
 using formats::ProfileEvent;
 using formats::ProfileLine;
@@ -74,6 +73,8 @@ struct FirstRun {
     int64_t lastCompilerNs = 0;
     std::set<int64_t> opStarts; ///< Under XLA: the last of them before the compiler's work is the op that compiles.
 };
+
+namespace {
 
 /// Splits "NODE:TYPE", and refuses the runtime's own events, such as "Iterator::Map" and "EagerLocalExecute: Add".
 bool splitOpEvent(std::string_view event, EventOwner& owner) {

@@ -12,7 +12,6 @@
 #include <unordered_map>
 
 namespace tfscope::views {
-namespace {
 
 constexpr int referenceSize = 100;
 constexpr size_t maxCached = 20000;
@@ -29,6 +28,8 @@ struct ShapedText {
     double width = 0;
     double fit = 1; ///< Below 1 if the font is wider than the layout allowed for.
 };
+
+namespace {
 
 QPen penOf(const layout::Stroke& stroke, double width) {
     QPen pen(QColor(stroke.colour), width, Qt::SolidLine, Qt::FlatCap);

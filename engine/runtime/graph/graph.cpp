@@ -71,6 +71,8 @@ bool isInside(const Graph& inner, const Graph& outer) {
     return around != nullptr;
 }
 
+} // namespace
+
 /// A graph must not own the graphs around it, which come to own it.
 struct Capture {
     Node* internal;
@@ -78,8 +80,6 @@ struct Capture {
     std::weak_ptr<Graph> graph;
     Output external;
 };
-
-} // namespace
 
 const AttrValue& Node::attr(std::string_view attrName) const {
     return attrOrDefault(*op, attrs, attrName);
