@@ -62,7 +62,7 @@ Json checkBackend(const std::string& name, const std::string& python) {
     Json backend{{"name", name}, {"python", python}, {"python_version", ""},    {"version", ""},
                  {"reason", ""}, {"note", ""},       {"devices", Json::array()}};
     backend.update(askInterpreter(python, name));
-    backend["available"] = backend["reason"] == "";
+    backend["available"] = backend["reason"].get<std::string>().empty();
     return backend;
 }
 

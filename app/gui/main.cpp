@@ -21,7 +21,7 @@ struct UsageError : std::runtime_error {
 };
 
 QString choice(const QCommandLineParser& parser, const QString& option, const QStringList& allowed) {
-    const QString value = parser.value(option);
+    QString value = parser.value(option);
     if (parser.isSet(option) && !allowed.contains(value))
         throw UsageError(QString("--%1 takes %2, not '%3'.").arg(option, allowed.join(", "), value));
     return value;

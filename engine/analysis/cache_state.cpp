@@ -36,6 +36,7 @@ void addColumns(const std::string& path, const std::vector<const KeyNode*>& node
         columns.push_back({path});
     for (size_t index = 0; splits && index < first.items.size(); ++index) {
         std::vector<const KeyNode*> items;
+        items.reserve(nodes.size());
         for (const KeyNode* node : nodes)
             items.push_back(&node->items[index]);
         addColumns(path + first.items[index].step, items, room / first.items.size(), columns);

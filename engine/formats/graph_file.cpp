@@ -136,8 +136,10 @@ GraphFile decode(std::string_view content, const std::string& name) {
 
 bool looksLikeGraphFile(const std::string& path) {
     std::error_code ignored;
-    return std::filesystem::is_directory(path, ignored) || path.ends_with(".pb") || path.ends_with(".pbtxt") ||
-           path.ends_with(".graphdef");
+    if (std::filesystem::is_directory(path, ignored))
+        return std::filesystem::exists(path + "/saved_model.pb", ignored) ||
+               std::filesystem::exists(path + "/saved_model.pbtxt", ignored);
+    return path.ends_with(".pb") || path.ends_with(".pbtxt") || path.ends_with(".graphdef");
 }
 
 GraphFile readGraphFile(const std::string& path) {

@@ -8,7 +8,7 @@ namespace tfscope::layout {
 Colour mix(Colour from, Colour to, double share) {
     Colour result = 0;
     for (const int shift : {16, 8, 0})
-        result |= static_cast<Colour>(std::lerp(from >> shift & 255, to >> shift & 255, share) + 0.5) << shift;
+        result |= static_cast<Colour>(std::lround(std::lerp(from >> shift & 255, to >> shift & 255, share))) << shift;
     return result;
 }
 

@@ -32,7 +32,7 @@ public:
     template <typename NodesOf>
     session::Id op(session::Id trace, std::string_view node, std::string_view type, std::string_view kind,
                    session::Id site, const NodesOf& nodesOf) {
-        const auto found = m_ops.find(std::tuple(trace, node, type, kind, site));
+        const auto found = m_ops.find(OpKeyView(trace, node, type, kind, site));
         if (found != m_ops.end())
             return found->second;
         return store({0, std::string(type), std::string(kind), trace, std::string(node), nodesOf(), site});
@@ -44,6 +44,12 @@ public:
 private:
     session::Id store(session::OpName name);
 
+    using OpKeyView = std::tuple<session::Id, std::string_view, std::string_view, std::string_view, session::Id>;
+    struct ByView {
+        using is_transparent = void;
+        bool operator()(const OpKeyView& a, const OpKeyView& b) const { return a < b; }
+    };
+
     struct Nodes {
         std::map<std::string, std::vector<std::string>, std::less<>> origins;
         std::map<std::string, std::string, std::less<>> paths;
@@ -52,8 +58,7 @@ private:
     session::SessionWriter& m_writer;
     std::map<session::Id, Nodes> m_traces;
     std::map<std::string, session::Id, std::less<>> m_datasetOps;
-    std::map<std::tuple<session::Id, std::string, std::string, std::string, session::Id>, session::Id, std::less<>>
-        m_ops;
+    std::map<std::tuple<session::Id, std::string, std::string, std::string, session::Id>, session::Id, ByView> m_ops;
     std::map<std::pair<std::string, int64_t>, session::Id> m_tracks;
     std::map<std::string, std::vector<session::Id>> m_pools;
     size_t m_recycled = 0;

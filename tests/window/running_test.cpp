@@ -78,7 +78,7 @@ private slots:
         const QAbstractItemModelTester tester(tree->model());
         window.runScript();
         QCOMPARE(consoleOf(window), "<b>done</b>\n");
-        QVERIFY(window.findChild<QLabel*>("summary")->text().contains("3 calls · 2 traces"));
+        QVERIFY(window.findChild<QLabel*>("runSummary")->text().contains("3 calls · 2 traces"));
         QCOMPARE(marksOn(window, 8), QStringList{"retrace"});
 
         const QModelIndex second = tree->model()->index(1, 0, tree->model()->index(0, 0));
@@ -161,7 +161,7 @@ private slots:
         window.type("import sys; print(sys.argv[1:]); ");
         QTimer::singleShot(0, [] {
             QWidget* dialog = QApplication::activeModalWidget();
-            QVERIFY(QTest::qWaitForWindowActive(dialog));
+            QTRY_VERIFY(QApplication::focusWidget() && QApplication::focusWidget()->window() == dialog);
             QTest::keyClicks(dialog->focusWidget(), "--lr 'a b'");
             auto* most = dialog->findChild<QSpinBox*>("maxCalls");
             QTest::keyClick(most, Qt::Key_Up);

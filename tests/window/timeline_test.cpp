@@ -228,7 +228,7 @@ private slots:
         const Slice& last = window.lane(Lane::Kind::Calls).rows.at(0).back();
         QCOMPARE(last.count, 10);
         QVERIFY(tooltipOf(last, window.picture().snapshot).contains("Aggregated"));
-        QVERIFY(window.findChild<QLabel*>("summary")->text().contains("30 dropped ops"));
+        QVERIFY(window.findChild<QLabel*>("runSummary")->text().contains("30 dropped ops"));
     }
 
     void gpuStreamsShowGapsAndLaunches() {

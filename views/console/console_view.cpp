@@ -152,7 +152,7 @@ void ConsoleView::saveOutput() {
             forEachConsoleChunk(snapshot, 0, Cancelled(false),
                                 [&](const session::ConsoleChunk& chunk) { bytes += chunk.bytes; });
             session::writeFileAtomically(path.toStdString(), bytes);
-            return path;
+            return QString(path);
         },
         [this](const QString& saved) { m_bench.showStatus(tr("Saved %1").arg(saved)); });
 }

@@ -46,7 +46,7 @@ std::vector<FunctionModel::Entry> FunctionModel::childrenOf(const Node& node) co
         }
     }
     std::ranges::sort(entries);
-    entries.erase(std::ranges::unique(entries).begin(), entries.end());
+    entries.erase(std::unique(entries.begin(), entries.end()), entries.end());
     return entries;
 }
 

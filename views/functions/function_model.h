@@ -19,7 +19,7 @@ public:
     struct Entry {
         Kind kind = Kind::Function;
         session::Id id = 0;
-        auto operator<=>(const Entry&) const = default;
+        auto operator<=>(const Entry&) const = default; // NOLINT(modernize-use-nullptr): the 0 is the compiler's.
     };
 
     using QAbstractItemModel::QAbstractItemModel;

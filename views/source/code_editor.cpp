@@ -135,7 +135,7 @@ void CodeEditor::mouseReleaseEvent(QMouseEvent* event) {
 
 QString CodeEditor::indentUnit() const {
     for (QTextBlock block = document()->begin(); block.next().isValid(); block = block.next()) {
-        const QString indent = indentOfLine(block.next().text());
+        QString indent = indentOfLine(block.next().text());
         if (block.text().endsWith(':') && indentOfLine(block.text()).isEmpty() && !indent.isEmpty())
             return indent;
     }

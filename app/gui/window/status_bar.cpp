@@ -14,7 +14,7 @@ StatusBar::StatusBar(views::Workbench& bench)
     : m_bench(bench), m_summary(views::plainLabel({}, views::TextStyle::Muted)), m_runs(new QComboBox),
       m_progress(new QProgressBar) {
     setSizeGripEnabled(false);
-    m_summary->setObjectName("summary");
+    m_summary->setObjectName("runSummary");
     m_summary->setWordWrap(false);
     m_summary->setContentsMargins(8, 2, 0, 2);
     m_summary->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);

@@ -167,7 +167,8 @@ std::optional<Finding> findEagerHotLoop(const Diagnosis& diagnosis, const Breakd
     std::vector<session::EagerTotal> hot;
     session::EagerTotal sum{.firstNs = run.durationNs};
     for (const session::EagerTotal& total : run.eagerTotals) {
-        if (!total.site || total.count < hotLineOps || static_cast<double>(total.busyNs / total.count) > smallOpNs)
+        if (!total.site || total.count < hotLineOps ||
+            static_cast<double>(total.busyNs) / static_cast<double>(total.count) > smallOpNs)
             continue;
         hot.push_back(total);
         sum = {0, sum.count + total.count, sum.busyNs + total.busyNs, std::min(sum.firstNs, total.firstNs),

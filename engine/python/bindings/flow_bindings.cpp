@@ -1,6 +1,5 @@
 // Control flow, Python callbacks as ops, and the files of checkpoints and SavedModels.
 
-#define PY_SSIZE_T_CLEAN
 #include "bindings.h"
 #include "runtime/flow/checkpoint_files.h"
 #include "runtime/flow/control_flow.h"
@@ -180,6 +179,7 @@ void runCallback(rt::KernelContext& k) {
     const GilLock lock;
     const rt::GraphScope eager(nullptr);
     std::vector<rt::Value> inputs;
+    inputs.reserve(k.inputCount());
     for (int i = 0; i < k.inputCount(); ++i)
         inputs.emplace_back(k.input(i));
     const Ref answer = Ref::steal(PyObject_CallOneArg(callbackOf(k), flowTensors(inputs).get()));
@@ -202,9 +202,11 @@ void runCallback(rt::KernelContext& k) {
 
 void differentiateCallback(rt::GradientContext& g) {
     std::vector<rt::Value> upstream;
+    upstream.reserve(g.outputCount());
     for (int i = 0; i < g.outputCount(); ++i)
         upstream.push_back(g.upstream(i));
     std::vector<rt::DType> types;
+    types.reserve(g.inputCount());
     for (int i = 0; i < g.inputCount(); ++i)
         types.push_back(g.input(i).dtype());
     const GilLock lock;

@@ -64,6 +64,7 @@ std::vector<std::string> shownParameters(const ReportData& data, const FunctionD
                                     return a.second < b.second;
                                 }).base()));
     std::vector<std::string> names;
+    names.reserve(changes.size());
     for (auto& [name, count] : changes)
         names.push_back(std::move(name));
     return names;
@@ -124,6 +125,7 @@ std::vector<OpTime> opTimesOf(const session::Run& run) {
         (onCpu ? time.cpuNs : time.gpuNs) += static_cast<double>(total.totalNs);
     }
     std::vector<OpTime> times;
+    times.reserve(byNode.size());
     for (const auto& [key, time] : byNode)
         times.push_back(time);
     std::ranges::stable_sort(times, std::greater{}, [](const OpTime& time) { return time.cpuNs + time.gpuNs; });

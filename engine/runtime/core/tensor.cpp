@@ -25,6 +25,7 @@ Result convertedElement(const Tensor& tensor, int64_t index) {
     if (index < 0 || index >= tensor.size())
         fail("element {} is missing from a tensor of shape {}", index, tensor.shape());
     Result result{};
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): int8 is a number here.
     visitRealOrBool(tensor.dtype(), [&]<class T>(T) { result = static_cast<Result>(tensor.data<T>()[index]); });
     return result;
 }

@@ -172,7 +172,7 @@ private:
         // One wait is enough for a worker: having been woken too late, it should spin for the next op.
         do {
             if (!ready())
-                event.wait(lock);
+                event.wait(lock); // NOLINT(bugprone-spuriously-wake-up-functions)
         } while (&event == &m_workEnded && !ready());
         --sleepers;
     }

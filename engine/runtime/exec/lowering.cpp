@@ -124,7 +124,8 @@ private:
             }
             m_constantsByHash.emplace(hash, m_program.values.size());
         }
-        return addValue({.type = ValueType::of(tensor), .constant = std::move(tensor), .origin = origin});
+        const ValueType type = ValueType::of(tensor);
+        return addValue({.type = type, .constant = std::move(tensor), .origin = origin});
     }
 
     ValueNumbers emit(const OpDef& op, const Attrs& attrs, const ValueNumbers& inputs, Origin origin) {

@@ -62,6 +62,7 @@ void conditionalGradient(GradientContext& context) {
             outputs.push_back(branch->outputs()[target]);
             types.push_back(outputs.back().type());
         }
+        inputs.reserve(sources.size());
         for (const int source : sources)
             inputs.push_back(branch->inputs()[source - 1]);
         for (const Value& needed : gradients.emplace_back(*branch, outputs, types, inputs, false).needs) {

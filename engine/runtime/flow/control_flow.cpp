@@ -125,6 +125,7 @@ void loopShape(ShapeContext& context) {
     const Function& test = *context.attr("cond").function();
     const Function& body = *context.attr("body").function();
     std::vector<DType> types;
+    types.reserve(context.inputCount());
     for (int i = 0; i < context.inputCount(); ++i)
         types.push_back(context.dtype(i));
     requireSignature(test, context, 0, {});

@@ -34,7 +34,7 @@ void tensorSliceDataset(KernelContext& k) {
     if (k.inputCount() == 0)
         fail("there is nothing to slice");
     const Cursor start = slicesOf(inputRange(k, 0, k.inputCount()));
-    k.set(0, makeDataset(k.input(0).dim(0), [start] { return start; }));
+    k.set(0, makeDataset(k.input(0).dim(0), [start] { return Cursor(start); }));
 }
 
 void unbatchDataset(KernelContext& k) {
@@ -131,6 +131,7 @@ void zipDataset(KernelContext& k) {
     }
     k.set(0, makeDataset(size, [inputs] {
               std::vector<Cursor> cursors;
+              cursors.reserve(inputs.size());
               for (const DatasetPtr& input : inputs)
                   cursors.push_back(input->open());
               return [cursors = std::move(cursors)]() -> Element {

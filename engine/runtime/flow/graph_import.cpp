@@ -68,6 +68,7 @@ Tensor importTensor(const proto::TensorProto& stored) {
 template <class Item, class Listed, class Convert>
 std::vector<Item> importList(const Listed& listed, const Convert& convert) {
     std::vector<Item> items;
+    items.reserve(listed.size());
     for (const auto& item : listed)
         items.push_back(convert(item));
     return items;
@@ -310,6 +311,7 @@ FunctionPtr GraphLibrary::import(const std::string& name, std::span<const Value>
     NodeImporter importer(*this, found->node_def(), feeds, depth);
     importer.applyNeededBy(wanted, false);
     std::vector<Value> results;
+    results.reserve(returned.size());
     for (const std::string& result : returned)
         results.push_back(importer.valueOf(result));
     // Finishing orders the side effects again, for the day when this function is itself saved.

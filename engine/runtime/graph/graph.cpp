@@ -102,6 +102,8 @@ Effect Node::effect() const {
 }
 
 void Node::extend(const Attrs& changed, std::span<const Output> moreInputs) {
+    if (!unextended)
+        unextended = std::make_shared<const Node>(*this);
     for (const Attr& item : changed)
         attrs.set(item.name, item.value);
     inputs.append(moreInputs);

@@ -17,6 +17,7 @@ struct Node {
     ValueTypes outputs;
     SmallVector<uint64_t, 1> outputIds;
     std::shared_ptr<const CustomGradient> customGradient;
+    std::shared_ptr<const Node> unextended; ///< As it was before the first extend(), if there was one.
 
     bool is(std::string_view opName) const { return op->name == opName; }
     /// The given value, or else the default.

@@ -82,10 +82,34 @@ std::string outputInFunction(Output output) {
     return fmt::format("{}:{}:{}", node.name, node.op->outputs[arg].name, position);
 }
 
+/// Its nodes, without what they have gained for a gradient that is no part of this function. The TFLite converter
+/// refuses a loop with such lists, even when nothing reads them.
+std::vector<const Node*> exportedNodes(const Function& function) {
+    std::set<const Node*> used;
+    std::set<const Node*> usedExtended;
+    const auto use = [&](const Output& output) {
+        used.insert(output.node);
+        if (output.node->unextended && output.index >= std::ssize(output.node->unextended->outputs))
+            usedExtended.insert(output.node);
+    };
+    std::ranges::for_each(function.outputs(), use);
+    const std::vector<Node*> all = bodyNodes(function);
+    std::vector<const Node*> nodes;
+    for (auto next = all.rbegin(); next != all.rend(); ++next) {
+        const Node* node = *next;
+        if (node->index >= function.nodeCount() && !used.contains(node))
+            continue;
+        nodes.push_back(node->unextended && !usedExtended.contains(node) ? node->unextended.get() : node);
+        std::ranges::for_each(nodes.back()->inputs, use);
+    }
+    std::ranges::reverse(nodes);
+    return nodes;
+}
+
 class FunctionExporter {
 public:
     FunctionExporter(const Function& function, proto::FunctionDef& out, const ExportOptions& options)
-        : m_function(function), m_out(out), m_options(options), m_nodes(bodyNodes(function)) {
+        : m_function(function), m_out(out), m_options(options), m_nodes(exportedNodes(function)) {
         for (const Node* node : m_nodes)
             m_taken.insert(node->name);
     }
@@ -159,7 +183,7 @@ private:
     const Function& m_function;
     proto::FunctionDef& m_out;
     const ExportOptions& m_options;
-    std::vector<Node*> m_nodes;
+    std::vector<const Node*> m_nodes;
     std::set<std::string> m_taken;
     std::unordered_map<const Node*, std::string> m_arguments;
 };
@@ -216,7 +240,7 @@ void exportFunction(const Function& function, proto::FunctionDefLibrary& library
             return;
     }
     FunctionExporter(function, *library.add_function(), options).run();
-    for (const Node* node : bodyNodes(function)) {
+    for (const Node* node : exportedNodes(function)) {
         for (const FunctionPtr& body : bodiesOf(*node))
             exportFunction(*body, library, options);
     }

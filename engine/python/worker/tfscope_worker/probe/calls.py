@@ -144,7 +144,8 @@ class Calls:
         def run(atomic: Any, /, *inputs: Any) -> Any:
             call = threads.top
             own_call = visit = None
-            if recording.active:
+            # While TensorFlow builds a gradient, it adds calls to that graph through this hook too.
+            if recording.active and self._executing_eagerly():
                 try:
                     if call is None or call.execute or call.tracing or not call.id or call.flags & NESTED:
                         call = own_call = self._begin_gradient(atomic)
@@ -275,7 +276,7 @@ class Calls:
 
     def _begin_gradient(self, atomic: Any) -> Activation | None:
         """A backward function, which `tape.gradient` builds and runs with no tf.function around it."""
-        if b"__backward_" not in atomic.name or not self._executing_eagerly():
+        if b"__backward_" not in atomic.name:
             return None
         traced = self._gradients.get(atomic.name)
         if traced is None:
