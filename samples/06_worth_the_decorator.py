@@ -40,7 +40,8 @@ for _ in range(20):
     product = big_product()
 for _ in range(40):
     small = tiny_sum(a, b)
-    settled = settle(preprocess(rng.normal(size=64)))
+for _ in range(1000):
+    settled = settle(preprocess(rng.normal(size=512)))
 print(product.shape, float(small), settled.shape)
 
 try:

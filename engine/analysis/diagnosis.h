@@ -53,7 +53,7 @@ struct Diagnosis {
     std::vector<Finding> findings; ///< Errors, wrong results, then the rest by cost.
     std::vector<Finding> ignored;  ///< Silenced by `# tfscope: ignore[kind]`.
     int64_t traceNs = 0;           ///< All tracing, with nested traces counted once.
-    int64_t workNs = 0;            ///< The run's duration less the import of TensorFlow: what shares are taken of.
+    int64_t workNs = 0;            ///< The run's duration less the import of TensorFlow: what a cost is judged against.
 
     /// An empty row for an unknown id.
     const TraceDiagnosis& trace(Id id) const;

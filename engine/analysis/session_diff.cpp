@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace tfscope::analysis {
 namespace {
@@ -72,11 +73,40 @@ void matchFindings(SessionDiff& diff) {
     }
 }
 
-std::string standardOutputOf(const session::Session& session) {
+std::vector<std::string> linesOf(const session::Session& session, session::ConsoleChunk::Stream stream) {
     std::string text;
     for (const session::ConsoleChunk& chunk : session.console(1)) {
-        if (chunk.stream == session::ConsoleChunk::Stream::Out)
+        if (chunk.stream == stream)
             text += chunk.bytes;
+    }
+    std::vector<std::string> lines;
+    for (size_t start = 0; start < text.size(); start += lines.back().size())
+        lines.push_back(text.substr(start, std::min(text.find('\n', start), text.size()) - start + 1));
+    return lines;
+}
+
+/// As TensorFlow's runtime and its Python side write them, with a time or an address that no two runs share.
+bool isLogLine(const std::string& line) {
+    const auto startsLike = [&](std::string_view form) {
+        return line.size() >= form.size() && std::equal(form.begin(), form.end(), line.begin(), [](char a, char b) {
+                   return a == '#' ? b >= '0' && b <= '9' : a == '?' || a == b;
+               });
+    };
+    return std::ranges::any_of(std::initializer_list<std::string_view>{"####-##-## ##:##:##.######: ? ", "?#### ##:##:",
+                                                                       "WARNING:tensorflow:", "INFO:tensorflow:"},
+                               startsLike);
+}
+
+/// A run in a terminal has its stderr among its stdout. What is known to be stderr's is left out again.
+std::string standardOutputOf(const session::Session& session, const session::Session& other) {
+    using Stream = session::ConsoleChunk::Stream;
+    const bool mayBeMerged = linesOf(session, Stream::Error).empty();
+    const std::vector<std::string> otherErrors = linesOf(other, Stream::Error);
+    std::multiset<std::string_view> errors(otherErrors.begin(), otherErrors.end());
+    std::string text;
+    for (const std::string& line : linesOf(session, Stream::Out)) {
+        if (!mayBeMerged || !(errors.extract(line) || isLogLine(line)))
+            text += line;
     }
     return text;
 }
@@ -118,8 +148,8 @@ SessionDiff diffSessions(const session::Session& before, const session::Session&
     SessionDiff diff{diagnose(before), diagnose(after)};
     diff.functions = matchFunctions(diff.before, diff.after);
     matchFindings(diff);
-    diff.outputBefore = standardOutputOf(before);
-    diff.outputAfter = standardOutputOf(after);
+    diff.outputBefore = standardOutputOf(before, after);
+    diff.outputAfter = standardOutputOf(after, before);
     diff.firstOutputDifference = firstDifferenceOf(diff.outputBefore, diff.outputAfter);
     return diff;
 }

@@ -377,7 +377,9 @@ private:
         if (launchesXla(owner.type)) {
             m_xlaLaunches.push_back(span(event, owner.call, name, trackOf(line)));
         } else if (!readsIterator(owner.type)) {
-            m_writer.add(span(event, owner.call, name, trackOf(line)));
+            session::Op row = span(event, owner.call, name, trackOf(line));
+            row.bytes = m_names.outputBytes(owner.trace, owner.node);
+            m_writer.add(row);
         } else if (const auto work = m_iteratorWork.lower_bound({owner.step, event.startNs});
                    work != m_iteratorWork.end() && work->first.first == owner.step) {
             // The op itself only hands the wait over to another thread.

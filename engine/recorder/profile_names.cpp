@@ -12,6 +12,7 @@ namespace {
 
 /// tf.data starts new threads for every iterator. Past this many of one name, they share tracks.
 constexpr size_t maxPoolTracks = 256;
+constexpr int64_t maxOutputBytes = int64_t{1} << 40;
 
 } // namespace
 
@@ -22,6 +23,10 @@ void ProfileNames::learn(const nlohmann::json& event) {
             nodes.origins[name] = origins.get<std::vector<std::string>>();
         for (const auto& [path, node] : trace.at("paths").items())
             nodes.paths[path] = node.get<std::string>();
+        if (const auto sizes = trace.find("bytes"); sizes != trace.end()) {
+            for (const auto& [name, size] : sizes->items())
+                nodes.bytes[name] = std::clamp<int64_t>(size.get<int64_t>(), 0, maxOutputBytes);
+        }
         // The slices of a long first run come before the origins of its nodes.
         const session::Id id = trace.at("trace");
         for (auto op = m_ops.lower_bound(std::tuple(id, "", "", "", 0));
@@ -48,7 +53,7 @@ void ProfileNames::addTracedNodes(session::Id trace, std::string_view name, std:
         if (std::ranges::find(nodes, node) == nodes.end())
             nodes.push_back(node);
     };
-    const auto& [origins, paths] = found->second;
+    const auto& [origins, paths, bytes] = found->second;
     if (const auto known = origins.find(name); known != origins.end()) {
         std::ranges::for_each(known->second, add);
         return;
@@ -64,6 +69,14 @@ void ProfileNames::addTracedNodes(session::Id trace, std::string_view name, std:
             return;
         name.remove_prefix(slash + 1);
     }
+}
+
+int64_t ProfileNames::outputBytes(session::Id trace, std::string_view node) const {
+    const auto found = m_traces.find(trace);
+    if (found == m_traces.end())
+        return 0;
+    const auto size = found->second.bytes.find(node);
+    return size == found->second.bytes.end() ? 0 : size->second;
 }
 
 session::Id ProfileNames::datasetTrace(std::string_view event) const {

@@ -25,6 +25,8 @@ public:
     bool runs(session::Id trace, std::string_view node) const;
     /// Adds the traced nodes that a node as run, or an XLA `op_name`, stands for.
     void addTracedNodes(session::Id trace, std::string_view name, std::vector<std::string>& nodes) const;
+    /// What a node as run gives, or 0 if its static shapes do not say.
+    int64_t outputBytes(session::Id trace, std::string_view node) const;
     /// The trace of the one tf.data function with this "NODE:TYPE", or 0.
     session::Id datasetTrace(std::string_view event) const;
 
@@ -53,6 +55,7 @@ private:
     struct Nodes {
         std::map<std::string, std::vector<std::string>, std::less<>> origins;
         std::map<std::string, std::string, std::less<>> paths;
+        std::map<std::string, int64_t, std::less<>> bytes;
     };
 
     session::SessionWriter& m_writer;

@@ -100,7 +100,7 @@ std::string textReport(const Diagnosis& diagnosis, bool allTraces) {
         text += wrapped("Notice: ", fmt::format("{} could not be recorded.", countOf(dropped, "event")));
     std::string counters;
     for (const auto& [name, value] : run.counters)
-        counters += value ? fmt::format("{}{} {}", counters.empty() ? "" : ", ", name, formatCount(value)) : "";
+        counters += value ? (counters.empty() ? "" : ", ") + session::describeCounter(name, value) : "";
     text += counters.empty() ? "" : wrapped("Left out or summed up: ", counters);
 
     text += diagnosis.findings.empty() ? "\nNo findings." : "\n" + countOf(std::ssize(diagnosis.findings), "finding");

@@ -16,5 +16,7 @@ std::string formatBytes(int64_t bytes);
 std::string formatCount(int64_t count);
 /// "1 trace", "2,400 traces".
 std::string countOf(int64_t count, std::string_view noun);
+/// One of Run::counters, in words: "1 call timed only in part".
+std::string describeCounter(std::string_view name, int64_t count);
 
 } // namespace tfscope::session

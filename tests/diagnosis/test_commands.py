@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 import textwrap
 
 import pytest
@@ -126,6 +127,21 @@ def test_diff_goes_function_by_function(run, tfscope, tmp_path):
     assert [finding["kind"] for finding in diff["findings"]["resolved"]] == ["retracing"]
     assert diff["same_output"]
     assert "1 new finding" in tfscope("diff", "after.tfscope", "before.tfscope", cwd=tmp_path).stdout
+
+
+def test_the_stderr_of_a_run_in_a_terminal_is_no_difference_in_output(tfscope, tmp_path):
+    (tmp_path / "logs.py").write_text(
+        "import datetime, sys\n"
+        "print(f'{datetime.datetime.now():%F %T.%f}: I cpu_feature_guard.cc:210] AVX2', file=sys.stderr)\n"
+        "print('loading', file=sys.stderr)\n"
+        "print(sys.argv[1])\n"
+    )
+    command = [tfscope.executable, "run", "logs.py", "-q", "-o", "terminal.tfscope", "--", "same"]
+    subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=True)
+    for word in ("same", "other"):
+        tfscope("run", "logs.py", "-o", "piped.tfscope", "--", word, cwd=tmp_path)
+        diff = tfscope("diff", "terminal.tfscope", "piped.tfscope", "--format", "json", cwd=tmp_path)
+        assert json.loads(diff.stdout)["same_output"] == (word == "same")
 
 
 def test_a_trial_runs_a_copy_with_its_modules_and_data_and_the_same_bound(run, tfscope, tmp_path):

@@ -92,6 +92,12 @@ def test_graphs_of_expressions_and_gradients_run_on_tensorflow(script, tfscope, 
     assert report["graphs"] > 150
 
 
+def test_a_member_that_the_engine_lacks_points_to_tensorflow(script, tfscope):
+    members = script("members.py", "list", python=tfscope.tensorflow_python(), environment=os.environ)
+    assert ["dataset", "list_files"] in json.loads(members)
+    assert json.loads(script("members.py", "explain", members)) == []
+
+
 def test_page_of_supported_names_is_current(tfscope, root):
     done = subprocess.run(
         [tfscope.engine_python, root / "tools/supported_page.py", "--check"], capture_output=True, text=True

@@ -67,6 +67,7 @@ def test_keras_shows_its_training_graph_with_op_times(record_on, version):
     timed = run.rows(
         "SELECT type, nodes != '[]', total_ns FROM op_total t JOIN op_name n ON n.id = t.name WHERE trace = ?", trace
     )
+    assert run.rows("SELECT 1 FROM op JOIN op_name n ON n.id = op.name WHERE trace = ? AND bytes > 0", trace)
     assert any("Conv2DBackpropFilter" in kind and mapped for kind, mapped, _ in timed)
     assert sum(total for _, mapped, total in timed if mapped) > 0.8 * sum(total for _, _, total in timed)
     assert [finding for finding in run.report()["findings"] if finding["severity"] != "note"] == []

@@ -220,4 +220,5 @@ def test_a_gigabyte_of_output(tfscope, tmp_path):
         (last,) = connection.execute("SELECT bytes FROM console ORDER BY id DESC").fetchone()
     assert kept + counters["console_bytes_omitted"] == 10**9 + len("the end\n")
     assert last.endswith(b"the end\n")
+    assert f"{counters['console_bytes_omitted']:,} bytes of output left out" in tfscope("report", session).stdout
     assert memory < 200 and session.stat().st_size < 30 << 20

@@ -4,6 +4,7 @@
 #include "session/format.h"
 
 #include <QLabel>
+#include <QPainter>
 
 namespace tfscope::views {
 
@@ -44,12 +45,18 @@ QString plainTitle(QString text) {
     return text.replace('&', "&&");
 }
 
-QLabel* plainLabel(const QString& text, TextStyle style, QWidget* parent) {
-    auto* label = new QLabel(parent);
+namespace {
+
+class ElidedLabel : public QLabel {
+    void paintEvent(QPaintEvent*) override {
+        QPainter painter(this);
+        painter.drawText(contentsRect(), Qt::AlignVCenter | Qt::TextSingleLine,
+                         fontMetrics().elidedText(text(), Qt::ElideRight, contentsRect().width()));
+    }
+};
+
+void styleLabel(QLabel* label, TextStyle style) {
     label->setTextFormat(Qt::PlainText);
-    label->setText(text);
-    label->setWordWrap(true);
-    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
     QFont font = style == TextStyle::Code ? theme::monospace() : label->font();
     if (style == TextStyle::Heading || style == TextStyle::Title)
         font.setWeight(QFont::DemiBold);
@@ -57,6 +64,23 @@ QLabel* plainLabel(const QString& text, TextStyle style, QWidget* parent) {
         font.setPointSizeF(font.pointSizeF() * 1.2);
     label->setFont(font);
     label->setProperty("muted", style == TextStyle::Muted);
+}
+
+} // namespace
+
+QLabel* plainLabel(const QString& text, TextStyle style, QWidget* parent) {
+    auto* label = new QLabel(parent);
+    styleLabel(label, style);
+    label->setText(text);
+    label->setWordWrap(true);
+    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    return label;
+}
+
+QLabel* elidedLabel(TextStyle style) {
+    auto* label = new ElidedLabel;
+    styleLabel(label, style);
+    label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     return label;
 }
 

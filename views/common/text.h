@@ -31,5 +31,7 @@ QString plainTitle(QString text);
 enum class TextStyle { Normal, Muted, Heading, Title, Code };
 /// A label that never reads its text as HTML. It wraps, and its text can be selected.
 QLabel* plainLabel(const QString& text = {}, TextStyle style = TextStyle::Normal, QWidget* parent = nullptr);
+/// A label of one line that takes the room it is given, and ends in "…" if its text needs more.
+QLabel* elidedLabel(TextStyle style = TextStyle::Normal);
 
 } // namespace tfscope::views

@@ -30,15 +30,6 @@ private:
     QIcon m_icon;
 };
 
-class ElidedCaption : public QLabel {
-protected:
-    void paintEvent(QPaintEvent*) override {
-        QPainter painter(this);
-        painter.setPen(theme::colour(Colour::Muted));
-        painter.drawText(rect(), int(alignment()), fontMetrics().elidedText(text(), Qt::ElideRight, width()));
-    }
-};
-
 } // namespace
 
 EmptyState::EmptyState(QWidget* content, const QString& icon, QWidget* parent)
@@ -122,9 +113,7 @@ QLineEdit* ViewBar::addSearch(const QString& placeholder) {
 }
 
 QLabel* ViewBar::addCaption() {
-    auto* label = new ElidedCaption;
-    label->setTextFormat(Qt::PlainText);
-    label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    auto* label = elidedLabel(TextStyle::Muted);
     add(label, 1);
     return label;
 }

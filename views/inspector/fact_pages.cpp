@@ -2,6 +2,7 @@
 
 #include "analysis/diagnosis.h"
 #include "common/text.h"
+#include "session/format.h"
 
 #include <QDateTime>
 
@@ -263,8 +264,10 @@ bool RunPage::fill(const Selected& selected) {
         addNote(qs(notice));
     if (std::ranges::any_of(run.counters, [](const auto& counter) { return counter.second > 0; }))
         addHeading(tr("Left out"));
-    for (const auto& [name, count] : run.counters)
-        addRow(qs(name).replace('_', ' '), count > 0 ? countText(count) : QString());
+    for (const auto& [name, count] : run.counters) {
+        if (count > 0)
+            addNote(qs(session::describeCounter(name, count)));
+    }
     if (selected.focus == Selected::Focus::Nothing) {
         addHeading(tr("Environment"));
         addRow(tr("Started"),

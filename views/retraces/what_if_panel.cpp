@@ -27,10 +27,10 @@ WhatIfPanel::WhatIfPanel() {
         const size_t index = m_rows.size();
         const int row = static_cast<int>(index) + 1;
         addLabel(qs(titleOf(remedy)), TextStyle::Normal, row, 0);
-        const Row added{addLabel({}, TextStyle::Normal, row, 1), addLabel({}, TextStyle::Muted, row, 2),
+        const Row added{addLabel({}, TextStyle::Normal, row, 1), elidedLabel(TextStyle::Muted),
                         new QPushButton(tr("Try…"))};
         added.traces->setObjectName(qs(nameOf(remedy)));
-        added.detail->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+        grid->addWidget(added.detail, row, 2);
         added.button->setAccessibleName(tr("Try: %1").arg(qs(titleOf(remedy))));
         grid->addWidget(added.button, row, 3);
         connect(added.button, &QPushButton::clicked, this, [this, index] { emit tryRequested(m_rows[index].fix); });

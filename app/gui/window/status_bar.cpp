@@ -2,6 +2,7 @@
 
 #include "analysis/diagnosis.h"
 #include "common/text.h"
+#include "session/format.h"
 
 #include <QComboBox>
 #include <QLabel>
@@ -11,13 +12,11 @@
 namespace tfscope::gui {
 
 StatusBar::StatusBar(views::Workbench& bench)
-    : m_bench(bench), m_summary(views::plainLabel({}, views::TextStyle::Muted)), m_runs(new QComboBox),
+    : m_bench(bench), m_summary(views::elidedLabel(views::TextStyle::Muted)), m_runs(new QComboBox),
       m_progress(new QProgressBar) {
     setSizeGripEnabled(false);
     m_summary->setObjectName("runSummary");
-    m_summary->setWordWrap(false);
     m_summary->setContentsMargins(8, 2, 0, 2);
-    m_summary->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     m_runs->setAccessibleName(tr("The run that is shown"));
     m_runs->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     m_progress->setRange(0, 0);
@@ -68,13 +67,13 @@ QString StatusBar::summary() const {
         parts << views::qs(run.label());
     parts << views::durationText(double(run.durationNs)) << views::countText(diagnosis.callCount(), "call")
           << views::countText(diagnosis.traceCount(), "trace");
-    if (diagnosis.traceNs > 0 && diagnosis.workNs > 0)
+    if (diagnosis.traceNs > 0 && run.durationNs > 0)
         parts << tr("%1 of the run was tracing")
-                     .arg(views::percentText(std::min(1.0, double(diagnosis.traceNs) / double(diagnosis.workNs))));
+                     .arg(views::percentText(std::min(1.0, double(diagnosis.traceNs) / double(run.durationNs))));
     const qsizetype before = parts.size();
     for (const auto& [name, count] : run.counters) {
         if (count > 0)
-            parts << views::countText(count) + ' ' + views::qs(name).replace('_', ' ');
+            parts << views::qs(session::describeCounter(name, count));
     }
     if (parts.size() == before)
         parts << tr("nothing dropped");
@@ -84,6 +83,7 @@ QString StatusBar::summary() const {
 void StatusBar::refresh() {
     const views::Snapshot& snapshot = m_bench.document().snapshot();
     m_summary->setText(summary());
+    m_summary->setToolTip(views::plainTooltip(m_summary->text()));
     if (m_runs->count() != int(snapshot.runs.size())) {
         m_runs->clear();
         for (const session::RunInfo& run : snapshot.runs)

@@ -73,8 +73,9 @@ std::string shapeCure(const Diagnosis& diagnosis, const RetraceGroup& group) {
         return "Pad or bucket the inputs to a few shapes, or feed them through a `tf.data.Dataset` that leaves them "
                "open.";
     if (signature.traces)
-        return fmt::format("Give `{}` `{}`, or `reduce_retracing=True`.", name, signature.code);
-    return fmt::format("Give `{}` `reduce_retracing=True`, or pad `{}` to a few fixed shapes.", name, group.argument);
+        return fmt::format("Add `{}`, or `reduce_retracing=True`, to the decorator of `{}`.", signature.code, name);
+    return fmt::format("Add `reduce_retracing=True` to the decorator of `{}`, or pad `{}` to a few fixed shapes.", name,
+                       group.argument);
 }
 
 std::string objectCure(const std::string& name, const std::string& argument, const Change* example) {

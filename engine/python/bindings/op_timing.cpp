@@ -28,7 +28,7 @@ public:
 
     void ended(int64_t start, const runtime::OpDef& op, std::span<const Value>,
                std::span<const Value> outputs) override {
-        if (start == 0 || !recording.active)
+        if (start == 0 || !recording.active || op.name == "_ResetRandomStreams") // The script ran no op.
             return;
         const int64_t end = protocol::nowNs();
         UserLine& line = currentUserLine();

@@ -268,7 +268,7 @@ Section environmentSection(const ReportData& data) {
     for (const auto& [name, value] : run.environment)
         table.rows.push_back({name, value});
     for (const auto& [name, value] : run.counters)
-        table.rows.push_back({name, session::formatCount(value)});
+        table.rows.push_back({"Recording", session::describeCounter(name, value)});
     return {"Environment", {std::move(table)}};
 }
 

@@ -41,13 +41,27 @@ void defineAlgebraicOps() {
         .gradient(unaryGradient([](const UnaryTerms& t) { return t.g * (t.x() * 2); }));
     unaryOp(
         "Sqrt", kInexact, [](auto x) { return std::sqrt(x); }, Unary::Sqrt)
-        .gradient(unaryGradient([](const UnaryTerms& t) { return t.g * 0.5 / t.y(); }));
+        .gradient(unaryGradient([](const UnaryTerms& t) { return call("SqrtGrad", t.y(), t.g); }));
     unaryOp(
         "Rsqrt", kInexact, [](auto x) { return reciprocalOf(std::sqrt(x)); }, Unary::Rsqrt)
-        .gradient(unaryGradient([](const UnaryTerms& t) { return t.g * -0.5 * t.y() * call("Square", t.y()); }));
+        .gradient(unaryGradient([](const UnaryTerms& t) { return call("RsqrtGrad", t.y(), t.g); }));
     unaryOp(
         "Reciprocal", kSignedNumbers, [](auto x) { return reciprocalOf(x); }, Unary::Reciprocal)
-        .gradient(unaryGradient([](const UnaryTerms& t) { return -t.g * call("Square", t.y()); }));
+        .gradient(unaryGradient([](const UnaryTerms& t) { return call("ReciprocalGrad", t.y(), t.g); }));
+
+    // As on TensorFlow's CPU, no gradient in gives none out, even where the slope is infinite.
+    binaryOp("SqrtGrad(y: T, dy: T) -> (z: T)", kInexact,
+             []<class T>(T y, T dy) { return dy == T{} ? T{} : dy / (y + y); })
+        .gradient(binaryGradient([](const BinaryTerms& t) { return t.g * t.y() * -0.5 / call("Square", t.x()); },
+                                 [](const BinaryTerms& t) { return call("SqrtGrad", t.x(), t.g); }));
+    binaryOp("RsqrtGrad(y: T, dy: T) -> (z: T)", kInexact,
+             []<class T>(T y, T dy) { return dy == T{} ? T{} : dy * y * (y * y) / T(-2); })
+        .gradient(binaryGradient([](const BinaryTerms& t) { return t.g * t.y() * -1.5 * call("Square", t.x()); },
+                                 [](const BinaryTerms& t) { return call("RsqrtGrad", t.x(), t.g); }));
+    binaryOp("ReciprocalGrad(y: T, dy: T) -> (z: T)", kInexact,
+             []<class T>(T y, T dy) { return dy == T{} ? T{} : -dy * y * y; })
+        .gradient(binaryGradient([](const BinaryTerms& t) { return t.g * t.y() * -2 * t.x(); },
+                                 [](const BinaryTerms& t) { return call("ReciprocalGrad", t.x(), t.g); }));
 
     unaryOp("Floor", kFloats, [](auto x) { return std::floor(x); }).noGradient();
     unaryOp("Ceil", kFloats, [](auto x) { return std::ceil(x); }).noGradient();

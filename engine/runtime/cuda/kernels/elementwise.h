@@ -114,9 +114,9 @@ struct Arithmetic {
         // These take the op's result and then the upstream gradient...
         case Formula::TanhGrad: return y * (1 - x * x);
         case Formula::SigmoidGrad: return y * x * (1 - x);
-        case Formula::SqrtGrad: return T(0.5) * y / x;
-        case Formula::RsqrtGrad: return T(-0.5) * y * x * x * x;
-        case Formula::ReciprocalGrad: return -y * x * x;
+        case Formula::SqrtGrad: return y == 0 ? y : T(0.5) * y / x;
+        case Formula::RsqrtGrad: return y == 0 ? y : T(-0.5) * y * x * x * x;
+        case Formula::ReciprocalGrad: return y == 0 ? y : -y * x * x;
         // ...and these the upstream gradient first.
         case Formula::EluGrad: return y < 0 ? x * (y + 1) : x;
         case Formula::SoftplusGrad: return x / (1 + std::exp(-y));

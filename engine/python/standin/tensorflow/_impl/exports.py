@@ -46,6 +46,20 @@ def unsupported(feature: str) -> UnsupportedError:
     return _missing(UnsupportedError, feature)
 
 
+class _MissingMember:
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        raise _missing(MissingAttributeError, self._name)
+
+
+def lacks(owner: type, public_name: str, members: str) -> None:
+    """Names the members that TensorFlow's class has and `owner` has not, so that using one says what to do."""
+    for member in members.split():
+        setattr(owner, member, _MissingMember(f"{public_name}.{member}"))
+
+
 def export(*names: str) -> Callable[[T], T]:
     """Publishes an object under dotted names, such as "math.add"."""
 

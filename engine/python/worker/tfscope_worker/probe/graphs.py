@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 LARGE_CONSTANT = 64 << 10
 MAX_CONSTANT = 1 << 20
+UNSIZED_TYPES = ("string", "resource", "variant")
 
 
 def qualified(function: str, node: str) -> str:
@@ -70,6 +71,20 @@ def encode_graph(graph: Any, node_sites: Mapping[int, dict[str, int]], recording
 
     details = {"sites": sites, "captures": _captures(graph), "constants": constants}
     return graph_def.SerializeToString(), {"nodes": len(graph_def.node), "retained_bytes": retained, "details": details}
+
+
+def output_bytes(graph: Any) -> dict[str, int]:
+    """By qualified name, the size of what each node gives, where its static shapes say. Bodies count for themselves."""
+    sizes = {}
+    for function, body in _library_graphs(graph).items():
+        for operation in body.get_operations():
+            tensors = operation.outputs
+            if operation.type.endswith(("While", "If", "Case", "PartitionedCall")):
+                continue
+            if all(each.dtype.name not in UNSIZED_TYPES and each.shape.is_fully_defined() for each in tensors):
+                size = sum(each.shape.num_elements() * each.dtype.size for each in tensors)
+                sizes[qualified(function, operation.name)] = size
+    return sizes
 
 
 def _library_graphs(graph: Any) -> dict[str, Any]:

@@ -89,8 +89,8 @@ class NodeNames:
         self._dataset_functions: dict[str, int] = {}
         self._dataset_ops: dict[str, int] = {}
 
-    def add(self, trace: int, origins: dict[str, list[str]], paths: dict[str, str]) -> None:
-        self._traces[trace] = {"trace": trace, "origins": origins, "paths": paths}
+    def add(self, trace: int, origins: dict[str, list[str]], paths: dict[str, str], sizes: dict[str, int]) -> None:
+        self._traces[trace] = {"trace": trace, "origins": origins, "paths": paths, "bytes": sizes}
         if len(self._traces) > MAX_WAITING_TRACES:
             del self._traces[next(iter(self._traces))]
 

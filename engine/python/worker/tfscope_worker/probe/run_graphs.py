@@ -5,7 +5,7 @@ from __future__ import annotations
 import _thread
 from typing import TYPE_CHECKING, Any
 
-from .graphs import bodies, trim_constant
+from .graphs import bodies, output_bytes, trim_constant
 from .node_names import Outline
 from .support import locate
 from .wrapping import find
@@ -35,12 +35,13 @@ class RunGraphs:
         compiled = "_XlaMustCompile" in attributes and attributes["_XlaMustCompile"].b
         pace.unbounded, pace.xla = outline.unbounded, outline.xla or compiled
         # Also for the slices of this very run, which are reported before it ends.
-        self._names.add(traced.trace.id, {}, outline.paths())
+        self._names.add(traced.trace.id, {}, outline.paths(), {})
+        sizes = output_bytes(atomic.graph)
         wanted = self._available and not compiled and graph_def.ByteSize() < MAX_GRAPH_BYTES
         collecting = wanted and not _script_collects() and self._lock.acquire(blocking=False)
         if collecting:
             self._context.enable_graph_collection()
-        return FirstRun(traced, outline, {node.name for node in graph_def.node}, pace.xla, collecting)
+        return FirstRun(traced, outline, {node.name for node in graph_def.node}, sizes, pace.xla, collecting)
 
     def finish(self, run: FirstRun) -> None:
         if not run.collecting:
@@ -60,7 +61,9 @@ class RunGraphs:
             return
         graph_def = entry.post_optimization_graph
         origins = run.outline.origins(graph_def)
-        self._names.add(run.traced.trace.id, origins, run.outline.paths() if run.xla else {})
+        # A fused node gives what the last of its traced nodes gave.
+        sizes = {name: run.sizes[nodes[-1]] for name, nodes in origins.items() if nodes and run.sizes.get(nodes[-1])}
+        self._names.add(run.traced.trace.id, origins, run.outline.paths() if run.xla else {}, sizes)
         if not run.traced.has_run_graph:
             run.traced.has_run_graph = True
             for _, nodes in bodies(graph_def):
@@ -71,10 +74,13 @@ class RunGraphs:
 
 
 class FirstRun:
-    def __init__(self, traced: Traced, outline: Outline, names: set[str], xla: bool, collecting: bool) -> None:
+    def __init__(
+        self, traced: Traced, outline: Outline, names: set[str], sizes: dict[str, int], xla: bool, collecting: bool
+    ) -> None:
         self.traced = traced
         self.outline = outline
         self.names = names
+        self.sizes = sizes
         self.xla = xla
         self.collecting = collecting
 

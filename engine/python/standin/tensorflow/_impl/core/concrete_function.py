@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tensorflow._impl.exports import export
+from tensorflow._impl.exports import export, lacks
 from tensorflow._impl.native import engine
 
 from . import nest
@@ -166,3 +166,11 @@ def _layout(output_type: Any) -> Any:
         return positions(output_type, itertools.count())
     except LookupError:
         return lambda outputs: output_type.from_tensors(iter(outputs))
+
+
+lacks(
+    ConcreteFunction,
+    "ConcreteFunction",
+    "add_gradient_functions_to_graph add_to_graph from_func_graph inference_fn "
+    "replace_capture_with_deferred_capture set_external_captures set_variables",
+)

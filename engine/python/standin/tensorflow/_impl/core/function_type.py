@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
+from tensorflow._impl.exports import lacks
 from tensorflow._impl.native import engine
 
 from .parameters import KEYWORD_ONLY, KIND_NAMES, POSITIONAL_ONLY, VAR_POSITIONAL, Parameter
@@ -160,3 +161,12 @@ class TraceCache:
             self._families.setdefault(traced.family(), []).append(traced)
         if not all(kind._is_exact() for kind in traced.types):
             self._general.setdefault(traced.family(), []).append((traced, trace))
+
+
+lacks(
+    FunctionType,
+    "FunctionType",
+    "bind bind_partial bind_with_defaults empty flat_captures from_callable from_proto get_default_values "
+    "is_supertype_of most_specific_common_subtype pack_output placeholder_arguments replace return_annotation "
+    "to_proto unpack_captures unpack_inputs",
+)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorflow._impl.exports import export
+from tensorflow._impl.exports import export, lacks
 from tensorflow._impl.native import engine
 
 from .native_methods import extend
@@ -24,6 +24,10 @@ class _GraphMethods:
     @property
     def outer_graph(self: Any) -> Any:
         return self._outer
+
+    @property
+    def operations(self: Any) -> list[Any]:
+        return self.get_operations()
 
     @property
     def captures(self: Any) -> list[tuple[Any, Any]]:
@@ -100,3 +104,17 @@ class _OperationMethods:
 
     def __repr__(self: Any) -> str:
         return f"<tf.Operation '{self.name}' type={self.type}>"
+
+
+lacks(
+    FuncGraph,
+    "tf.Graph",
+    "Dismantle add_capture add_to_collection add_to_collections capture_call_time_value clear_collection "
+    "collections colocate_with container control_dependencies create_op deferred_external_captures "
+    "deferred_internal_captures device finalize finalized function_captures get get_all_collection_keys "
+    "get_collection get_collection_ref gradient_override_map graph_def_versions is_feedable is_fetchable "
+    "mark_as_unsaveable name_scope new_operations num_operations op_def_for_type output_shapes output_types "
+    "prevent_feeding prevent_fetching replace_capture replace_capture_with_deferred_capture saveable saving_errors "
+    "seed switch_to_thread_local variable_captures version watch_variable",
+)
+lacks(Operation, "tf.Operation", "colocation_groups experimental_set_type from_node_def op_def run")

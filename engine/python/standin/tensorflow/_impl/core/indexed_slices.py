@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tensorflow._impl.exports import export
+from tensorflow._impl.exports import export, lacks
 from tensorflow._impl.native import engine
 
 from . import dtypes
@@ -86,3 +86,6 @@ def _densify(slices: IndexedSlices, dtype: Any, name: str | None) -> Any:
 
 register_conversion(IndexedSlices, _densify)
 engine.configure(indexed_slices=IndexedSlices)
+
+
+lacks(IndexedSlices, "tf.IndexedSlices", "consumers device graph name op")

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from types import MethodType
 from typing import Any
 
-from tensorflow._impl.exports import export
+from tensorflow._impl.exports import export, lacks
 from tensorflow._impl.native import engine
 
 from . import nest
@@ -75,6 +75,10 @@ class Function(engine.Dispatcher):
         self._record = engine.recorder and engine.recorder.function_created(self, is_method, tracing_purpose())
         if self._record:
             self._identify(self._record.id, self._record.function, False)
+
+    @property
+    def name(self) -> str:
+        return self._name
 
     @property
     def python_function(self) -> Any:
@@ -276,3 +280,6 @@ def function(
         return Function(python_function, input_signature, autograph, compiled, relaxed)
 
     return decorate if func is None else decorate(func)
+
+
+lacks(Function, "tf.function", "experimental_get_compiler_ir function_spec function_type get_initialization_function")

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from tensorflow._impl.exports import export
+from tensorflow._impl.exports import export, lacks
 from tensorflow._impl.native import engine
 
 from . import dtypes, errors
@@ -280,3 +280,7 @@ register_conversion(TensorShape, _convert_shape)
 engine.configure(
     ndarray=np.ndarray, numpy_scalar=np.generic, convert_registered=_convert_registered, plain_value=_plain_value
 )
+
+
+lacks(engine.EagerTensor, "tf.Tensor", "consumers cpu eval gpu is_packed")
+lacks(engine.SymbolicTensor, "tf.Tensor", "eval")

@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
-from tensorflow._impl.exports import export
+from tensorflow._impl.exports import export, lacks
 from tensorflow._impl.native import engine
 
 from . import dtypes
@@ -256,3 +256,10 @@ class UnliftedInitializerVariable(ResourceVariable):
 
 class _UnreadVariable(ResourceVariable):
     pass
+
+
+lacks(
+    Variable,
+    "tf.Variable",
+    "SaveSliceInfo batch_scatter_update count_up_to eval from_proto initialized_value load read_value_no_copy to_proto",
+)

@@ -100,7 +100,10 @@ def switch_case(branch_index: Any, branch_fns: Any, default: Branch | None = Non
         return branches[index if 0 <= index < len(branches) else -1]()
     with scope(name or "switch_case"), scope("indexed_case") as inner:
         roles = {f"branch{index}": branch for index, branch in enumerate(branches)}
-        return _add_conditional(convert_to_tensor(branch_index, dtypes.int32), roles, True, inner)
+        index = convert_to_tensor(branch_index)
+        if index.dtype != dtypes.int32:
+            raise TypeError(f"The branch_index of tf.switch_case must be an int32, not {index.dtype.name}.")
+        return _add_conditional(index, roles, True, inner)
 
 
 @export("case")

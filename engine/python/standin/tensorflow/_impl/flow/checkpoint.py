@@ -8,7 +8,7 @@ import os
 from typing import Any
 
 from tensorflow._impl.core.api import Variable, dtypes, init_scope
-from tensorflow._impl.exports import export, unsupported
+from tensorflow._impl.exports import export, lacks, unsupported
 
 from .checkpoint_files import CheckpointReader, latest_checkpoint, read_state, write_checkpoint, write_state
 from .trackable import AwaitingDict, AwaitingList, Children, ObjectGraph, Trackable, children_of, is_trackable
@@ -205,3 +205,6 @@ class CheckpointManager:
         elif self._init_fn is not None:
             self._init_fn()
         return self.latest_checkpoint
+
+
+lacks(Checkpoint, "tf.train.Checkpoint", "sync")

@@ -19,7 +19,7 @@ from tensorflow._impl.core.api import (
     op,
     static_shape_value,
 )
-from tensorflow._impl.exports import export, unsupported
+from tensorflow._impl.exports import export, lacks, unsupported
 from tensorflow._impl.ops.random import seed_attrs
 
 from .elements import ElementFunction, as_arguments, as_element, common_spec, flat_attrs, map_parts, reshape_specs
@@ -417,3 +417,11 @@ def _padding_value(part: Any, value: Any) -> Any:
     if padding.dtype != part.dtype:
         raise TypeError(f"Elements of {part.dtype.name} cannot be padded with a {padding.dtype.name}.")
     return padding
+
+
+lacks(
+    Dataset,
+    "tf.data.Dataset",
+    "choose_from_datasets fingerprint ignore_errors list_files load options ragged_batch random rebatch "
+    "rejection_resample sample_from_datasets save snapshot sparse_batch unique with_options",
+)

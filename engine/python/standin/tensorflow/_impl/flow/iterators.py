@@ -16,7 +16,7 @@ from tensorflow._impl.core.api import (
     nest,
     op,
 )
-from tensorflow._impl.exports import export
+from tensorflow._impl.exports import export, lacks
 from tensorflow._impl.native import engine
 
 from .elements import as_element, flat_attrs
@@ -142,3 +142,6 @@ class NumpyIterator:
         return nest.map_structure(lambda part: None if part is None else part.numpy(), next(self._iterator))
 
     next = __next__
+
+
+lacks(OwnedIterator, "tf.data.Iterator", "output_classes output_shapes output_types")

@@ -19,7 +19,7 @@ from tensorflow._impl.core.api import (
     op,
     scope,
 )
-from tensorflow._impl.exports import export
+from tensorflow._impl.exports import export, lacks
 
 _CLEARED = object()  # An element of an eager array that has been read.
 
@@ -279,3 +279,6 @@ class _EagerTensorArray(TensorArray):
             raise ValueError(f"{len(parts)} parts do not fit an array of fixed size {len(self._items)}.")
         self._items = list(parts)
         return self
+
+
+lacks(TensorArray, "tf.TensorArray", "grad handle")

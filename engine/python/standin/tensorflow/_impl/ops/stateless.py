@@ -9,7 +9,7 @@ from typing import Any, Callable
 import numpy as np
 
 from tensorflow._impl.core.api import Tensor, Variable, constant, convert_to_tensor, dtypes, init_scope, op, scope
-from tensorflow._impl.exports import export, unsupported
+from tensorflow._impl.exports import export, lacks, unsupported
 from tensorflow._impl.ops import shapes
 from tensorflow._impl.ops.arguments import DTypeLike, Name, TensorLike
 from tensorflow._impl.ops.arithmetic import add
@@ -269,3 +269,6 @@ def get_global_generator() -> Generator:
         with init_scope():
             _global_generator = Generator.from_non_deterministic_state()
     return _global_generator
+
+
+lacks(Generator, "tf.random.Generator", "binomial")
