@@ -115,6 +115,12 @@ const std::vector<TracingRule>& tracingRules() {
          "variables with the same dtypes.",
          "Set, or return, each value in both branches, or give it a tensor value before the `if`."},
         {InTrace,
+         {"tensor' object does not support item assignment"},
+         Culprit::Raiser,
+         "This statement assigns to a part of a tensor, and tensors cannot be changed.",
+         "Build the new tensor with `tf.tensor_scatter_nd_update` or `tf.where`, or collect its rows in a "
+         "`tf.TensorArray`."},
+        {InTrace,
          {"symbolic", "tensor is unhashable", "got a tensor", "graph tensor"},
          Culprit::Raiser,
          "This statement needs a Python value, but has a tensor, which has none while `{0}` is traced.",

@@ -28,7 +28,7 @@ void gemm(const Product<T>& product) {
     int64_t columnParts = 1;
     while (rowParts * columnParts < wanted) {
         const int64_t width = product.n / columnParts;
-        if (width >= 32 && 2 * width > product.m / rowParts)
+        if (width >= 240 || (width >= 32 && 2 * width > product.m / rowParts))
             columnParts *= 2;
         else
             rowParts *= 2;

@@ -48,6 +48,7 @@ template <typename T, int rows, int packets>
     const int64_t aRowStep = tile.a.rowStep;
     const int64_t aColumnStep = tile.a.columnStep;
     const int64_t bRowStep = tile.bRowStep;
+#pragma GCC unroll 4
     for (int64_t left = tile.depth; left > 0; --left, a += aColumnStep, b += bRowStep) {
         Packet<T> across[packets];
 #pragma GCC unroll 4

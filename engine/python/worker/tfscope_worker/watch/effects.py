@@ -66,12 +66,15 @@ class Effects:
         self._outermost = outermost
         self._found: dict[tuple[Statement, str], tuple[str, bool]] = {}
         self._read: set[Slot] = set()
+        self._missed: set[tuple[Statement, int, Any]] = set()  # Reads of what a holder does not have yet.
         self._stores: dict[Slot, Store] = {}
         self._filled: dict[tuple[Statement, str], Place] = {}
         self._filled_locals: dict[tuple[Statement, str], Any] = {}
         self._scratch: set[int] = set()
 
-    def note_read(self, reach: Reach) -> None:
+    def note_read(self, reach: Reach, statement: Statement) -> None:
+        if reach.rest:
+            self._missed.add((statement, id(reach.value), reach.rest[0][1]))
         self._read.update(reach.slots)
         for slot in reach.slots:
             if slot in self._stores:
@@ -81,7 +84,17 @@ class Effects:
         """Returns whether the call changes a container, which is no reading of it."""
         methods = [key for how, key in reach.rest if how is ATTRIBUTE]
         if len(methods) != len(reach.rest):
-            return False
+            # As in `history["loss"].append(x)`, where a defaultdict is about to make the list.
+            fills = (
+                peek.sort_of(reach.value) is peek.MAPPING
+                and len(reach.rest) == 2
+                and methods[-1:] == [reach.rest[1][1]]
+            )
+            if not (fills and methods[0] in CHANGING_METHODS):
+                return False
+            if self._note_change(reach, statement):
+                self._add(statement, APPEND, reach.name + spell_step(reach.rest[0]), frame)
+            return True
         name = ".".join([reach.name, *methods])
         if peek.sort_of(reach.value) in peek.CONTAINERS and methods and methods[0] in CHANGING_METHODS:
             if methods[0] == "clear":
@@ -115,7 +128,10 @@ class Effects:
         else:
             slot = reach.slots[-1]
         if place and self._existed(reach) and slot not in self.written:
-            if use.augmented and peek.sort_of(place.value()) not in (peek.VARIABLE, peek.OBJECT):
+            # A Counter, or `counts[key] = counts.get(key, 0) + 1`, counts from an entry that is not there yet.
+            is_new_entry = place.value() is UNKNOWN and peek.sort_of(reach.value) is peek.MAPPING
+            counts_anew = is_new_entry and (use.augmented or (statement, *slot) in self._missed)
+            if counts_anew or use.augmented and peek.sort_of(place.value()) not in (peek.VARIABLE, peek.OBJECT):
                 is_list = peek.sort_of(place.value()) is peek.SEQUENCE
                 self._add(statement, APPEND if is_list else COUNTER, name, frame)
             is_setup, in_graph_loop = self._surroundings(frame)
@@ -224,6 +240,8 @@ def _effect_of_call(target: Any, methods: list[str], has_arguments: bool, existe
         return RANDOM if existed and method not in NOT_DRAWS else None
     if package == "scipy" and method == "rvs":
         return RANDOM
+    if package in ("queue", "_queue") and existed and method.startswith(("put", "get")):
+        return APPEND if method.startswith("put") else NEXT
     is_file = issubclass(kind, io.IOBase) and (existed or kind not in (io.StringIO, io.BytesIO))
     writes = is_file and method in ("write", "writelines") or package == "_csv" and method.startswith("write")
     logs = package == "logging" and method in LOG_METHODS or package == "tqdm" and existed

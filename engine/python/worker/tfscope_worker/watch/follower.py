@@ -145,7 +145,7 @@ class Follower:
                     yield use, reach
 
     def _read(self, reach: Reach, statement: Statement, use: Use) -> None:
-        self._effects.note_read(reach)
+        self._effects.note_read(reach, statement)
         self.reads.add(reach, statement, use.path.line)
         if reach.indices:
             self.loops.note_indexing(statement, reach.indices, reach.value)

@@ -231,7 +231,7 @@ class StatementReader(ast.NodeVisitor):
             self.visit(key)
         return use
 
-    def _path(self, node: ast.expr) -> Path | None:
+    def _path(self, node: ast.expr, getters: tuple[str, ...] = ("get",)) -> Path | None:
         if isinstance(node, ast.Name):
             return Path(node.id, self._statement.scope.owner(node.id), (), node.lineno)
         step: Step
@@ -241,11 +241,16 @@ class StatementReader(ast.NodeVisitor):
             base, step = node.value, self._key_step(node.slice)
         elif isinstance(node, ast.Call) and node.args and getattr(node.func, "id", "") == "len":
             base, step = node.args[0], (LENGTH, None)
-        elif isinstance(node, ast.Call) and node.args and getattr(node.func, "attr", "") == "get":
+        elif isinstance(node, ast.Call) and getattr(node.func, "id", "") == "getattr" and len(node.args) > 1:
+            name = node.args[1]
+            if not (isinstance(name, ast.Constant) and isinstance(name.value, str)):
+                return None
+            base, step = node.args[0], (ATTRIBUTE, name.value)
+        elif isinstance(node, ast.Call) and node.args and getattr(node.func, "attr", "") in getters:
             base, step = node.func.value, self._key_step(node.args[0])  # type: ignore[attr-defined]
         else:
             return None
-        path = self._path(base)
+        path = self._path(base, ("get", "setdefault"))
         return path and Path(path.root, path.owner, (*path.steps, step), path.line)
 
     def _key_step(self, key: ast.expr) -> Step:
