@@ -25,6 +25,14 @@ endif()
 install(TARGETS ${programs} DESTINATION bin)
 install(TARGETS ${modules} DESTINATION "${TFSCOPE_NATIVE_DIR}")
 
+if(NOT SKBUILD)
+    # pip does this for a wheel. Users cannot write here, and without it every run would compile the worker again.
+    # The files are checked by hash, since packaging changes the times of their sources.
+    install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND \"${Python_EXECUTABLE}\" -m compileall -q
+        --invalidation-mode checked-hash -d \"\${CMAKE_INSTALL_PREFIX}/lib/tfscope\"
+        \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/lib/tfscope\")")
+endif()
+
 if(SKBUILD)
     # A wheel is the prefix inside the package `tfscope`, with the libraries that a bare system lacks. Qt and CUDA
     # stay the system's. DT_RPATH, unlike DT_RUNPATH, also serves the libraries' own dependencies.

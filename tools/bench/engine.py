@@ -154,9 +154,9 @@ def compare_workloads(ours: Side, theirs: Sequence[Side], options: argparse.Name
 
 def recording_cost(ours: Side, unrecorded: Side, options: argparse.Namespace) -> None:
     def pairs(workload: str) -> list[list[float]]:
+        # These differences are smaller than a shared machine's noise, so they take many short rounds.
         return [
-            [side.measure(workload, "graph", options.seconds)[0] for side in (ours, unrecorded)]
-            for _ in range(options.rounds)
+            [side.measure(workload, "graph", 0)[0] for side in (ours, unrecorded)] for _ in range(7 * options.rounds)
         ]
 
     print(f"| Recording, µs more per call | {spread([a - b for a, b in pairs('tiny_call')])} | at most 1 |")

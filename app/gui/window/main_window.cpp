@@ -93,8 +93,12 @@ MainWindow::MainWindow(Memory memory)
     resize(1440, 900);
     if (memory == Memory::On) {
         const QSettings settings;
-        if (!restoreGeometry(settings.value("geometry").toByteArray()))
+        if (!restoreGeometry(settings.value("geometry").toByteArray()) &&
+            size().boundedTo(screen()->availableSize()) != size()) {
+            // Only the window manager knows how much room its frame takes.
             resize(size().boundedTo(screen()->availableSize()));
+            setWindowState(Qt::WindowMaximized);
+        }
         m_docks->restoreLater(settings.value("docks").toByteArray());
         connect(&bench, &views::Workbench::opened, this, [this] { views::addRecentFile(m_bench->path()); });
     }

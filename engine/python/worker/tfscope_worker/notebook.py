@@ -58,6 +58,8 @@ def read_cells(path: str) -> list[list[str]]:
             notebook = json.load(stream)
             language = notebook.get("metadata", {}).get("kernelspec", {}).get("language", "python")
             sources = ["".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"]
+        except json.JSONDecodeError as error:
+            raise ValueError(f"it is not a Jupyter notebook, as its JSON breaks at line {error.lineno}") from None
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             raise ValueError("it is not a Jupyter notebook of format 4") from None
     if not str(language).lower().startswith("python"):

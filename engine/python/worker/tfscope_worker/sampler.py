@@ -1,4 +1,4 @@
-"""Looks at the main thread a hundred times a second, to split the time that no backend sees by line.
+"""Looks at the main thread up to a hundred times a second, to split the time that no backend sees by line.
 
 At the end it reports the observation `line_sample` for each stack that it saw: `ns`, and as `consumer` the site of the
 loop that was waiting if it ran inside a generator or a loader. The time of the observation `script_ended` tells
@@ -25,7 +25,9 @@ if TYPE_CHECKING:
     # The user's frames, innermost first, and the line that waits for them if they produce input.
     Position = tuple[tuple[Place, ...], Place | None]
 
-INTERVAL_SECONDS = 0.01
+# Each look takes the GIL and a core from the script, so they thin out once the run is long enough to have many.
+MIN_INTERVAL_SECONDS, MAX_INTERVAL_SECONDS = 0.01, 0.05
+SHARE_OF_RUN = 0.002
 MAX_FRAMES = 12
 CO_GENERATOR = 0x20
 LOADER_METHODS = ("__next__", "__getitem__")
@@ -65,9 +67,9 @@ class Sampler(Observer):
             )
 
     def _sample(self, sleep: Any, clock: Any) -> None:
-        last = clock()
+        first = last = clock()
         while self._running and self._recording.active:
-            sleep(INTERVAL_SECONDS)
+            sleep(min(max((last - first) / 1e9 * SHARE_OF_RUN, MIN_INTERVAL_SECONDS), MAX_INTERVAL_SECONDS))
             now = clock()
             key = None if self._open_traces else self._position(sys._current_frames().get(self._thread))
             if key:

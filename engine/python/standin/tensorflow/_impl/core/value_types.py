@@ -235,7 +235,7 @@ def trace_type_of(value: Any, context: TypeContext) -> Any:
     if isinstance(value, (np.ndarray, np.generic)) and not isinstance(value, (str, bytes)):
         return TensorSpec(value.shape, value.dtype)
     container = _container_kind(value)
-    if container is None and hasattr(kind, "__array__"):  # Such as a column of pandas.
+    if container is None and hasattr(kind, "__array__") and not isinstance(value, (str, bytes)):  # A pandas column.
         array = np.asarray(value.__array__())
         return TensorSpec(array.shape, array.dtype)
     return _opaque_type(value) if container is None else _container_type(container, value, context)

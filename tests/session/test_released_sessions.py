@@ -1,0 +1,48 @@
+"""Each released format has a session in tests/fixtures/sessions, which every later release must read whole."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+SESSIONS = sorted((Path(__file__).parents[1] / "fixtures/sessions").glob("format-*.tfscope"))
+
+
+@pytest.fixture(params=SESSIONS, ids=lambda path: path.stem)
+def session(request, tmp_path):
+    copy = Path(shutil.copy(request.param, tmp_path))
+    yield copy
+    assert copy.read_bytes() == request.param.read_bytes()
+
+
+def format_of(path):
+    with closing(sqlite3.connect(f"file:{path}?immutable=1", uri=True)) as connection:
+        return connection.execute("PRAGMA user_version").fetchone()[0]
+
+
+def test_every_format_up_to_the_current_one_has_a_fixture(record):
+    current = format_of(record("pass").session)
+    assert [format_of(path) for path in SESSIONS] == list(range(1, current + 1))
+
+
+def test_its_functions_findings_and_comparison_are_read(tfscope, session):
+    report = json.loads(tfscope("report", session, "--format", "json").stdout)
+    assert (report["complete"], report["exit"]["status"], report["backend"]["name"]) == (True, 0, "embedded")
+    (function,) = report["functions"]
+    assert (function["name"], function["line"], function["calls"]) == ("train_step", 7, 26)
+    assert [trace["cause"] for trace in function["traces"]] == ["first_call", *["python_value"] * 5]
+    assert function["traces"][5]["changes"] == [{"argument": "step", "cause": "python_value", "from": "4", "to": "5"}]
+    assert function["comparison"]["verdict"] == "eager"
+    assert [(each["kind"], each["line"]) for each in report["findings"]] == [("stale_capture", 9), ("retracing", 14)]
+
+
+def test_its_source_graphs_timings_and_output_are_read(tfscope, session):
+    assert "weights.assign_sub(rate * x)" in tfscope("report", session, "--format", "html").stdout
+    assert "StatelessIf" not in (graph := tfscope("graph", session, "--trace", "6", "--format", "pbtxt").stdout)
+    assert 'op: "If"' in graph and "AssignSubVariableOp" in graph
+    assert "AssignSubVariableOp" in tfscope("report", session, "--format", "csv").stdout
+    with closing(sqlite3.connect(f"file:{session}?immutable=1", uri=True)) as connection:
+        assert (b"loss -2.2\n",) in connection.execute("SELECT bytes FROM console").fetchall()
