@@ -58,7 +58,9 @@ function(tfscope_tests)
         set_target_properties(${target} PROPERTIES AUTOMOC ON UNITY_BUILD OFF
             RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test-bin")
         add_test(NAME ${target} COMMAND ${target} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-        set_tests_properties(${target} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen TIMEOUT 600)
+        # ThreadSanitizer cannot see the locks with which Qt Test guards its own watchdog.
+        set_tests_properties(${target} PROPERTIES TIMEOUT 600
+            ENVIRONMENT "QT_QPA_PLATFORM=offscreen;TSAN_OPTIONS=ignore_noninstrumented_modules=1")
     endforeach()
 endfunction()
 

@@ -32,6 +32,10 @@ if(TFSCOPE_SANITIZE)
     add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${TFSCOPE_SANITIZE}>
         $<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize-recover=all>)
     add_link_options(-fsanitize=${TFSCOPE_SANITIZE})
+    if(TFSCOPE_SANITIZE STREQUAL "thread")
+        # With this macro, protobuf's headers give its maps another layout than the installed library has.
+        add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-U__SANITIZE_THREAD__>)
+    endif()
 endif()
 
 find_program(CCACHE ccache)

@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -118,6 +119,15 @@ def test_records_reach_their_calls_and_nodes(on_gpu, cupti, tfscope, tmp_path):
     assert counters(recorded)["cpu_fallbacks"] >= 3
     assert "Lgamma ran on the CPU" in recorded.report("text")
     assert "stream 7" in recorded.report("perfetto") and "gemm" in recorded.report("csv")
+
+
+def test_records_reach_the_graph_overlay_and_the_timeline(on_gpu, cupti, tfscope):
+    recorded = on_gpu(STEP)
+    drawn = tfscope("graph", recorded.session, "--timing", "--format", "svg").stdout
+    assert re.search(r">Total GPU time[^<]* emulated gpu<", drawn)
+    nodes = {node for _, node, *_ in device_work(recorded)}
+    assert len(re.findall(r">[\d.]+ [nµm]s<", drawn)) >= len(nodes - {""}) >= 4
+    assert "Timed ops, GPU" in recorded.report("html")
 
 
 def test_lost_records_are_counted(on_gpu, cupti):
