@@ -52,7 +52,10 @@ def test_expressions_behave_as_on_tensorflow(disagreements):
     assert disagreements(programs, Entry.compared_part) == {}
 
 
-@pytest.mark.parametrize("seeds", [range(100), pytest.param(range(100, 2000), marks=pytest.mark.full)], ids=len)
+# The two late seeds have a mistake of shape beside an unknown dimension, in tensordot and in ==.
+@pytest.mark.parametrize(
+    "seeds", [[*range(100), 11530, 18134], pytest.param(range(100, 2000), marks=pytest.mark.full)], ids=len
+)
 def test_random_programs_behave_as_on_tensorflow(disagreements, seeds):
     assert disagreements({seed: random_program(seed) for seed in seeds}) == {}
 

@@ -12,7 +12,7 @@ namespace {
 
 /// The operators == and != give a scalar for shapes that cannot broadcast, so the rank is unknown while they might not.
 Shape lenientBroadcast(const Shape& a, const Shape& b) {
-    for (int back = 1; back <= std::min(a.rank(), b.rank()); ++back) {
+    for (int back = std::min(a.rank(), b.rank()); back >= 1; --back) {
         const auto [low, high] = std::minmax({a.dim(-back), b.dim(-back)});
         if (low == high || low == 1 || high == 1)
             continue;
