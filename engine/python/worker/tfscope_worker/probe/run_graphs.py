@@ -36,8 +36,8 @@ class RunGraphs:
         pace.unbounded, pace.xla = outline.unbounded, outline.xla or compiled
         # Also for the slices of this very run, which are reported before it ends.
         self._names.add(traced.trace.id, {}, outline.paths(), {})
-        sizes = output_bytes(atomic.graph)
         wanted = self._available and not compiled and graph_def.ByteSize() < MAX_GRAPH_BYTES
+        sizes = output_bytes(atomic.graph) if wanted else {}
         collecting = wanted and not _script_collects() and self._lock.acquire(blocking=False)
         if collecting:
             self._context.enable_graph_collection()

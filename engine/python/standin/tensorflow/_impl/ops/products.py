@@ -83,8 +83,9 @@ def _as_matrix(x: Tensor, contracted: list[int], contracted_first: bool) -> tupl
     groups = (contracted, free) if contracted_first else (free, contracted)
     dynamic = shapes.shape(x) if None in x._dims else None
     sizes = [size if dynamic is None or size is not None else dynamic[axis] for axis, size in enumerate(x._dims)]
-    merged = [math.prod(sizes[axis] for axis in group) for group in groups]
-    if dynamic is not None:  # As in TensorFlow, sizes that do not fit are then found only when the graph runs.
+    if dynamic is None:
+        merged = [math.prod(sizes[axis] for axis in group) for group in groups]
+    else:  # As in TensorFlow, sizes that do not fit are then found only when the graph runs.
         merged = [
             op("Prod", op("GatherV2", dynamic, convert_to_tensor(group, dynamic.dtype), 0), [0]) for group in groups
         ]
