@@ -13,7 +13,7 @@ include(Dependencies)
 include(Targets)
 
 foreach(folder
-        engine/protocol engine/formats engine/runtime/cuda engine/runtime engine/python engine/session engine/recorder
+        engine/support engine/protocol engine/formats engine/embedded engine/worker engine/session engine/recorder
         engine/analysis engine/layout engine/report app/cli)
     add_subdirectory(${folder})
 endforeach()
@@ -23,7 +23,6 @@ if(TFSCOPE_GUI)
     add_subdirectory(app/gui)
 endif()
 
-tfscope_data(engine/python/worker lib/tfscope/worker)
 tfscope_data(samples share/tfscope/samples)
 include(Packaging)
 

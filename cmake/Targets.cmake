@@ -41,7 +41,20 @@ endfunction()
 # tfscope_data(FOLDER DESTINATION): FOLDER appears at DESTINATION, in the build tree and in an installation.
 function(tfscope_data folder destination)
     _tfscope_link("${CMAKE_CURRENT_SOURCE_DIR}/${folder}" "${PROJECT_BINARY_DIR}/${destination}")
-    install(DIRECTORY "${folder}/" DESTINATION "${destination}" PATTERN __pycache__ EXCLUDE PATTERN *.tfscope EXCLUDE)
+    install(DIRECTORY "${folder}/" DESTINATION "${destination}" PATTERN __pycache__ EXCLUDE PATTERN *.tfscope EXCLUDE
+        PATTERN CMakeLists.txt EXCLUDE)
+endfunction()
+
+# tfscope_python(FOLDER DESTINATION): as tfscope_data, and compiled. Compiling takes longer than a short script runs,
+# and Python may be told never to keep the result.
+function(tfscope_python folder destination)
+    tfscope_data(${folder} ${destination})
+    get_filename_component(name ${destination} NAME)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.py")
+    add_custom_command(OUTPUT bytecode.stamp DEPENDS ${sources} COMMENT "Compiling ${name}"
+        COMMAND Python::Interpreter -m compileall -q "${CMAKE_CURRENT_SOURCE_DIR}/${folder}"
+        COMMAND "${CMAKE_COMMAND}" -E touch bytecode.stamp)
+    add_custom_target(${name}_bytecode ALL DEPENDS bytecode.stamp)
 endfunction()
 
 # tfscope_tests(LIB...): one Qt Test program, named FOLDER_FILE, from each *_test.cpp of the current folder.
@@ -66,6 +79,9 @@ endfunction()
 
 function(_tfscope_link original link)
     get_filename_component(parent "${link}" DIRECTORY)
+    if(IS_SYMLINK "${parent}")
+        file(REMOVE "${parent}") # Left by a build of another layout.
+    endif()
     file(MAKE_DIRECTORY "${parent}")
     file(CREATE_LINK "${original}" "${link}" SYMBOLIC)
 endfunction()

@@ -3,7 +3,7 @@
 #include "analysis/retrace_groups.h"
 #include "report/terminal_text.h"
 #include "report/text_report.h"
-#include "session/format.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -31,7 +31,7 @@ Finding overBudget(const analysis::Diagnosis& diagnosis, const analysis::Functio
     const session::Site& site = run.site(run.trace((groups.empty() ? function.traces : groups[0].traces).back()).site);
     Finding finding{.kind = FindingKind::Retracing, .file = site.file, .line = site.line};
     finding.message = fmt::format("`{}` was traced {}, more than --max-traces {}", run.function(function.id).name,
-                                  session::countOf(std::ssize(function.traces), "time"), budget);
+                                  support::countOf(std::ssize(function.traces), "time"), budget);
     finding.message += groups.empty() ? "." : ": " + groups.front().summary(run) + ".";
     for (const Finding& raised : diagnosis.findings) {
         if (raised.kind == FindingKind::Retracing && raised.function == function.id && finding.fix.empty())
@@ -75,8 +75,8 @@ public:
         writeOutput("", text);
         requireCheckable(diagnosis, failures);
         fmt::print(stderr, "tfscope: check {}: {} in {} and {}, on {}.\n", failures ? "failed" : "passed",
-                   session::countOf(failures, "problem"), session::countOf(std::ssize(diagnosis.functions), "function"),
-                   session::countOf(diagnosis.traceCount(), "trace"), report::printable(run.label()));
+                   support::countOf(failures, "problem"), support::countOf(std::ssize(diagnosis.functions), "function"),
+                   support::countOf(diagnosis.traceCount(), "trace"), report::printable(run.label()));
         return failures ? 1 : 0;
     }
 

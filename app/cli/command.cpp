@@ -1,5 +1,7 @@
 #include "command.h"
 
+#include "session/output_file.h"
+
 namespace tfscope::cli {
 
 std::vector<CommandEntry>& commands() {
@@ -8,14 +10,14 @@ std::vector<CommandEntry>& commands() {
 }
 
 void writeOutput(const std::string& path, const std::string& content) {
-    writeOutput(path, [&](const session::Sink& sink) { sink(content); });
+    writeOutput(path, [&](const support::Sink& sink) { sink(content); });
 }
 
-void writeOutput(const std::string& path, const session::Producer& produce) {
+void writeOutput(const std::string& path, const support::Producer& produce) {
     if (path.empty() || path == "-")
-        session::writeStream(stdout, "the output", produce);
+        support::writeStream(stdout, "the output", produce);
     else
-        session::writeFileAtomically(path, produce);
+        session::writeOutputFile(path, produce);
 }
 
 } // namespace tfscope::cli

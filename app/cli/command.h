@@ -2,7 +2,7 @@
 
 // A subcommand is a class in a file of its own, with a `const Registered<Class>` beside it.
 
-#include "session/files.h"
+#include "support/files.h"
 
 #include <cstdint>
 #include <functional>
@@ -76,6 +76,6 @@ struct Registered {
 
 /// Writes to the file atomically, or to stdout if `path` is empty or "-". Never replaces a session.
 void writeOutput(const std::string& path, const std::string& content);
-void writeOutput(const std::string& path, const session::Producer& produce);
+void writeOutput(const std::string& path, const support::Producer& produce);
 
 } // namespace tfscope::cli

@@ -6,7 +6,7 @@
 #include "report/terminal_text.h"
 
 #include "report/timing_text.h"
-#include "session/json_fields.h"
+#include "support/json_fields.h"
 
 #include <fmt/core.h>
 #include <random>
@@ -66,7 +66,7 @@ private:
             options.opTiming = "sampled";
         }
         options.features["compare"] =
-            session::dumpJson({{"function", m_function}, {"seed", std::random_device()() >> 1}});
+            support::dumpJson({{"function", m_function}, {"seed", std::random_device()() >> 1}});
         return options;
     }
 

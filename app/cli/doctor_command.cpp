@@ -3,9 +3,9 @@
 #include "recorder/descriptor.h"
 #include "recorder/interpreters.h"
 #include "recorder/run_options.h"
-#include "session/files.h"
-#include "session/json_fields.h"
-#include "session/version.h"
+#include "support/files.h"
+#include "support/json_fields.h"
+#include "support/version.h"
 
 #include <array>
 #include <csignal>
@@ -17,13 +17,13 @@
 namespace tfscope::cli {
 namespace {
 
-using session::Json;
+using support::Json;
 
 constexpr unsigned checkSeconds = 120;
 
 /// What check_backend.py says of the backend in that interpreter. A `reason` means that it does not work.
 Json askInterpreter(const std::string& python, const std::string& backend) {
-    const std::string script = session::installedPath("lib/tfscope/worker/check_backend.py");
+    const std::string script = support::installedPath("lib/tfscope/worker/tfscope_worker/entry/check_backend.py");
     recorder::Pipe answer;
     const pid_t child = fork();
     if (child < 0)
@@ -74,7 +74,7 @@ Json checkEmbedded(const std::string& python) {
         backend = checkBackend("embedded", recorder::enginePython());
         backend["note"] = fmt::format("It does not use {}: {}.", python, why);
     }
-    backend["version"] = session::releaseVersion();
+    backend["version"] = support::releaseVersion();
     return backend;
 }
 
@@ -120,7 +120,7 @@ public:
 
     int run() override {
         const std::vector<recorder::Interpreter> interpreters = recorder::findInterpreters(".");
-        Json answer{{"version", session::releaseVersion()}, {"interpreters", Json::array()}};
+        Json answer{{"version", support::releaseVersion()}, {"interpreters", Json::array()}};
         for (const recorder::Interpreter& found : interpreters) {
             answer["interpreters"].push_back({{"python", found.python},
                                               {"name", found.name},
@@ -135,10 +135,10 @@ public:
             // An installed TensorFlow is chosen even if it is broken, so that the script shows why.
             const std::string chosen = tensorflow.value("installed", false) ? "tensorflow" : "embedded";
             answer.update({{"backends", {embedded, tensorflow}}, {"auto", chosen}});
-            text = fmt::format("tfscope {}\n\n{}{}\n--backend auto chooses {}.\n", session::releaseVersion(),
+            text = fmt::format("tfscope {}\n\n{}{}\n--backend auto chooses {}.\n", support::releaseVersion(),
                                describeBackend(embedded), describeBackend(tensorflow), chosen);
         }
-        writeOutput("", m_format == "json" ? session::dumpJson(answer) + "\n"
+        writeOutput("", m_format == "json" ? support::dumpJson(answer) + "\n"
                                            : text + describeInterpreters(interpreters, m_list));
         return 0;
     }

@@ -3,7 +3,7 @@
 
 #include "report/diff_report.h"
 #include "report/terminal_text.h"
-#include "session/format.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -15,7 +15,7 @@ namespace {
 std::string describeFix(const analysis::Diagnosis& diagnosis, const analysis::Fix& fix, int64_t number) {
     std::string title = fix.title;
     if (fix.predictedTraces) {
-        title += fmt::format(": {} predicted instead of {}", session::countOf(*fix.predictedTraces, "trace"),
+        title += fmt::format(": {} predicted instead of {}", support::countOf(*fix.predictedTraces, "trace"),
                              diagnosis.function(fix.function)->traces.size());
     }
     std::string text = report::wrapped(fmt::format("{}. ", number), title);

@@ -3,7 +3,8 @@
 #include "scratch_folder.h"
 
 #include "recorder/recorder.h"
-#include "session/files.h"
+#include "session/output_file.h"
+#include "support/files.h"
 
 #include <fmt/core.h>
 
@@ -47,7 +48,7 @@ void recordTrial(const analysis::Diagnosis& diagnosis, const analysis::Fix& fix,
     const ScratchFolder scratch;
     std::map<std::string, std::string> contents;
     for (const std::string& file : files)
-        contents[file] = applyFix(fix, file, session::readFile(file));
+        contents[file] = applyFix(fix, file, support::readFile(file));
     const std::string copy = scratch.mirror(folder, {files.begin(), files.end()});
     for (const auto& [file, content] : contents) {
         const std::filesystem::path target = copy + file.substr(folder.size());
@@ -56,7 +57,7 @@ void recordTrial(const analysis::Diagnosis& diagnosis, const analysis::Fix& fix,
                 std::filesystem::canonical(scratch.path("")).string()))
             throw std::runtime_error(
                 fmt::format("cannot make a copy of {}. Apply the fix, and use `tfscope diff`.", file));
-        session::writeFileAtomically(target, content);
+        session::writeOutputFile(target, content);
     }
 
     options.directory = options.module ? copy : run.directory;

@@ -11,8 +11,9 @@
 #include "report/graph_dot.h"
 #include "report/graph_svg.h"
 #include "report/terminal_text.h"
-#include "session/files.h"
-#include "session/format.h"
+#include "session/output_file.h"
+#include "support/files.h"
+#include "support/format.h"
 
 #include <fmt/format.h>
 
@@ -108,7 +109,7 @@ private:
     static Trace numbered(const std::vector<Trace>& traces, int64_t number, const std::string& owner) {
         if (number > std::ssize(traces))
             throw std::runtime_error(fmt::format("{} has {}, so there is no trace {}.", report::printable(owner),
-                                                 session::countOf(std::ssize(traces), "trace"), number));
+                                                 support::countOf(std::ssize(traces), "trace"), number));
         return traces[number - 1];
     }
 
@@ -196,10 +197,10 @@ private:
             throw std::system_error(errno, std::generic_category(), "cannot make a temporary folder");
         const std::string source = scratch.folder + "/graph.svg";
         const std::string target = scratch.folder + "/graph.png";
-        session::writeFileAtomically(source, svg());
+        session::writeOutputFile(source, svg());
         if (runOffscreen({"--task", "png", source, target}, "PNG", "Use --format svg instead.") != 0)
             throw std::runtime_error("the PNG could not be drawn. Use --format svg instead.");
-        return session::readFile(target);
+        return support::readFile(target);
     }
 
     std::string m_file;

@@ -1,6 +1,6 @@
 #include "gui_process.h"
 
-#include "session/files.h"
+#include "support/files.h"
 
 #include <cstring>
 #include <dlfcn.h>
@@ -12,7 +12,7 @@ namespace tfscope::cli {
 namespace {
 
 std::string usableGui(const std::string& what, const std::string& instead) {
-    std::string path = session::installedPath("bin/tfscope-gui");
+    std::string path = support::installedPath("bin/tfscope-gui");
     if (access(path.c_str(), X_OK) != 0)
         throw std::runtime_error(
             fmt::format("{} needs tfscope-gui, which this server build does not have. {}", what, instead));

@@ -2,7 +2,7 @@
 #include "gui_process.h"
 
 #include "recorder/recorder.h"
-#include "session/version.h"
+#include "support/version.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -36,7 +36,7 @@ int dispatch(std::vector<std::string> words) {
 
     CLI::App app("Inspects and profiles tf.function: what was traced, why again, and whether the graph is worth it.",
                  "tfscope");
-    app.set_version_flag("--version", fmt::format("tfscope {}", session::releaseVersion()));
+    app.set_version_flag("--version", fmt::format("tfscope {}", support::releaseVersion()));
     app.require_subcommand(0, 1);
     std::string file;
     bool runAtOnce = false;

@@ -31,7 +31,7 @@ public:
                                                           {"perfetto", ReportFormat::Perfetto}};
         const report::ReportData data = report::gatherReport(session, 1, !m_noSource);
         writeOutput(m_output,
-                    [&](const session::Sink& out) { writeReport(out, data, formats.at(m_format), m_allTraces); });
+                    [&](const support::Sink& out) { writeReport(out, data, formats.at(m_format), m_allTraces); });
         return 0;
     }
 

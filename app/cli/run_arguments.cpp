@@ -1,7 +1,7 @@
 #include "run_arguments.h"
 
-#include "session/json_fields.h"
 #include "session/session.h"
+#include "support/json_fields.h"
 
 #include <cstring>
 #include <filesystem>
@@ -64,7 +64,7 @@ recorder::RunOptions RunArguments::options() const {
         const std::string settings = equals == std::string::npos ? "{}" : feature.substr(equals + 1);
         if (settings == "off")
             options.features.erase(name);
-        else if (session::parseJson(settings).is_object())
+        else if (support::parseJson(settings).is_object())
             options.features[name] = settings;
         else
             throw UsageError(fmt::format("--feature {}: expected a JSON object or 'off' after '='.", name));

@@ -1,6 +1,7 @@
 #include "scratch_folder.h"
 
-#include "session/files.h"
+#include "session/output_file.h"
+#include "support/files.h"
 
 #include <fmt/core.h>
 
@@ -21,7 +22,7 @@ void mirrorInto(const fs::path& original, const fs::path& likeness, const std::v
         const std::string path = entry.path().string();
         const fs::path target = likeness / entry.path().filename();
         if (std::ranges::count(copied, path) > 0)
-            session::writeFileAtomically(target, session::readFile(path));
+            session::writeOutputFile(target, support::readFile(path));
         else if (std::ranges::any_of(copied, [&](const std::string& file) { return file.starts_with(path + '/'); }))
             mirrorInto(entry.path(), target, copied);
         else if (entry.path().filename() != "__pycache__")

@@ -1,6 +1,6 @@
 #include "analysis/key_diff.h"
 
-#include "session/format.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -113,7 +113,7 @@ private:
                 return false;
             if (std::exchange(lengthToReport, false) && (++m_count, m_changes)) {
                 m_changes->push_back({parameter.name.substr(0, parameter.name.find('[')), Cause::Structure,
-                                      session::countOf(before, "item"), session::countOf(after, "item")});
+                                      support::countOf(before, "item"), support::countOf(after, "item")});
             }
             return true;
         };

@@ -1,7 +1,7 @@
 #include "analysis/observations.h"
 
-#include "session/json_fields.h"
 #include "session/session.h"
+#include "support/json_fields.h"
 
 namespace tfscope::analysis {
 
@@ -20,7 +20,7 @@ std::vector<Fact> factsOf(const session::Session& session, const session::Run& r
     for (const session::Observation& observation : session.observations(run.id, kind)) {
         Fact& fact =
             facts.emplace_back(Fact{observation.trace, observation.call, observation.site, observation.timeNs});
-        const session::Json data = session::parseJson(observation.data);
+        const support::Json data = support::parseJson(observation.data);
         if (!data.is_object())
             continue;
         for (auto field = data.begin(); field != data.end(); ++field) {

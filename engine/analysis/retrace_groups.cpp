@@ -1,6 +1,6 @@
 #include "analysis/retrace_groups.h"
 
-#include "session/format.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -55,12 +55,12 @@ std::string RetraceGroup::summary(const session::Run& run) const {
     const session::Source* source = run.source(file);
     const bool plainLine = source && source->main && source->cells.empty();
     const std::string at = !line ? "" : plainLine ? fmt::format(" at line {}", line) : " at " + run.place(file, line);
-    const std::string times = traces.size() == 1 ? "once" : session::countOf(std::ssize(traces), "time");
+    const std::string times = traces.size() == 1 ? "once" : support::countOf(std::ssize(traces), "time");
     const auto took = [&](std::string_view noun) {
         // Objects can share a text, and a sequence has no single one, but each retrace met a new value.
         const bool countable = !values.empty() && cause != Cause::ObjectIdentity;
         const int64_t count = countable ? std::ssize(values) : std::ssize(traces) + 1;
-        return fmt::format("`{}` took {}{}", argument, session::countOf(count, noun), at);
+        return fmt::format("`{}` took {}{}", argument, support::countOf(count, noun), at);
     };
     switch (cause) {
     case Cause::PythonValue: return took("value");
@@ -76,7 +76,7 @@ std::string RetraceGroup::summary(const session::Run& run) const {
     }
     switch (rebirth) {
     case Rebirth::NewInstance:
-        return fmt::format("`{}` was called on {}{}", name, session::countOf(std::ssize(traces), "new instance"), at);
+        return fmt::format("`{}` was called on {}{}", name, support::countOf(std::ssize(traces), "new instance"), at);
     case Rebirth::Library: return fmt::format("a library made it anew {}{}", times, at);
     case Rebirth::NestedDef: return fmt::format("`{}` was defined again {}, and called{}", name, times, at);
     default: return fmt::format("`{}` was wrapped in a new `tf.function` {}, and called{}", name, times, at);

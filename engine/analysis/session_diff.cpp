@@ -1,7 +1,7 @@
 #include "analysis/session_diff.h"
 
-#include "session/format.h"
 #include "session/session.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -131,15 +131,15 @@ bool SessionDiff::timesComparable() const {
 }
 
 std::string SessionDiff::summary() const {
-    std::string text = fmt::format("Traces {} → {}, tracing {} → {}.", session::formatCount(before.traceCount()),
-                                   session::formatCount(after.traceCount()), session::formatDuration(before.traceNs),
-                                   session::formatDuration(after.traceNs));
+    std::string text = fmt::format("Traces {} → {}, tracing {} → {}.", support::formatCount(before.traceCount()),
+                                   support::formatCount(after.traceCount()), support::formatDuration(before.traceNs),
+                                   support::formatDuration(after.traceNs));
     if (after.run->error && !before.run->error)
         text += fmt::format(" The script now fails with {}.", after.run->error->type);
     else if (!resolved.empty())
-        text += fmt::format(" {} resolved.", session::countOf(std::ssize(resolved), "finding"));
+        text += fmt::format(" {} resolved.", support::countOf(std::ssize(resolved), "finding"));
     if (!introduced.empty())
-        text += fmt::format(" {}.", session::countOf(std::ssize(introduced), "new finding"));
+        text += fmt::format(" {}.", support::countOf(std::ssize(introduced), "new finding"));
     return text + (firstOutputDifference ? fmt::format(" The output differs from line {}.", firstOutputDifference->line)
                                          : " The output is the same.");
 }

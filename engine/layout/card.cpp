@@ -1,7 +1,7 @@
 #include "layout/card.h"
 
 #include "layout/node_text.h"
-#include "session/format.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -124,7 +124,7 @@ void describeNode(Box& box, Role role, bool isOutput, std::string_view op, std::
 std::string itemTitle(const Graph& graph, const Hierarchy& hierarchy, int index) {
     const Item& item = hierarchy.items[index];
     if (item.kind == ItemKind::Repeat)
-        return fmt::format("× {}", session::formatCount(item.passes()));
+        return fmt::format("× {}", support::formatCount(item.passes()));
     if (item.kind == ItemKind::Call && graph.nodes[item.node].bodies.size() == 1)
         return shortened(functionTitle(graph.bodies[graph.nodes[item.node].bodies[0]].function), maxTitle, true);
     // TensorFlow makes up long names for a body's arguments. Their position says as much.
@@ -136,7 +136,7 @@ std::string itemTitle(const Graph& graph, const Hierarchy& hierarchy, int index)
 
 void describeItem(Box& box, const Graph& graph, const Hierarchy& hierarchy, Fold fold) {
     const Item& item = hierarchy.items[box.item];
-    const std::string count = session::countOf(item.size, "node");
+    const std::string count = support::countOf(item.size, "node");
     box.change = item.change;
     box.group = item.kind != ItemKind::Node;
     if (item.kind == ItemKind::Node) {
@@ -167,7 +167,7 @@ void describeItem(Box& box, const Graph& graph, const Hierarchy& hierarchy, Fold
         if (box.open)
             box.subtitle = fold == Fold::Open ? "first pass shown" : "every pass shown";
     } else if (item.kind == ItemKind::Unused) {
-        box.tag = session::countOf(item.size, "arg");
+        box.tag = support::countOf(item.size, "arg");
         box.subtitle.clear();
     } else if (item.kind == ItemKind::Fused) {
         box.look = Look::Fused;

@@ -1,6 +1,6 @@
 #include "layout/placer.h"
 
-#include "session/files.h"
+#include "support/files.h"
 
 #include <fmt/format.h>
 
@@ -84,7 +84,7 @@ void alignBand(const std::vector<int>& members, const std::vector<Layers::Edge>&
 } // namespace
 
 Placer::Placer(std::string program)
-    : m_program(program.empty() ? session::installedPath("lib/tfscope/native/tfscope-dot") : std::move(program)) {}
+    : m_program(program.empty() ? support::installedPath("lib/tfscope/native/tfscope-dot") : std::move(program)) {}
 
 Placer::~Placer() {
     end();

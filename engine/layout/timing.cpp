@@ -1,6 +1,6 @@
 #include "layout/timing.h"
 
-#include "session/format.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -106,7 +106,7 @@ Heat heatOf(const Scene& scene, const Hierarchy& hierarchy, const NodeTimes& tim
     const double whole = std::max(1.0, sumOf(times.totalNs) + times.unplacedNs);
     const auto label = [&](double value) {
         return measure == TimingQuery::Measure::Share ? fmt::format("{:.1f}%", 100 * value / whole)
-                                                      : session::formatDuration(value);
+                                                      : support::formatDuration(value);
     };
     Heat heat{.hottest = label(hottest)};
     for (const double sum : sums) {

@@ -2,7 +2,7 @@
 
 #include "layout/card.h"
 #include "layout/node_text.h"
-#include "session/format.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -39,7 +39,7 @@ public:
             std::ranges::sort(m_tensors[i]);
             const auto count = std::unique(m_tensors[i].begin(), m_tensors[i].end()) - m_tensors[i].begin();
             if (count > 1 && !m_scene.links[i].control)
-                m_scene.links[i].label = session::countOf(count, "tensor");
+                m_scene.links[i].label = support::countOf(count, "tensor");
         }
         return {std::move(m_scene), std::move(m_carried)};
     }
@@ -221,9 +221,9 @@ void limitChips(Box& box) {
         if (kind == Chip::Kind::Constant)
             rest.text = fmt::format("{} more", count);
         else if (badges)
-            rest.text = session::countOf(count, "variable");
+            rest.text = support::countOf(count, "variable");
         else if (kind == Chip::Kind::After)
-            rest.text = portText(kind, session::countOf(count, "node"));
+            rest.text = portText(kind, support::countOf(count, "node"));
         else
             rest.text = chips[0].text + fmt::format(" +{}", count - 1);
         for (size_t i = kept; i < chips.size(); ++i) {

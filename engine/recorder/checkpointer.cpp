@@ -1,7 +1,7 @@
 #include "recorder/checkpointer.h"
 
-#include "session/files.h"
 #include "session/writer.h"
+#include "support/files.h"
 
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -35,7 +35,7 @@ Checkpointer::Checkpointer(const std::string& session) {
         throw std::system_error(errno, std::generic_category(), "cannot start the recorder");
     if (m_child == 0) {
         m_socket.reset();
-        serveCheckpoints(childEnd.get(), session::resolvedPath(session));
+        serveCheckpoints(childEnd.get(), support::resolvedPath(session));
     }
 }
 

@@ -2,7 +2,8 @@
 
 #include "formats/format_error.h"
 #include "recorder/profile_importer.h"
-#include "session/json_fields.h"
+#include "session/error_json.h"
+#include "support/json_fields.h"
 
 #include <algorithm>
 #include <cstring>
@@ -66,7 +67,7 @@ void EventDecoder::decodeFrame(protocol::FrameType type, std::string_view payloa
     case FrameType::Event: {
         const auto length = recordAt<uint32_t>(payload);
         payload.remove_prefix(sizeof length);
-        const session::Json event = session::parseJson(payload.substr(0, length));
+        const support::Json event = support::parseJson(payload.substr(0, length));
         if (event.is_object() && length <= payload.size())
             decodeEvent(event, payload.substr(length));
         else
@@ -93,8 +94,9 @@ void EventDecoder::decodeFrame(protocol::FrameType type, std::string_view payloa
     throw formats::FormatError(fmt::format("a frame has the unknown type {}", static_cast<uint32_t>(type)));
 }
 
-void EventDecoder::decodeEvent(const session::Json& event, std::string_view blob) {
+void EventDecoder::decodeEvent(const support::Json& event, std::string_view blob) {
     using namespace session;
+    using namespace support;
     const std::string name = textMember(event, "event");
     if (decodeTracing(name, event, blob) || decodeDefinition(name, event) || decodeStatus(name, event))
         return;
@@ -116,8 +118,9 @@ void EventDecoder::decodeEvent(const session::Json& event, std::string_view blob
     }
 }
 
-bool EventDecoder::decodeDefinition(const std::string& name, const session::Json& event) {
+bool EventDecoder::decodeDefinition(const std::string& name, const support::Json& event) {
     using namespace session;
+    using namespace support;
     const auto text = [&](const char* field) { return textMember(event, field); };
     const auto number = [&](const char* field) { return integerMember(event, field); };
     const auto line = static_cast<int>(number("line"));
@@ -150,8 +153,9 @@ bool EventDecoder::decodeDefinition(const std::string& name, const session::Json
     return true;
 }
 
-bool EventDecoder::decodeTracing(const std::string& name, const session::Json& event, std::string_view blob) {
+bool EventDecoder::decodeTracing(const std::string& name, const support::Json& event, std::string_view blob) {
     using namespace session;
+    using namespace support;
     const auto number = [&](const char* field) { return integerMember(event, field); };
     if (name == "trace_begin") {
         Trace& trace = m_openTraces[number("id")];
@@ -182,8 +186,9 @@ bool EventDecoder::decodeTracing(const std::string& name, const session::Json& e
     return true;
 }
 
-bool EventDecoder::decodeStatus(const std::string& name, const session::Json& event) {
+bool EventDecoder::decodeStatus(const std::string& name, const support::Json& event) {
     using namespace session;
+    using namespace support;
     RunInfo& info = m_writer.info();
     if (name == "hello") {
         for (const auto& [field, value] : {std::pair{"backend", &info.backend},

@@ -5,9 +5,9 @@
 #include "recorder/output_relay.h"
 #include "recorder/stack_dump.h"
 #include "recorder/worker_process.h"
-#include "session/files.h"
-#include "session/json_fields.h"
-#include "session/version.h"
+#include "support/files.h"
+#include "support/json_fields.h"
+#include "support/version.h"
 
 #include <filesystem>
 #include <fmt/core.h>
@@ -54,7 +54,7 @@ session::RunInfo describeRun(RunOptions options) {
             .options = toJson(options),
             .startedAt = startedAt,
             .originNs = protocol::nowNs(),
-            .environment = {{"tfscope", session::releaseVersion()},
+            .environment = {{"tfscope", support::releaseVersion()},
                             {"Processor", fmt::format("{}, {} cores usable", processorName(), CPU_COUNT(&cores))},
                             {"System", fmt::format("{} {} {}", system.sysname, system.release, system.machine)}}};
 }
@@ -175,8 +175,8 @@ private:
         m_commands.append(buffer, size);
         for (size_t end = 0; (end = m_commands.find('\n')) != std::string::npos; m_commands.erase(0, end + 1)) {
             const std::string_view line(m_commands.data(), end);
-            const session::Json command = session::parseJson(line);
-            if (session::textMember(command, "command") == "stop")
+            const support::Json command = support::parseJson(line);
+            if (support::textMember(command, "command") == "stop")
                 stop(Ending::Stopped, 128 + SIGINT);
             else if (command.is_object())
                 m_worker.sendCommand(line);

@@ -1,6 +1,6 @@
 #include "recorder/run_options.h"
 
-#include "session/json_fields.h"
+#include "support/json_fields.h"
 
 #include <filesystem>
 #include <fmt/core.h>
@@ -27,10 +27,10 @@ std::string findOnPath(const std::string& name) {
 } // namespace
 
 std::string toJson(const RunOptions& options) {
-    session::Json features = session::Json::object();
+    support::Json features = support::Json::object();
     for (const auto& [name, settings] : options.features)
-        features[name] = session::parseJson(settings);
-    return session::dumpJson({{"script", options.script},
+        features[name] = support::parseJson(settings);
+    return support::dumpJson({{"script", options.script},
                               {"module", options.module},
                               {"arguments", options.arguments},
                               {"directory", options.directory},
@@ -48,6 +48,7 @@ std::string toJson(const RunOptions& options) {
 
 RunOptions optionsFromJson(const std::string& text) {
     using namespace session;
+    using namespace support;
     const Json json = parseJson(text);
     return {.script = textMember(json, "script"),
             .module = integerMember(json, "module") != 0,

@@ -1,8 +1,8 @@
 #include "recorder/worker_process.h"
 
-#include "session/files.h"
-#include "session/json_fields.h"
-#include "session/version.h"
+#include "support/files.h"
+#include "support/json_fields.h"
+#include "support/version.h"
 
 #include <csignal>
 #include <cstring>
@@ -37,7 +37,7 @@ void killWithDescendants(pid_t process) {
 WorkerProcess::WorkerProcess(const RunOptions& options, int standardOutput, int standardError)
     : m_faults(memfd_create("tfscope-faults", MFD_CLOEXEC)) {
     const std::string python = findInterpreter(options.python);
-    const std::string entry = session::installedPath("lib/tfscope/worker/start_worker.py");
+    const std::string entry = support::installedPath("lib/tfscope/worker/tfscope_worker/entry/start_worker.py");
     if (access(entry.c_str(), R_OK) != 0)
         throw std::runtime_error(fmt::format("{} is missing. Build or install tfscope again.", entry));
     Pipe commands;
@@ -89,18 +89,18 @@ WorkerProcess::~WorkerProcess() {
 }
 
 std::string WorkerProcess::settings(const RunOptions& options, int commandReader) const {
-    session::Json json = session::parseJson(toJson(options));
+    support::Json json = support::parseJson(toJson(options));
     json.erase("script");
     json.erase("arguments");
     json.update({{"live_output", options.control},
-                 {"version", session::releaseVersion()},
-                 {"library", session::installedPath("lib/tfscope")},
+                 {"version", support::releaseVersion()},
+                 {"library", support::installedPath("lib/tfscope")},
                  {"engine_python", enginePython()},
                  {"channel_fd", m_channel.descriptor()},
                  {"command_fd", commandReader},
                  {"fault_fd", m_faults.get()},
                  {"stop_signal", stopSignal()}});
-    return session::dumpJson(json);
+    return support::dumpJson(json);
 }
 
 void WorkerProcess::sendCommand(std::string_view line) {

@@ -32,7 +32,7 @@ std::string csvTime(int64_t ns) {
 
 class CsvRun {
 public:
-    CsvRun(const session::Sink& out, const session::Session& session, const session::Run& run)
+    CsvRun(const support::Sink& out, const session::Session& session, const session::Run& run)
         : m_out(out), m_run(run), m_sites(session, run.id),
           m_label(fmt::format("{},{},{}", csvField(run.mode), csvField(run.backend), csvField(run.device))) {
         std::map<Id, int64_t> counts;
@@ -79,7 +79,7 @@ private:
         return fields;
     }
 
-    const session::Sink& m_out;
+    const support::Sink& m_out;
     const session::Run& m_run;
     analysis::OpSites m_sites;
     std::string m_label;
@@ -91,7 +91,7 @@ private:
 
 } // namespace
 
-void writeCsv(const session::Sink& out, const session::Session& session) {
+void writeCsv(const support::Sink& out, const session::Session& session) {
     out("kind,mode,backend,device,call,function,trace,node,op_type,file,line,track,start_us,duration_us,execute_us,"
         "count,output_bytes,flags\r\n");
     for (const session::RunInfo& info : session.runs()) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "session/files.h"
+#include "support/files.h"
 
 namespace tfscope::session {
 class Session;
@@ -9,6 +9,6 @@ class Session;
 namespace tfscope::report {
 
 /// One table with a row for every recorded call and op of every run, written as it is read.
-void writeCsv(const session::Sink& out, const session::Session& session);
+void writeCsv(const support::Sink& out, const session::Session& session);
 
 } // namespace tfscope::report

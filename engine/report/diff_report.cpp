@@ -3,7 +3,7 @@
 #include "report/json_report.h"
 #include "report/terminal_text.h"
 #include "report/text_report.h"
-#include "session/format.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -17,12 +17,12 @@ using DiffJson = nlohmann::ordered_json;
 std::vector<std::string> cellsOf(const std::optional<FunctionFigures>& figures) {
     if (!figures)
         return std::vector<std::string>(6, "–");
-    return {session::formatCount(figures->traces),
-            session::formatCount(figures->calls),
-            session::formatCount(figures->nodes),
-            session::formatDuration(figures->traceNs),
-            session::formatDuration(figures->callNs),
-            figures->cachedCallNs ? session::formatDuration(*figures->cachedCallNs) : "–"};
+    return {support::formatCount(figures->traces),
+            support::formatCount(figures->calls),
+            support::formatCount(figures->nodes),
+            support::formatDuration(figures->traceNs),
+            support::formatDuration(figures->callNs),
+            figures->cachedCallNs ? support::formatDuration(*figures->cachedCallNs) : "–"};
 }
 
 DiffJson figuresJson(const std::optional<FunctionFigures>& figures) {
@@ -49,7 +49,7 @@ DiffJson sideJson(const analysis::Diagnosis& diagnosis) {
 
 std::string sideLine(std::string_view lead, const session::Run& run) {
     return wrapped(lead, fmt::format("{} on {}, {}. {}", run.shortPath(run.script), run.label(),
-                                     session::formatDuration(run.durationNs), run.outcome()));
+                                     support::formatDuration(run.durationNs), run.outcome()));
 }
 
 std::string findingsSection(std::string_view title, const session::Run& run,

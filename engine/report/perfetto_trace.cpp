@@ -18,7 +18,7 @@ std::string jsonString(std::string_view text) {
 
 class TraceEventWriter {
 public:
-    TraceEventWriter(const session::Sink& out, const ReportData& data, const session::Run& run)
+    TraceEventWriter(const support::Sink& out, const ReportData& data, const session::Run& run)
         : m_out(out), m_data(data), m_run(run), m_sites(data.session, run.id) {}
 
     void write() {
@@ -121,7 +121,7 @@ private:
               op.endNs, fmt::format(R"({},"call":{},"output_bytes":{}{})", arguments, op.call, op.bytes, launch));
     }
 
-    const session::Sink& m_out;
+    const support::Sink& m_out;
     const ReportData& m_data;
     const session::Run& m_run;
     analysis::OpSites m_sites;
@@ -132,7 +132,7 @@ private:
 
 } // namespace
 
-void writePerfettoTrace(const session::Sink& out, const ReportData& data) {
+void writePerfettoTrace(const support::Sink& out, const ReportData& data) {
     out(R"({"displayTimeUnit":"ns","traceEvents":[)");
     const char* separator = "\n";
     for (const session::RunInfo& info : data.session.runs()) {

@@ -12,7 +12,7 @@
 
 namespace tfscope::report {
 
-void writeReport(const session::Sink& out, const ReportData& data, ReportFormat format, bool allTraces) {
+void writeReport(const support::Sink& out, const ReportData& data, ReportFormat format, bool allTraces) {
     switch (format) {
     case ReportFormat::Text: out(fullTextReport(data, allTraces)); break;
     case ReportFormat::Json: out(jsonText(fullJsonReport(data))); break;

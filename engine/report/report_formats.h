@@ -2,13 +2,13 @@
 
 #include "report/report_data.h"
 
-#include "session/files.h"
+#include "support/files.h"
 
 namespace tfscope::report {
 
 /// Every format but PDF, which needs Qt.
 enum class ReportFormat { Text, Json, Html, Csv, Perfetto };
 
-void writeReport(const session::Sink& out, const ReportData& data, ReportFormat format, bool allTraces = false);
+void writeReport(const support::Sink& out, const ReportData& data, ReportFormat format, bool allTraces = false);
 
 } // namespace tfscope::report

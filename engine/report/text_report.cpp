@@ -3,7 +3,8 @@
 #include "analysis/retrace_groups.h"
 #include "analysis/source_text.h"
 #include "report/terminal_text.h"
-#include "session/format.h"
+#include "session/counters.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -13,9 +14,9 @@ namespace {
 using analysis::Diagnosis;
 using analysis::Finding;
 using analysis::FunctionDiagnosis;
-using session::countOf;
-using session::formatCount;
-using session::formatDuration;
+using support::countOf;
+using support::formatCount;
+using support::formatDuration;
 
 std::string totalsLine(const Diagnosis& diagnosis) {
     if (diagnosis.functions.empty())

@@ -2,7 +2,7 @@
 
 #include "analysis/timing/verdict.h"
 #include "report/charts/chart.h"
-#include "session/format.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -16,7 +16,7 @@ using analysis::FunctionComparison;
 using analysis::ModeTimes;
 
 std::string durationOrDash(double ns) {
-    return ns > 0 ? session::formatDuration(ns) : "–";
+    return ns > 0 ? support::formatDuration(ns) : "–";
 }
 
 /// An exception's text can run to a page of frames, of which the end says what went wrong.
@@ -42,14 +42,14 @@ std::vector<Tile> headlineFigures(const FunctionComparison& function) {
         return {};
     const analysis::Interval& interval = function.speedupInterval;
     return {
-        {session::formatDuration(function.graph.perCallNs), "a call, as a graph"},
-        {session::formatDuration(function.eager.perCallNs), "a call, eagerly"},
+        {support::formatDuration(function.graph.perCallNs), "a call, as a graph"},
+        {support::formatDuration(function.eager.perCallNs), "a call, eagerly"},
         {analysis::formatRatio(function.speedup),
          fmt::format("speed-up (95%: {} to {})", analysis::formatRatio(interval.low),
                      analysis::formatRatio(interval.high))},
-        {function.breakEvenCalls ? session::countOf(*function.breakEvenCalls, "call") : "Never",
+        {function.breakEvenCalls ? support::countOf(*function.breakEvenCalls, "call") : "Never",
          fmt::format("{} (the run made {})", function.breakEvenCalls ? "to break even" : "breaks even",
-                     session::formatCount(function.graph.calls))},
+                     support::formatCount(function.graph.calls))},
     };
 }
 
@@ -58,9 +58,9 @@ TextRows modeRows(const FunctionComparison& function) {
     const auto add = [&](std::string title, auto textOf) {
         rows.push_back({std::move(title), textOf(function.graph), textOf(function.eager)});
     };
-    add("Calls", [](const ModeTimes& times) { return session::formatCount(times.calls); });
+    add("Calls", [](const ModeTimes& times) { return support::formatCount(times.calls); });
     add(function.replayed ? "Replayed calls" : "Calls that count",
-        [](const ModeTimes& times) { return session::formatCount(times.steady.count); });
+        [](const ModeTimes& times) { return support::formatCount(times.steady.count); });
     add("Median", [](const ModeTimes& times) { return durationOrDash(times.steady.median); });
     add("Mean", [](const ModeTimes& times) { return durationOrDash(times.steady.mean); });
     add("95th percentile", [](const ModeTimes& times) { return durationOrDash(times.steady.p95); });
@@ -81,7 +81,7 @@ TextRows savedRows(const FunctionComparison& function) {
         for (const auto& [title, count] :
              {std::pair{"Pruned ops", ops->pruned}, {"Folded ops", ops->folded}, {"Fused ops", ops->fused}})
             rows.push_back(
-                {title, fmt::format("{} of {}", session::formatCount(count), session::formatCount(ops->traced))});
+                {title, fmt::format("{} of {}", support::formatCount(count), support::formatCount(ops->traced))});
     } else {
         rows.push_back({"Pruned, folded and fused ops", "not reported"});
     }
@@ -90,7 +90,7 @@ TextRows savedRows(const FunctionComparison& function) {
 
 TextRows costRows(const FunctionComparison& function) {
     TextRows rows{{"The graph cost", ""}};
-    rows.push_back({"Tracing, " + session::countOf(function.traces, "trace"), durationOrDash(function.tracingNs)});
+    rows.push_back({"Tracing, " + support::countOf(function.traces, "trace"), durationOrDash(function.tracingNs)});
     if (function.retracingNs > 0)
         rows.push_back({"Retracing, a call", durationOrDash(function.retracingNs)});
     if (function.dispatchNs > 0)
@@ -131,8 +131,8 @@ TextRows breakdownRows(const session::Run& run, const analysis::Breakdown& break
                         entry.line ? run.place(entry.file, entry.line)
                         : unplaced ? "start-up, exit and the rest"
                                    : "",
-                        entry.count ? session::formatCount(entry.count) : "",
-                        (entry.sampled ? "≈ " : "") + session::formatDuration(entry.ns),
+                        entry.count ? support::formatCount(entry.count) : "",
+                        (entry.sampled ? "≈ " : "") + support::formatDuration(entry.ns),
                         formatShare(entry.ns / std::max(1.0, breakdown.wallNs))});
     }
     return rows;

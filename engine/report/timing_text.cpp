@@ -4,7 +4,7 @@
 #include "report/terminal_text.h"
 #include "report/text_report.h"
 #include "report/timing_tables.h"
-#include "session/format.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -15,7 +15,7 @@ std::string breakdownText(const session::Run& run, const analysis::Breakdown& br
     TextRows totals;
     for (const analysis::Activity activity : analysis::allActivities)
         if (const double ns = breakdown.total(activity); ns > 0)
-            totals.push_back({std::string(activityTitle(activity)), session::formatDuration(ns),
+            totals.push_back({std::string(activityTitle(activity)), support::formatDuration(ns),
                               formatShare(ns / std::max(1.0, breakdown.wallNs))});
     const std::string caveat = breakdownCaveat(breakdown);
     return wrapped("", "Where the time went, on " + run.label()) + alignedTable(totals, "lrr") + "\n" +

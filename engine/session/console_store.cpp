@@ -1,6 +1,6 @@
 #include "session/console_store.h"
 
-#include "session/format.h"
+#include "support/format.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -42,7 +42,7 @@ void ConsoleStore::flush(Database& database, std::map<std::string, int64_t>& cou
             store(database,
                   {.timeNs = m_tail.front().timeNs,
                    .stream = ConsoleChunk::Stream::Note,
-                   .bytes = fmt::format("\n[{} of output are not in the session]\n", formatBytes(m_omitted))});
+                   .bytes = fmt::format("\n[{} of output are not in the session]\n", support::formatBytes(m_omitted))});
         for (const ConsoleChunk& chunk : std::exchange(m_tail, {}))
             store(database, chunk);
         m_tailBytes = 0;

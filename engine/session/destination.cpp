@@ -1,7 +1,7 @@
 #include "session/destination.h"
 
-#include "session/files.h"
 #include "session/session.h"
+#include "support/files.h"
 
 #include <algorithm>
 #include <array>
@@ -28,7 +28,7 @@ SessionError cannotWriteSession(const std::string& path, std::string_view cause)
 
 } // namespace
 
-Destination::Destination(const std::string& path) : m_path(resolvedPath(path)) {
+Destination::Destination(const std::string& path) : m_path(support::resolvedPath(path)) {
     struct stat status {};
     if (stat(m_path.c_str(), &status) == 0) {
         if (!S_ISREG(status.st_mode) || (status.st_size > 0 && !isSessionFile(m_path)))

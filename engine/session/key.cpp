@@ -1,7 +1,7 @@
 #include "session/key.h"
 
-#include "session/json_fields.h"
 #include "session/session_error.h"
+#include "support/json_fields.h"
 
 namespace tfscope::session {
 namespace {
@@ -15,19 +15,19 @@ KeyNode::Kind keyKindNamed(const std::string& name) {
     return found == kinds.end() ? Object : found->second;
 }
 
-KeyNode toKeyNode(const Json& json) {
-    KeyNode node{.kind = keyKindNamed(textMember(json, "kind")),
-                 .step = textMember(json, "step"),
-                 .type = textMember(json, "type"),
-                 .text = textMember(json, "text"),
-                 .eq = integerMember(json, "eq"),
-                 .dtype = textMember(json, "dtype")};
-    if (const Json& shape = member(json, "shape"); shape.is_array()) {
+KeyNode toKeyNode(const support::Json& json) {
+    KeyNode node{.kind = keyKindNamed(support::textMember(json, "kind")),
+                 .step = support::textMember(json, "step"),
+                 .type = support::textMember(json, "type"),
+                 .text = support::textMember(json, "text"),
+                 .eq = support::integerMember(json, "eq"),
+                 .dtype = support::textMember(json, "dtype")};
+    if (const support::Json& shape = support::member(json, "shape"); shape.is_array()) {
         auto& dimensions = node.shape.emplace();
-        for (const Json& dimension : shape)
-            dimensions.push_back(dimension.is_null() ? -1 : toInteger(dimension));
+        for (const support::Json& dimension : shape)
+            dimensions.push_back(dimension.is_null() ? -1 : support::toInteger(dimension));
     }
-    for (const Json& item : arrayMember(json, "items"))
+    for (const support::Json& item : support::arrayMember(json, "items"))
         node.items.push_back(toKeyNode(item));
     return node;
 }
@@ -35,13 +35,13 @@ KeyNode toKeyNode(const Json& json) {
 } // namespace
 
 Key parseKey(std::string_view json) {
-    const Json tree = parseJson(json);
+    const support::Json tree = support::parseJson(json);
     if (!tree.is_object())
         throw SessionError("the session is damaged: a cache key is not a JSON object. Record the script again.");
-    Key key{.context = toTextMap(member(tree, "context"))};
-    for (const Json& parameter : arrayMember(tree, "parameters"))
-        key.parameters.push_back(
-            {textMember(parameter, "name"), textMember(parameter, "passing"), toKeyNode(member(parameter, "type"))});
+    Key key{.context = support::toTextMap(support::member(tree, "context"))};
+    for (const support::Json& parameter : support::arrayMember(tree, "parameters"))
+        key.parameters.push_back({support::textMember(parameter, "name"), support::textMember(parameter, "passing"),
+                                  toKeyNode(support::member(parameter, "type"))});
     return key;
 }
 

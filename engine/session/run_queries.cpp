@@ -1,6 +1,7 @@
 #include "session/run_queries.h"
 
-#include "session/json_fields.h"
+#include "session/error_json.h"
+#include "support/json_fields.h"
 
 namespace tfscope::session {
 namespace {
@@ -17,8 +18,8 @@ void readPlaces(Database& database, Run& run) {
     for (Rows rows = database.query("SELECT file, text, main, cells FROM source WHERE run = ?", run.id);
          rows.next(source.file, source.text, source.main, cells);) {
         source.cells.clear();
-        for (const Json& line : parseJson(cells))
-            source.cells.push_back(static_cast<int>(toInteger(line)));
+        for (const support::Json& line : support::parseJson(cells))
+            source.cells.push_back(static_cast<int>(support::toInteger(line)));
         run.sources.push_back(source);
     }
     // A caller or parent always comes first. Holding to that keeps a damaged file from forming a cycle.
@@ -63,14 +64,14 @@ void readTraces(Database& database, Run& run) {
          rows.next(trace.id, trace.object, trace.key, trace.tracedKey, trace.reason, trace.site, trace.call,
                    trace.parent, trace.track, trace.startNs, trace.finished, trace.endNs, text, trace.signature,
                    trace.nodes, trace.retainedBytes, trace.createdVariables);) {
-        trace.error = text.empty() ? std::nullopt : toScriptError(parseJson(text));
+        trace.error = text.empty() ? std::nullopt : toScriptError(support::parseJson(text));
         keepById(run.traces, trace);
     }
     OpName name;
     for (Rows rows =
              database.query("SELECT id, type, kind, trace, node, nodes, site FROM op_name WHERE run = ?", run.id);
          rows.next(name.id, name.type, name.kind, name.trace, name.node, text, name.site);) {
-        name.nodes = toTexts(parseJson(text));
+        name.nodes = support::toTexts(support::parseJson(text));
         keepById(run.opNames, name);
     }
 }
@@ -124,9 +125,9 @@ std::vector<RunInfo> readRunInfos(Database& database, bool live) {
          rows.next(info.id, info.mode, info.script, arguments, info.directory, info.options, info.startedAt,
                    info.originNs, info.backend, info.version, info.device, info.python, environment, info.durationNs,
                    ending, info.paused, info.status, error, info.endFile, info.endLine);) {
-        info.arguments = toTexts(parseJson(arguments));
-        info.environment = toTextMap(parseJson(environment));
-        info.error = toScriptError(parseJson(error));
+        info.arguments = support::toTexts(support::parseJson(arguments));
+        info.environment = support::toTextMap(support::parseJson(environment));
+        info.error = toScriptError(support::parseJson(error));
         info.ending = endingNamed(ending);
         if (info.ending == Ending::Running && !live)
             info.ending = Ending::Abandoned;

@@ -1,6 +1,6 @@
 #include "session/schema.h"
 
-#include "session/version.h"
+#include "support/version.h"
 
 #include <array>
 #include <fmt/core.h>
@@ -65,7 +65,7 @@ void migrate(Database& database, std::span<const char* const> scripts) {
     for (const char* script : scripts.subspan(database.integer("PRAGMA user_version")))
         database.script(script);
     database.script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", applicationId, scripts.size()));
-    database.execute("INSERT OR IGNORE INTO meta VALUES('written_by', ?)", releaseVersion());
+    database.execute("INSERT OR IGNORE INTO meta VALUES('written_by', ?)", support::releaseVersion());
     database.script("COMMIT");
 }
 
@@ -79,7 +79,8 @@ int64_t checkFormat(Database& database) {
         database.query("SELECT value FROM meta WHERE name = 'written_by'").next(writer);
         throw SessionError(fmt::format("{} was written by tfscope {} in session format {}, and tfscope {} reads up to "
                                        "format {}. Upgrade tfscope to open it.",
-                                       database.name(), writer, version, releaseVersion(), migrations().size()));
+                                       database.name(), writer, version, support::releaseVersion(),
+                                       migrations().size()));
     }
     return version;
 }

@@ -1,11 +1,11 @@
 #include "session/session.h"
 
 #include "session/destination.h"
-#include "session/files.h"
-#include "session/json_fields.h"
 #include "session/run_queries.h"
 #include "session/schema.h"
 #include "session/session_impl.h"
+#include "support/files.h"
+#include "support/json_fields.h"
 
 #include <cstring>
 #include <fmt/core.h>
@@ -63,7 +63,7 @@ std::unique_ptr<Database> openForReading(const std::string& resolved, const std:
 Session::Session(const std::string& path) : m_impl(std::make_unique<Impl>()) {
     requireRegularFile(path);
     m_impl->path = path;
-    m_impl->resolved = resolvedPath(path);
+    m_impl->resolved = support::resolvedPath(path);
     m_impl->openedLive = Destination::isBeingWritten(m_impl->resolved);
     m_impl->database = openForReading(m_impl->resolved, path, m_impl->openedLive);
     if (checkFormat(*m_impl->database) < std::ssize(migrations())) {
@@ -91,7 +91,7 @@ int64_t Session::revision() const {
 }
 
 void Session::saveCopy(const std::string& path) const {
-    if (resolvedPath(path) == m_impl->resolved)
+    if (support::resolvedPath(path) == m_impl->resolved)
         return;
     const Destination destination(path);
     {
@@ -142,21 +142,21 @@ GraphDetails Session::graphDetails(Id run, Id trace, GraphVariant variant) const
             ->query("SELECT details FROM graph WHERE run = ? AND trace = ? AND variant = ?", run, trace, variant)
             .next(text);
     }
-    const Json json = parseJson(text);
+    const support::Json json = support::parseJson(text);
     GraphDetails details;
-    for (const auto& [function, sites] : member(json, "sites").items()) {
+    for (const auto& [function, sites] : support::member(json, "sites").items()) {
         std::vector<Id>& ids = details.sites[function];
-        for (const Json& site : sites)
-            ids.push_back(toInteger(site));
+        for (const support::Json& site : sites)
+            ids.push_back(support::toInteger(site));
     }
-    for (const Json& capture : arrayMember(json, "captures"))
-        details.captures.push_back(
-            {textMember(capture, "node"), textMember(capture, "kind"), textMember(capture, "name")});
-    for (const Json& constant : arrayMember(json, "constants"))
-        details.constants.push_back(
-            {textMember(constant, "node"), integerMember(constant, "bytes"), integerMember(constant, "site")});
-    for (const auto& [node, origins] : member(json, "origins").items())
-        details.origins[node] = toTexts(origins);
+    for (const support::Json& capture : support::arrayMember(json, "captures"))
+        details.captures.push_back({support::textMember(capture, "node"), support::textMember(capture, "kind"),
+                                    support::textMember(capture, "name")});
+    for (const support::Json& constant : support::arrayMember(json, "constants"))
+        details.constants.push_back({support::textMember(constant, "node"), support::integerMember(constant, "bytes"),
+                                     support::integerMember(constant, "site")});
+    for (const auto& [node, origins] : support::member(json, "origins").items())
+        details.origins[node] = support::toTexts(origins);
     return details;
 }
 
@@ -190,7 +190,7 @@ bool isSessionFile(const std::string& path) {
     // Through SQLite, because closing a descriptor of our own would drop the locks of this process's connections.
     try {
         requireRegularFile(path);
-        Database database(resolvedPath(path), Database::Mode::Immutable, path);
+        Database database(support::resolvedPath(path), Database::Mode::Immutable, path);
         database.script("PRAGMA writable_schema = ON"); // Lets the header of a cut-off file be read.
         return database.integer("PRAGMA application_id") == applicationId;
     } catch (const SessionError&) {

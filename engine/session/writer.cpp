@@ -2,9 +2,10 @@
 
 #include "session/console_store.h"
 #include "session/destination.h"
-#include "session/json_fields.h"
+#include "session/error_json.h"
 #include "session/schema.h"
 #include "session/span_store.h"
+#include "support/json_fields.h"
 
 #include <utility>
 
@@ -26,9 +27,9 @@ struct SessionWriter::Impl {
                 "INSERT INTO counter VALUES(?,?,?) ON CONFLICT DO UPDATE SET value = value + excluded.value", info.id,
                 name, amount);
         database->execute("REPLACE INTO run VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", info.id, info.mode,
-                          info.script, dumpJson(info.arguments), info.directory, info.options, info.startedAt,
+                          info.script, support::dumpJson(info.arguments), info.directory, info.options, info.startedAt,
                           info.originNs, info.backend, info.version, info.device, info.python,
-                          dumpJson(info.environment), info.durationNs, endingName(info.ending), info.paused,
+                          support::dumpJson(info.environment), info.durationNs, endingName(info.ending), info.paused,
                           info.status, dumpScriptError(info.error), info.endFile, info.endLine);
         database->script("COMMIT");
         if (!published)
@@ -100,7 +101,7 @@ void SessionWriter::commit() {
 
 void SessionWriter::add(const Source& source) {
     m_impl->database->execute("INSERT INTO source VALUES(NULL,?,?,?,?,?)", info().id, source.file, source.text,
-                              source.main, dumpJson(source.cells));
+                              source.main, support::dumpJson(source.cells));
 }
 
 void SessionWriter::add(const Site& site) {
@@ -142,7 +143,7 @@ void SessionWriter::addGraph(Id trace, GraphVariant variant, std::string_view gr
 
 void SessionWriter::add(const OpName& name) {
     m_impl->database->execute("REPLACE INTO op_name VALUES(?,?,?,?,?,?,?,?)", info().id, name.id, name.type, name.kind,
-                              name.trace, name.node, dumpJson(name.nodes), name.site);
+                              name.trace, name.node, support::dumpJson(name.nodes), name.site);
 }
 
 void SessionWriter::add(const EagerTotal& total) {

@@ -1,8 +1,8 @@
 #include "protocol/channel.h"
-#include "session/files.h"
-#include "session/format.h"
 #include "session/schema.h"
 #include "session/writer.h"
+#include "support/files.h"
+#include "support/format.h"
 
 #include <QDir>
 #include <QTemporaryDir>
@@ -11,6 +11,7 @@
 
 using namespace tfscope;
 using namespace tfscope::session;
+using namespace tfscope::support;
 
 namespace {
 
@@ -179,7 +180,7 @@ private slots:
     }
 
     void neverOverwritesAnotherKindOfFile() {
-        writeFileAtomically(m_path, "print('my only copy')\n");
+        writeOutputFile(m_path, "print('my only copy')\n");
         QVERIFY(failureOf([&] { SessionWriter writer(m_path); }).contains("is not a tfscope session"));
         QVERIFY(failureOf([&] { Session session(m_path); }).contains("is not a tfscope session"));
         QCOMPARE(readFile(m_path), "print('my only copy')\n");
@@ -251,4 +252,5 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(StoreTest)
+#include "session/output_file.h"
 #include "store_test.moc"

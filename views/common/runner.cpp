@@ -1,6 +1,6 @@
 #include "common/runner.h"
 
-#include "session/files.h"
+#include "support/files.h"
 
 #include <QCoreApplication>
 #include <QDateTime>
@@ -70,7 +70,7 @@ Runner::~Runner() {
 }
 
 QString Runner::program() {
-    return QString::fromStdString(session::installedPath("bin/tfscope"));
+    return QString::fromStdString(support::installedPath("bin/tfscope"));
 }
 
 void Runner::start(const RunRequest& request, const RunSettings& settings) {

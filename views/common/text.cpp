@@ -1,7 +1,7 @@
 #include "common/text.h"
 
 #include "common/theme.h"
-#include "session/format.h"
+#include "support/format.h"
 
 #include <QLabel>
 #include <QPainter>
@@ -9,19 +9,19 @@
 namespace tfscope::views {
 
 QString durationText(double nanoseconds) {
-    return qs(session::formatDuration(nanoseconds));
+    return qs(support::formatDuration(nanoseconds));
 }
 
 QString bytesText(int64_t bytes) {
-    return qs(session::formatBytes(bytes));
+    return qs(support::formatBytes(bytes));
 }
 
 QString countText(int64_t count) {
-    return qs(session::formatCount(count));
+    return qs(support::formatCount(count));
 }
 
 QString countText(int64_t count, std::string_view noun) {
-    return qs(session::countOf(count, noun));
+    return qs(support::countOf(count, noun));
 }
 
 QString percentText(double share) {

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "common/workbench.h"
 #include "compare/pdf_report.h"
+#include "session/output_file.h"
 
 #include <QAction>
 #include <QApplication>
@@ -71,8 +72,8 @@ void ExportMenu::write(const Choice& choice, const QString& path) {
         [session = snapshot.session, format = choice.format, file = path.toStdString(),
          withSource = !m_noSource->isChecked()](const Cancelled& cancelled) {
             const report::ReportData data = report::gatherReport(*session, 1, withSource);
-            session::writeFileAtomically(file, [&](const session::Sink& toFile) {
-                const session::Sink out = [&](std::string_view text) {
+            session::writeOutputFile(file, [&](const support::Sink& toFile) {
+                const support::Sink out = [&](std::string_view text) {
                     if (cancelled)
                         throw std::runtime_error("it was cancelled");
                     toFile(text);

@@ -4,6 +4,7 @@
 #include "compare/compare_view.h"
 #include "compare/export_menu.h"
 #include "compare/pdf_report.h"
+#include "session/output_file.h"
 
 namespace tfscope::views {
 namespace {
@@ -11,13 +12,13 @@ namespace {
 /// The arguments are the session, the file or "-" for stdout, and "source" or "no-source".
 void writePdfTask(const QStringList& arguments) {
     const session::Session session(arguments.value(0).toStdString());
-    const session::Producer produce = [&](const session::Sink& out) {
+    const support::Producer produce = [&](const support::Sink& out) {
         out(pdfReport(report::gatherReport(session, 1, arguments.value(2) != "no-source")));
     };
     if (arguments.value(1) == "-")
-        session::writeStream(stdout, "the output", produce);
+        support::writeStream(stdout, "the output", produce);
     else
-        session::writeFileAtomically(arguments.value(1).toStdString(), produce);
+        session::writeOutputFile(arguments.value(1).toStdString(), produce);
 }
 
 } // namespace

@@ -3,7 +3,8 @@
 #include "common/find_bar.h"
 #include "common/text.h"
 #include "common/theme.h"
-#include "session/files.h"
+#include "session/output_file.h"
+#include "support/files.h"
 
 #include <QAction>
 #include <QFileDialog>
@@ -151,7 +152,7 @@ void ConsoleView::saveOutput() {
             std::string bytes;
             forEachConsoleChunk(snapshot, 0, Cancelled(false),
                                 [&](const session::ConsoleChunk& chunk) { bytes += chunk.bytes; });
-            session::writeFileAtomically(path.toStdString(), bytes);
+            session::writeOutputFile(path.toStdString(), bytes);
             return QString(path);
         },
         [this](const QString& saved) { m_bench.showStatus(tr("Saved %1").arg(saved)); });

@@ -6,7 +6,8 @@
 #include "graph/scene_view.h"
 #include "report/graph_dot.h"
 #include "report/graph_svg.h"
-#include "session/files.h"
+#include "session/output_file.h"
+#include "support/files.h"
 
 #include <QBuffer>
 #include <QFileInfo>
@@ -42,7 +43,7 @@ std::string pngOf(const std::string& svg) {
 } // namespace
 
 void rasterize(const QString& svgPath, const QString& pngPath) {
-    session::writeFileAtomically(pngPath.toStdString(), pngOf(session::readFile(svgPath.toStdString())));
+    session::writeOutputFile(pngPath.toStdString(), pngOf(support::readFile(svgPath.toStdString())));
 }
 
 void exportGraph(const QString& path, const GraphModel& model, const SceneView& view, const Snapshot& snapshot) {
@@ -68,7 +69,7 @@ void exportGraph(const QString& path, const GraphModel& model, const SceneView& 
     } else {
         throw std::runtime_error("End the name with .svg, .png, .dot, .pb or .pbtxt.");
     }
-    session::writeFileAtomically(path.toStdString(), content);
+    session::writeOutputFile(path.toStdString(), content);
 }
 
 } // namespace tfscope::views

@@ -2,7 +2,8 @@
 
 #include "analysis/diagnosis.h"
 #include "common/text.h"
-#include "session/format.h"
+#include "session/counters.h"
+#include "support/format.h"
 
 #include <QDateTime>
 

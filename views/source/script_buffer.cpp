@@ -1,8 +1,9 @@
 #include "source/script_buffer.h"
 
 #include "common/text.h"
-#include "session/files.h"
+#include "session/output_file.h"
 #include "source/code_editor.h"
+#include "support/files.h"
 
 #include <QCryptographicHash>
 #include <QDataStream>
@@ -45,7 +46,7 @@ ScriptBuffer::ScriptBuffer(Workbench& bench, CodeEditor* editor) : QObject(edito
 }
 
 ScriptFile ScriptBuffer::readFile() const {
-    return {QByteArray::fromStdString(session::readFile(m_path.toStdString())),
+    return {QByteArray::fromStdString(support::readFile(m_path.toStdString())),
             m_path.endsWith(".ipynb", Qt::CaseInsensitive)};
 }
 
@@ -146,7 +147,7 @@ bool ScriptBuffer::save() {
                                     QMessageBox::Save) != QMessageBox::Save)
                 return false;
         }
-        session::writeFileAtomically(m_path.toStdString(), m_file.encode(m_editor->content()).toStdString());
+        session::writeOutputFile(m_path.toStdString(), m_file.encode(m_editor->content()).toStdString());
         m_file = readFile();
     } catch (const std::exception& error) {
         QString reason = qs(error.what());

@@ -3,8 +3,8 @@
 #include "common/text.h"
 #include "common/theme.h"
 #include "common/workbench.h"
-#include "session/files.h"
 #include "start/file_lists.h"
+#include "support/files.h"
 
 #include <QDir>
 #include <QGridLayout>
@@ -84,7 +84,7 @@ private:
 } // namespace
 
 StartPage::StartPage(Workbench& bench) : m_bench(bench), m_recent(new QVBoxLayout), m_grid(new QGridLayout) {
-    for (const Sample& sample : readSamples(qs(session::installedPath("share/tfscope/samples")))) {
+    for (const Sample& sample : readSamples(qs(support::installedPath("share/tfscope/samples")))) {
         auto* card = new StartCard(sample.title, sample.text);
         connect(card, &QAbstractButton::clicked, this, [this, sample] { openSample(sample); });
         m_cards.push_back(card);

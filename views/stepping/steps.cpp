@@ -1,7 +1,7 @@
 #include "stepping/steps.h"
 
 #include "layout/node_text.h"
-#include "session/json_fields.h"
+#include "support/json_fields.h"
 
 #include <fmt/core.h>
 
@@ -82,9 +82,9 @@ void StepLog::read(const std::vector<session::Observation>& observations) {
         if (observation.id <= lastObservation)
             continue;
         lastObservation = observation.id;
-        const session::Json data = session::parseJson(observation.data);
-        const auto text = [&](const char* name) { return session::textMember(data, name); };
-        const auto number = [&](const char* name) { return static_cast<int>(session::integerMember(data, name)); };
+        const support::Json data = support::parseJson(observation.data);
+        const auto text = [&](const char* name) { return support::textMember(data, name); };
+        const auto number = [&](const char* name) { return static_cast<int>(support::integerMember(data, name)); };
         if (text("step") == "code")
             codes[number("code")] = {text("name"), text("text")};
         const auto* kind = std::ranges::find(stepKindNames, text("step"));
@@ -104,13 +104,13 @@ void StepLog::read(const std::vector<session::Observation>& observations) {
                   .op = text("op"),
                   .dtype = text("dtype"),
                   .shape = text("shape"),
-                  .inputs = session::toTexts(session::member(data, "inputs")),
-                  .after = session::toTexts(session::member(data, "after")),
+                  .inputs = support::toTexts(support::member(data, "inputs")),
+                  .after = support::toTexts(support::member(data, "after")),
                   .pass = number("pass"),
                   .code = number("code"),
                   .codeLine = number("code_line")};
-        for (const session::Json& row : session::arrayMember(data, "locals")) {
-            const auto cell = [&](size_t index) { return session::toText(session::element(row, index)); };
+        for (const support::Json& row : support::arrayMember(data, "locals")) {
+            const auto cell = [&](size_t index) { return support::toText(support::element(row, index)); };
             step.locals.push_back({cell(0), cell(1), cell(2), cell(3)});
         }
         add(std::move(step));
@@ -131,13 +131,13 @@ bool Until::matches(const Step& step, const session::Run& run) const {
 }
 
 std::string Until::json() const {
-    session::Json names = session::Json::array();
+    support::Json names = support::Json::array();
     for (const Step::Kind kind : kinds)
         names.push_back(stepKindNames[static_cast<size_t>(kind)]);
-    session::Json places = session::Json::array();
+    support::Json places = support::Json::array();
     for (const auto& [file, line] : lines)
-        places.push_back(session::Json::array({file, line}));
-    return session::dumpJson({{"kinds", names}, {"depth", depth}, {"lines", places}, {"retraces", retraces}});
+        places.push_back(support::Json::array({file, line}));
+    return support::dumpJson({{"kinds", names}, {"depth", depth}, {"lines", places}, {"retraces", retraces}});
 }
 
 std::string narrate(const Step& step) {

@@ -4,7 +4,7 @@
 #include "common/theme.h"
 #include "common/widgets.h"
 #include "layout/trace_graph.h"
-#include "session/json_fields.h"
+#include "support/json_fields.h"
 
 #include <QHeaderView>
 #include <QJsonDocument>
@@ -22,7 +22,7 @@ enum ValueRole { TraceRole = Qt::UserRole, NodeRole, SiteRole, ElementsRole };
 
 struct ValuesView::Value {
     session::Observation observation;
-    session::Json data;
+    support::Json data;
     Id site = 0;
 };
 
@@ -80,8 +80,8 @@ void ValuesView::read() {
             std::vector<Value> values;
             std::map<std::pair<Id, std::string>, Id> sites;
             for (session::Observation& observation : snapshot.session->observations(snapshot.run->id, "node_value")) {
-                session::Json data = session::parseJson(observation.data);
-                const auto [site, isNew] = sites.try_emplace({observation.trace, session::textMember(data, "node")});
+                support::Json data = support::parseJson(observation.data);
+                const auto [site, isNew] = sites.try_emplace({observation.trace, support::textMember(data, "node")});
                 const auto graph =
                     isNew ? layout::loadTraceGraph(*snapshot.session, *snapshot.run, observation.trace) : std::nullopt;
                 if (const int node = graph ? graph->find(site->first.second) : layout::none; node != layout::none)
@@ -97,10 +97,10 @@ void ValuesView::present(const std::vector<Value>& values) {
     const session::Run& run = m_bench.document().run();
     m_table->clear();
     for (const Value& value : values) {
-        const auto text = [&](const char* name) { return qs(session::textMember(value.data, name)); };
-        const auto count = [&](const char* name) { return countText(session::integerMember(value.data, name)); };
+        const auto text = [&](const char* name) { return qs(support::textMember(value.data, name)); };
+        const auto count = [&](const char* name) { return countText(support::integerMember(value.data, name)); };
         const session::Site& site = run.site(value.site);
-        const int64_t output = session::integerMember(value.data, "output");
+        const int64_t output = support::integerMember(value.data, "output");
         const QString what = text("reason") == "nan"        ? tr("First NaN")
                              : text("reason") == "infinity" ? tr("First infinity")
                                                             : tr("Watched");
@@ -126,13 +126,13 @@ void ValuesView::present(const std::vector<Value>& values) {
         m_table->setCurrentItem(m_table->topLevelItem(0));
         return;
     }
-    const session::Json options = session::parseJson(run.options);
-    const session::Json& asked = session::member(session::member(options, "features"), "stepping");
-    if (session::integerMember(asked, "find_nan"))
+    const support::Json options = support::parseJson(run.options);
+    const support::Json& asked = support::member(support::member(options, "features"), "stepping");
+    if (support::integerMember(asked, "find_nan"))
         m_state->showMessage(tr("No NaN or infinity"),
                              tr("No node of any graph that Python called gave one. Eager ops, "
                                 "tf.data functions and infinite constants are not looked at."));
-    else if (session::member(asked, "watch").is_object())
+    else if (support::member(asked, "watch").is_object())
         m_state->showMessage(tr("The node gave no value"),
                              tr("It did not run, as in a branch not taken or a result not "
                                 "used, or it gives no numbers."));

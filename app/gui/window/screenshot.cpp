@@ -1,6 +1,7 @@
 #include "window/screenshot.h"
 
-#include "session/files.h"
+#include "session/output_file.h"
+#include "support/files.h"
 #include "window/main_window.h"
 
 #include <QBuffer>
@@ -41,7 +42,7 @@ void takeScreenshot(MainWindow& window, const QString& view, const QString& path
         throw std::runtime_error("cannot draw the window as a PNG.");
     if (session::isSessionFile(path.toStdString()))
         throw std::runtime_error(path.toStdString() + " is a session. Name another file for the screenshot.");
-    session::writeFileAtomically(path.toStdString(), png.data().toStdString());
+    session::writeOutputFile(path.toStdString(), png.data().toStdString());
 }
 
 } // namespace tfscope::gui

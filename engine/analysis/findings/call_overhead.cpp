@@ -1,8 +1,8 @@
 #include "analysis/findings/rules.h"
 
 #include "analysis/findings/graph_size.h"
-#include "session/format.h"
 #include "session/session.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -83,8 +83,8 @@ void findCallOverhead(const session::Session& session, const Diagnosis& diagnosi
         finding.message = fmt::format(
             "This line made {} of `{}`{}, each on tiny tensors, so they pay for dispatch rather than arithmetic: {} "
             "each on {}.",
-            session::countOf(calls.count, "cached call"), function.name, function.library ? " through a library" : "",
-            session::formatDuration(static_cast<double>(calls.totalNs) / calls.count), run.label());
+            support::countOf(calls.count, "cached call"), function.name, function.library ? " through a library" : "",
+            support::formatDuration(static_cast<double>(calls.totalNs) / calls.count), run.label());
         if (costsLittle(diagnosis, calls.totalNs) && !function.library && calls.count < 20 * manyCalls) {
             finding.severity = Severity::Note;
             finding.message += " That is little of this run, so it is probably fine.";

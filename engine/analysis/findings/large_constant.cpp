@@ -1,7 +1,7 @@
 #include "analysis/findings/rules.h"
 
-#include "session/format.h"
 #include "session/session.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -78,7 +78,7 @@ void findLargeConstants(const session::Session& session, const Diagnosis& diagno
         const std::string copies = array.copies > 1 ? fmt::format("{} constants", array.copies) : "a constant";
         finding.message = fmt::format("{} was copied into the graph of `{}` as {}, {} in all. Every trace and every "
                                       "SavedModel gets its own copy, and a graph cannot be saved beyond 2 GB.",
-                                      what, finding.functionName, copies, session::formatBytes(array.bytes));
+                                      what, finding.functionName, copies, support::formatBytes(array.bytes));
         finding.fix = fmt::format("Convert {} once, outside `{}`, with `tf.constant` or `tf.Variable`, so that it is "
                                   "captured as an input; or pass it as an argument.",
                                   finding.subject.empty() ? "the array" : what, finding.functionName);

@@ -2,7 +2,7 @@
 
 #include "analysis/fixes/what_if.h"
 #include "analysis/retrace_groups.h"
-#include "session/format.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -11,7 +11,7 @@
 namespace tfscope::analysis {
 namespace {
 
-using session::countOf;
+using support::countOf;
 
 constexpr int64_t manyTraces = 5;
 

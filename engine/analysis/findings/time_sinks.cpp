@@ -2,7 +2,7 @@
 
 #include "analysis/source_text.h"
 #include "analysis/timing/breakdown.h"
-#include "session/format.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -11,7 +11,7 @@
 namespace tfscope::analysis {
 namespace {
 
-using session::formatDuration;
+using support::formatDuration;
 
 constexpr double minWaitNs = 500e6;
 constexpr double minWaitShare = 0.35;
@@ -195,7 +195,7 @@ std::optional<Finding> findEagerHotLoop(const Diagnosis& diagnosis, const Breakd
     finding.subject = scope.function;
     finding.message = fmt::format(
         "{} ran {} small eager ops that no tf.function covers. With the Python around them they took {} on {}{}.",
-        scope.isFunction ? fmt::format("`{}`", scope.function) : "This loop", session::formatCount(sum.count),
+        scope.isFunction ? fmt::format("`{}`", scope.function) : "This loop", support::formatCount(sum.count),
         formatDuration(loopNs), run.label(),
         share >= minLoopShare ? fmt::format(", or {:.0f}% of the run after import and tracing", 100 * share) : "");
     finding.fix = scope.isFunction
@@ -207,7 +207,7 @@ std::optional<Finding> findEagerHotLoop(const Diagnosis& diagnosis, const Breakd
     std::ranges::sort(hot, std::greater{}, &session::EagerTotal::count);
     for (size_t i = 0; i < std::min<size_t>(3, hot.size()); ++i) {
         const session::Site& site = run.site(hot[i].site);
-        finding.related.push_back({site.file, site.line, session::countOf(hot[i].count, "eager op")});
+        finding.related.push_back({site.file, site.line, support::countOf(hot[i].count, "eager op")});
     }
     return finding;
 }

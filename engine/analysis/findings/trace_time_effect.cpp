@@ -1,7 +1,7 @@
 #include "analysis/findings/rules.h"
 
 #include "analysis/source_text.h"
-#include "session/format.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -23,7 +23,7 @@ std::string describeReuse(const Diagnosis& diagnosis, const Fact& fact) {
             return "tf.data runs that graph for every element";
         const TraceDiagnosis& row = diagnosis.trace(id);
         if (row.calls > 1)
-            return fmt::format("its graph served {}", session::countOf(row.calls, "call"));
+            return fmt::format("its graph served {}", support::countOf(row.calls, "call"));
     }
     return fact.number("in_graph_loop") ? "the graph loop around it runs without it" : "";
 }

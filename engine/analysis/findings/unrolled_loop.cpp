@@ -1,7 +1,7 @@
 #include "analysis/findings/rules.h"
 
-#include "session/format.h"
 #include "session/session.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -94,9 +94,9 @@ void findUnrolledLoops(const session::Session& session, const Diagnosis& diagnos
         finding.costNs = diagnosis.trace(loop.trace).durationNs;
         finding.message = fmt::format(
             "This Python loop put {} copies of its body{}, {}, into the graph of `{}`, which took {} to trace.",
-            session::formatCount(loop.number("copies")), headsNest ? " and of the loops in it" : "",
-            session::countOf(nodes, "node"), tracedName(diagnosis, loop.trace, loop.site),
-            session::formatDuration(*finding.costNs));
+            support::formatCount(loop.number("copies")), headsNest ? " and of the loops in it" : "",
+            support::countOf(nodes, "node"), tracedName(diagnosis, loop.trace, loop.site),
+            support::formatDuration(*finding.costNs));
         if (overParts) {
             finding.severity = Severity::Note;
             finding.message += " It ranges over layers or variables, as a graph loop cannot, so it is probably fine.";

@@ -2,7 +2,8 @@
 
 #include "analysis/fixes/python_source.h"
 #include "analysis/source_text.h"
-#include "session/files.h"
+#include "session/output_file.h"
+#include "support/files.h"
 
 #include <fmt/core.h>
 
@@ -58,10 +59,10 @@ void writeFix(const Fix& fix) {
     std::map<std::string, std::string> contents;
     for (const LineEdit& edit : fix.edits) {
         if (!contents.contains(edit.file))
-            contents[edit.file] = applyFix(fix, edit.file, session::readFile(edit.file));
+            contents[edit.file] = applyFix(fix, edit.file, support::readFile(edit.file));
     }
     for (const auto& [file, content] : contents)
-        session::writeFileAtomically(file, content);
+        session::writeOutputFile(file, content);
 }
 
 } // namespace tfscope::analysis

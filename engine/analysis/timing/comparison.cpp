@@ -5,8 +5,8 @@
 #include "analysis/timing/result_check.h"
 #include "analysis/timing/traced_ops.h"
 #include "analysis/timing/verdict.h"
-#include "session/format.h"
-#include "session/json_fields.h"
+#include "support/format.h"
+#include "support/json_fields.h"
 
 #include <fmt/core.h>
 
@@ -22,10 +22,10 @@ std::string placeSuffix(const session::Run& run, const session::ScriptError& err
     return error.line ? " at " + run.place(error.file, error.line) : "";
 }
 
-std::vector<double> samplesIn(const session::Json& list) {
+std::vector<double> samplesIn(const support::Json& list) {
     std::vector<double> samples;
-    for (const session::Json& ns : list)
-        samples.push_back(static_cast<double>(session::toInteger(ns)));
+    for (const support::Json& ns : list)
+        samples.push_back(static_cast<double>(support::toInteger(ns)));
     return samples;
 }
 
@@ -163,20 +163,20 @@ private:
         if (std::min(std::ssize(comparison.graph.samples), std::ssize(comparison.eager.samples)) >= minimumSamples)
             return;
         for (const session::Observation& seen : m_session.observations(m_graph->id, "replay")) {
-            const auto data = session::parseJson(seen.data);
-            if (session::integerMember(data, "function") != comparison.function)
+            const auto data = support::parseJson(seen.data);
+            if (support::integerMember(data, "function") != comparison.function)
                 continue;
             if (data.contains("refused")) {
                 comparison.notes.push_back(fmt::format("It was not replayed for more samples, because {}.",
-                                                       session::textMember(data, "refused")));
+                                                       support::textMember(data, "refused")));
                 continue;
             }
             comparison.replayed = true;
-            comparison.graph.samples = samplesIn(session::arrayMember(data, "graph_ns"));
-            comparison.eager.samples = samplesIn(session::arrayMember(data, "eager_ns"));
+            comparison.graph.samples = samplesIn(support::arrayMember(data, "graph_ns"));
+            comparison.eager.samples = samplesIn(support::arrayMember(data, "eager_ns"));
             comparison.notes.push_back(fmt::format(
                 "The script made only {}, so its first was replayed {} times in each mode, from the same variables.",
-                session::countOf(comparison.graph.calls, "call"), comparison.graph.samples.size()));
+                support::countOf(comparison.graph.calls, "call"), comparison.graph.samples.size()));
         }
     }
 

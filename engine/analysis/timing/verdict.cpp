@@ -1,6 +1,6 @@
 #include "analysis/timing/verdict.h"
 
-#include "session/format.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -97,8 +97,8 @@ double warmUpPerCallNs(const ModeTimes& times, int64_t calls) {
 }
 
 std::string perCallText(const FunctionComparison& comparison) {
-    return fmt::format("{} a call as a graph and {} eagerly", session::formatDuration(comparison.graph.perCallNs),
-                       session::formatDuration(comparison.eager.perCallNs));
+    return fmt::format("{} a call as a graph and {} eagerly", support::formatDuration(comparison.graph.perCallNs),
+                       support::formatDuration(comparison.eager.perCallNs));
 }
 
 std::string adviceFor(const FunctionComparison& comparison) {
@@ -115,29 +115,29 @@ std::string adviceFor(const FunctionComparison& comparison) {
 std::string reasonFor(const FunctionComparison& comparison) {
     const std::string& name = comparison.name;
     const std::string perCall = perCallText(comparison);
-    const std::string calls = session::countOf(comparison.graph.calls, "call");
-    const std::string breakEven = session::countOf(comparison.breakEvenCalls.value_or(0), "call");
+    const std::string calls = support::countOf(comparison.graph.calls, "call");
+    const std::string breakEven = support::countOf(comparison.breakEvenCalls.value_or(0), "call");
     if (comparison.verdict == Verdict::Graph)
         return fmt::format("{} is {} faster as a graph ({} a call against {}), which pays for its tracing after {}",
-                           name, formatRatio(comparison.speedup), session::formatDuration(comparison.graph.perCallNs),
-                           session::formatDuration(comparison.eager.perCallNs), breakEven);
+                           name, formatRatio(comparison.speedup), support::formatDuration(comparison.graph.perCallNs),
+                           support::formatDuration(comparison.eager.perCallNs), breakEven);
     if (comparison.traces >= static_cast<int64_t>(retracingFrom) && !comparison.breakEvenCalls &&
         (comparison.retracingNs > 0 || comparison.traces >= comparison.graph.calls) &&
         comparison.verdict == Verdict::Eager)
         return fmt::format("with its {} in {}, {} takes {} a call as a graph and {} eagerly",
-                           session::countOf(comparison.traces, "trace"), calls, name,
-                           session::formatDuration(comparison.graph.perCallNs +
+                           support::countOf(comparison.traces, "trace"), calls, name,
+                           support::formatDuration(comparison.graph.perCallNs +
                                                    warmUpPerCallNs(comparison.graph, comparison.graph.calls)),
-                           session::formatDuration(comparison.eager.perCallNs));
+                           support::formatDuration(comparison.eager.perCallNs));
     if (comparison.breakEvenCalls && comparison.speedupInterval.low > clearMargin)
         return fmt::format("{} takes {}, but tracing pays off only after {} and this run made {}", name, perCall,
-                           breakEven, session::formatCount(comparison.graph.calls));
+                           breakEven, support::formatCount(comparison.graph.calls));
     if (comparison.speedupInterval.high < 1 / clearMargin)
         return fmt::format("{} is {} faster eagerly ({} a call against {})", name, formatRatio(1 / comparison.speedup),
-                           session::formatDuration(comparison.eager.perCallNs),
-                           session::formatDuration(comparison.graph.perCallNs));
+                           support::formatDuration(comparison.eager.perCallNs),
+                           support::formatDuration(comparison.graph.perCallNs));
     return fmt::format("{} takes {}, and tracing it took {}", name, perCall,
-                       session::formatDuration(comparison.tracingNs));
+                       support::formatDuration(comparison.tracingNs));
 }
 
 } // namespace
@@ -167,8 +167,8 @@ void reachVerdict(FunctionComparison& comparison, bool wasCutShort) {
         comparison.verdict = Verdict::Tie;
         comparison.sentence =
             fmt::format("Too few calls to say: {} has {} as a graph and {} eagerly, and a verdict needs {} of each.",
-                        comparison.name, session::countOf(graph.steady.count, "warm call"),
-                        session::formatCount(eager.steady.count), minimumSamples);
+                        comparison.name, support::countOf(graph.steady.count, "warm call"),
+                        support::formatCount(eager.steady.count), minimumSamples);
         return;
     }
 

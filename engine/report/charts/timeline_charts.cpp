@@ -1,6 +1,6 @@
 #include "report/charts/timeline_charts.h"
 
-#include "session/format.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -82,7 +82,7 @@ private:
 
     static std::string tooltipOf(const PlacedOp& placed) {
         std::string text = fmt::format(
-            "{}: {}{}", placed.type, session::formatDuration(static_cast<double>(placed.op.endNs - placed.op.startNs)),
+            "{}: {}{}", placed.type, support::formatDuration(static_cast<double>(placed.op.endNs - placed.op.startNs)),
             placed.gpu ? " on the GPU" : "");
         for (const std::string* line : {&placed.node, &placed.place})
             text += line->empty() ? "" : "\n" + *line;
@@ -95,7 +95,7 @@ private:
         if (width <= 0)
             return;
         const std::string text =
-            fmt::format("{} {}", name, session::formatDuration(static_cast<double>(endNs - startNs)));
+            fmt::format("{} {}", name, support::formatDuration(static_cast<double>(endNs - startNs)));
         chart.box(left, m_barY, std::max(1.0, width), laneHeight - 2, ink, text).opacity =
             ink == Ink::Other ? 0.45 : 0.22;
         const double middle = m_barY + laneHeight / 2 - 1;

@@ -1,6 +1,6 @@
 #include "report/charts/timing_charts.h"
 
-#include "session/format.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -29,7 +29,7 @@ void addHistogram(Chart& chart, const Scale& scale, const ModeTimes& times, std:
             continue;
         const double barHeight = std::max(1.5, 46 * static_cast<double>(bins[bin]) / tallest);
         chart.box(scale.from + static_cast<double>(bin) * binWidth, baseline - barHeight, binWidth - 0.6, barHeight,
-                  ink, session::countOf(bins[bin], "call"));
+                  ink, support::countOf(bins[bin], "call"));
     }
     chart.line({{scale.from, baseline}, {scale.to, baseline}}, Ink::Other);
     chart.label({0, baseline - 14}, std::string(mode), ink).bold = true;
@@ -37,7 +37,7 @@ void addHistogram(Chart& chart, const Scale& scale, const ModeTimes& times, std:
         const double x = scale(times.steady.median);
         chart.line({{x, top + 18}, {x, baseline + 3}}, Ink::Text);
         chart.label({std::clamp(x, scale.from + 50, std::max(scale.from + 50, chart.width - 55)), top + 10},
-                    "median " + session::formatDuration(times.steady.median), Ink::Text, Anchor::Middle);
+                    "median " + support::formatDuration(times.steady.median), Ink::Text, Anchor::Middle);
     }
 
     chart.label({0, baseline + 12}, "warm-up");
@@ -45,7 +45,7 @@ void addHistogram(Chart& chart, const Scale& scale, const ModeTimes& times, std:
     for (const analysis::WarmUpCall& call : times.warmUp)
         if (ringsByPixel.emplace(static_cast<int>(scale(call.ns) / 3), call.ns).second)
             chart.ring({scale(call.ns), baseline + 12}, ink,
-                       fmt::format("Call {}: {}", call.number, session::formatDuration(call.ns)));
+                       fmt::format("Call {}: {}", call.number, support::formatDuration(call.ns)));
 }
 
 CumulativePoint pointAt(const std::vector<CumulativePoint>& points, int64_t calls) {
@@ -84,7 +84,7 @@ Chart breakdownChart(const analysis::Breakdown& breakdown, double width) {
         chart.label({0, middle}, std::string(activityTitle(activity)), Ink::Text);
         chart.box(125, middle - 7, scale.to, 14, Ink::Raised).item = static_cast<int>(activity);
         chart.box(125, middle - 7, std::max(1.5, scale(ns)), 14, inkOf(activity)).item = static_cast<int>(activity);
-        chart.label({width - 52, middle}, session::formatDuration(ns), Ink::Text, Anchor::End);
+        chart.label({width - 52, middle}, support::formatDuration(ns), Ink::Text, Anchor::End);
         chart.label({width - 1, middle}, formatShare(ns / std::max(1.0, breakdown.wallNs)), Ink::Muted, Anchor::End);
         chart.height += rowHeight;
     }
@@ -127,7 +127,7 @@ Chart cumulativeChart(const analysis::FunctionComparison& function, double width
     }
     for (const double tick : x.ticks(64))
         if (x(tick) < x.to - 14)
-            chart.label({x(tick), y.from + 11}, session::formatCount(static_cast<int64_t>(tick)), Ink::Muted,
+            chart.label({x(tick), y.from + 11}, support::formatCount(static_cast<int64_t>(tick)), Ink::Muted,
                         Anchor::Middle);
     chart.label({width - 1, y.from + 11}, "calls", Ink::Muted, Anchor::End);
 
@@ -159,7 +159,7 @@ Chart cumulativeChart(const analysis::FunctionComparison& function, double width
     }
     const CumulativePoint even = pointAt(points, *function.breakEvenCalls);
     const Point crossing{x(static_cast<double>(even.calls)), y(even.graphNs)};
-    const std::string text = "Break-even at " + session::countOf(even.calls, "call");
+    const std::string text = "Break-even at " + support::countOf(even.calls, "call");
     const double half = static_cast<double>(text.size()) * Chart::characterWidth / 2;
     chart.line({{crossing.x, 17}, {crossing.x, y.from}}, Ink::Muted).dashed = true;
     chart.ring(crossing, Ink::Text, text);

@@ -3,7 +3,7 @@
 #include "analysis/source_text.h"
 #include "report/charts/timing_charts.h"
 #include "report/document/evidence.h"
-#include "session/format.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -31,7 +31,7 @@ void sayWhatWasCut(Section& section, size_t count, std::string_view noun) {
     if (count > cardsShown)
         section.blocks.emplace_back(
             Paragraph{fmt::format("The JSON report has {} more.",
-                                  session::countOf(static_cast<int64_t>(count - cardsShown), noun)),
+                                  support::countOf(static_cast<int64_t>(count - cardsShown), noun)),
                       "", true});
 }
 
@@ -79,7 +79,7 @@ Card findingCard(const session::Run& run, const analysis::Finding& finding) {
     if (!finding.functionName.empty() && finding.functionName != "<module>")
         card.title += " in " + finding.functionName;
     if (finding.costNs)
-        card.detail += " · cost " + session::formatDuration(static_cast<double>(*finding.costNs));
+        card.detail += " · cost " + support::formatDuration(static_cast<double>(*finding.costNs));
     card.parts.emplace_back(Paragraph{finding.message});
     addExcerpt(card, run, finding.file, finding.line, 2, 2);
     for (const analysis::RelatedPlace& place : finding.related)
@@ -102,7 +102,7 @@ Section findingSection(const ReportData& data) {
                                               "None."});
     if (const auto silenced = std::ssize(data.diagnosis.ignored))
         section.blocks.emplace_back(Paragraph{
-            fmt::format("Comments in the script silence {}.", session::countOf(silenced, "finding")), "", true});
+            fmt::format("Comments in the script silence {}.", support::countOf(silenced, "finding")), "", true});
     return section;
 }
 
@@ -110,20 +110,20 @@ std::vector<Block> summaryBlocks(const ReportData& data) {
     const session::Run& run = data.run();
     const analysis::Diagnosis& diagnosis = data.diagnosis;
     const auto counted = [](int64_t count, std::string_view noun) {
-        return Tile{session::formatCount(count), fmt::format("{}{}", noun, count == 1 ? "" : "s")};
+        return Tile{support::formatCount(count), fmt::format("{}{}", noun, count == 1 ? "" : "s")};
     };
     std::vector<Block> blocks{Tiles{{
-        {session::formatDuration(data.breakdown.wallNs), "the whole run"},
+        {support::formatDuration(data.breakdown.wallNs), "the whole run"},
         counted(std::ssize(diagnosis.functions), "function"),
         counted(diagnosis.callCount(), "call"),
         counted(diagnosis.traceCount(), "trace"),
-        {session::formatDuration(static_cast<double>(diagnosis.traceNs)), "spent tracing"},
+        {support::formatDuration(static_cast<double>(diagnosis.traceNs)), "spent tracing"},
         counted(std::ssize(diagnosis.findings), "finding"),
     }}};
     if (!run.complete() || run.error || run.status.value_or(0) != 0)
         blocks.emplace_back(Paragraph{run.outcome(), run.complete() ? "Failed:" : "Incomplete:"});
     if (const int64_t dropped = run.droppedEvents())
-        blocks.emplace_back(Paragraph{session::countOf(dropped, "event") + " could not be recorded.", "Notice:"});
+        blocks.emplace_back(Paragraph{support::countOf(dropped, "event") + " could not be recorded.", "Notice:"});
     for (const std::string& notice : run.notices)
         blocks.emplace_back(Paragraph{notice, "Notice:"});
     if (!data.withSource)

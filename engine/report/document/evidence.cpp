@@ -5,7 +5,8 @@
 #include "report/charts/timeline_charts.h"
 #include "report/charts/timing_charts.h"
 #include "report/graph_svg.h"
-#include "session/format.h"
+#include "session/counters.h"
+#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -79,7 +80,7 @@ Table cacheTable(const ReportData& data, const FunctionDiagnosis& function) {
     const size_t count = function.traces.size();
     for (size_t index = 0; index < count; ++index) {
         if (count > tracesShown + 1 && index == tracesShown - 2) {
-            table.rows.push_back({"…", session::formatCount(static_cast<int64_t>(count - tracesShown)) + " more"});
+            table.rows.push_back({"…", support::formatCount(static_cast<int64_t>(count - tracesShown)) + " more"});
             table.rows.back().resize(table.columns.size());
             index = count - 2;
         }
@@ -98,8 +99,8 @@ Table cacheTable(const ReportData& data, const FunctionDiagnosis& function) {
             row.push_back(parameter == keyed.end() ? "" : elided(analysis::describeNode(parameter->type), longestCell));
         }
         row.insert(row.end(),
-                   {session::formatCount(why.calls), session::formatCount(trace.nodes),
-                    trace.finished ? session::formatDuration(static_cast<double>(why.durationNs)) : "unfinished"});
+                   {support::formatCount(why.calls), support::formatCount(trace.nodes),
+                    trace.finished ? support::formatDuration(static_cast<double>(why.durationNs)) : "unfinished"});
         table.rows.push_back(std::move(row));
     }
     return table;
@@ -172,7 +173,7 @@ Section cacheSection(const ReportData& data) {
         section.blocks.emplace_back(Subheading{
             function.name,
             fmt::format("{} · {} · {}", function.library ? "library" : data.run().place(function.file, function.line),
-                        session::countOf(std::ssize(entry->traces), "trace"), session::countOf(entry->calls, "call"))});
+                        support::countOf(std::ssize(entry->traces), "trace"), support::countOf(entry->calls, "call"))});
         section.blocks.emplace_back(cacheTable(data, *entry));
     }
     return section;
@@ -186,7 +187,7 @@ Section graphSection(const ReportData& data) {
         section.blocks.emplace_back(
             Subheading{data.run().function(entry->id).name,
                        fmt::format("trace {} of {} · {}", data.diagnosis.trace(busiest).number, entry->traces.size(),
-                                   session::countOf(data.run().trace(busiest).nodes, "node"))});
+                                   support::countOf(data.run().trace(busiest).nodes, "node"))});
         try {
             GraphImage image = traceImage(data.session, data.run().id, busiest, {.values = data.withSource});
             if (image.svg.empty())
@@ -244,8 +245,8 @@ Section topOpsSection(const ReportData& data) {
         table.rows.push_back(
             {time.name->type, elided(scope == std::string_view::npos ? node : node.substr(scope + 2), longestCell),
              run.functionOf(run.trace(time.name->trace)).name, site.line ? run.place(site.file, site.line) : "",
-             session::formatCount(time.count), session::formatDuration(time.cpuNs),
-             session::formatDuration(gpu ? time.gpuNs
+             support::formatCount(time.count), support::formatDuration(time.cpuNs),
+             support::formatDuration(gpu ? time.gpuNs
                                          : time.cpuNs / static_cast<double>(std::max<int64_t>(1, time.count))),
              formatShare((time.cpuNs + time.gpuNs) / std::max(1.0, allNs))});
     }

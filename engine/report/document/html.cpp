@@ -1,6 +1,6 @@
 #include "report/document/html.h"
 
-#include "session/files.h"
+#include "support/files.h"
 
 #include <fmt/core.h>
 
@@ -179,7 +179,7 @@ std::string htmlPage(const Document& document) {
                                 HtmlOf().all(section.blocks));
     }
     const auto resource = [](std::string_view name) {
-        return session::readFile(session::installedPath("share/tfscope/report/" + std::string(name)));
+        return support::readFile(support::installedPath("share/tfscope/report/" + std::string(name)));
     };
     return filled(resource("report.html"), {{"title", htmlText(document.title)},
                                             {"subtitle", htmlText(document.subtitle)},

@@ -1,6 +1,4 @@
-#include "session/files.h"
-
-#include "session/session.h"
+#include "support/files.h"
 
 #include <cstring>
 #include <fcntl.h>
@@ -9,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-namespace tfscope::session {
+namespace tfscope::support {
 namespace {
 
 [[noreturn]] void failOnFile(const char* action, const std::string& path, int error) {
@@ -49,8 +47,6 @@ void writeFileAtomically(const std::string& path, std::string_view content) {
 }
 
 void writeFileAtomically(const std::string& path, const Producer& produce) {
-    if (isSessionFile(path))
-        throw std::runtime_error(fmt::format("{} is a session, so it is left as it is. Choose another path.", path));
     struct stat old {};
     const bool exists = stat(path.c_str(), &old) == 0;
     // A device or pipe, such as /dev/stdout, is written to and never replaced.
@@ -99,4 +95,4 @@ std::string installedPath(std::string_view relative) {
     return (root / relative).string();
 }
 
-} // namespace tfscope::session
+} // namespace tfscope::support

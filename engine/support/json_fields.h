@@ -1,13 +1,14 @@
 #pragma once
 
-// The JSON columns and event fields that the recorder and the session share. Readers are lenient: a field that is
-// missing or of the wrong type has its default, so that a damaged row spoils only itself.
+// Lenient readers of JSON: a field that is missing or of the wrong type has its default, so that a damaged row spoils
+// only itself.
 
-#include "session/run.h"
-
+#include <map>
 #include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
 
-namespace tfscope::session {
+namespace tfscope::support {
 
 using Json = nlohmann::json;
 
@@ -32,8 +33,4 @@ inline std::string textMember(const Json& object, const char* name) {
     return toText(member(object, name));
 }
 
-std::optional<ScriptError> toScriptError(const Json& value);
-/// None for no error.
-std::optional<std::string> dumpScriptError(const std::optional<ScriptError>& error);
-
-} // namespace tfscope::session
+} // namespace tfscope::support

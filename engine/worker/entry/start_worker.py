@@ -5,6 +5,7 @@ import os
 import sys
 
 if sys.version_info >= (3, 9):  # noqa: UP036
+    sys.path[0] = os.path.abspath(os.path.join(__file__, "../../.."))
     from tfscope_worker.startup import main
 
     main()

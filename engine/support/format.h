@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace tfscope::session {
+namespace tfscope::support {
 
 /// "812 ns", "31.4 µs", "1.20 s", "3 min 05 s".
 std::string formatDuration(double nanoseconds);
@@ -16,7 +16,5 @@ std::string formatBytes(int64_t bytes);
 std::string formatCount(int64_t count);
 /// "1 trace", "2,400 traces".
 std::string countOf(int64_t count, std::string_view noun);
-/// One of Run::counters, in words: "1 call timed only in part".
-std::string describeCounter(std::string_view name, int64_t count);
 
-} // namespace tfscope::session
+} // namespace tfscope::support

@@ -8,8 +8,11 @@ import os
 import sys
 from typing import Any
 
-from tfscope_worker.probe.support import describe_support
-from tfscope_worker.startup import is_importable
+LIBRARY = os.path.abspath(os.path.join(__file__, "../../../.."))
+sys.path[0] = os.path.join(LIBRARY, "worker")
+
+from tfscope_worker.probe.support import describe_support  # noqa: E402
+from tfscope_worker.startup import is_importable  # noqa: E402
 
 
 def device(name: str, reason: str = "", description: str = "") -> dict[str, Any]:
@@ -19,8 +22,7 @@ def device(name: str, reason: str = "", description: str = "") -> dict[str, Any]
 def check_embedded() -> dict[str, Any]:
     if not is_importable("numpy"):
         return {"reason": "it has no NumPy"}
-    library = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-    sys.path[1:1] = [os.path.join(library, folder) for folder in ("standin", "native")]
+    sys.path[1:1] = [os.path.join(LIBRARY, folder) for folder in ("standin", "native")]
     tf = importlib.import_module("tensorflow")
     tf.function(lambda x: x + 1)(tf.constant(1))
     engine = sys.modules["_tfscope_engine"]

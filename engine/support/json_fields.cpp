@@ -1,6 +1,6 @@
-#include "session/json_fields.h"
+#include "support/json_fields.h"
 
-namespace tfscope::session {
+namespace tfscope::support {
 namespace {
 
 // Python's own recursion limit keeps real keys far shallower; deeper text would overflow the stack when walked.
@@ -81,35 +81,4 @@ std::map<std::string, std::string> toTextMap(const Json& object) {
     return texts;
 }
 
-std::optional<ScriptError> toScriptError(const Json& value) {
-    if (!value.is_object())
-        return std::nullopt;
-    ScriptError error{.type = textMember(value, "type"),
-                      .message = textMember(value, "message"),
-                      .file = textMember(value, "file"),
-                      .line = static_cast<int>(integerMember(value, "line")),
-                      .traceback = textMember(value, "traceback"),
-                      .missingName = textMember(value, "missing_name")};
-    for (const Json& frame : arrayMember(value, "frames")) {
-        const int line = static_cast<int>(toInteger(element(frame, 1)));
-        error.frames.push_back({toText(element(frame, 0)), line, toText(element(frame, 2))});
-    }
-    return error;
-}
-
-std::optional<std::string> dumpScriptError(const std::optional<ScriptError>& error) {
-    if (!error)
-        return std::nullopt;
-    Json frames = Json::array();
-    for (const StackFrame& frame : error->frames)
-        frames.push_back(Json::array({frame.file, frame.line, frame.function}));
-    return dumpJson({{"type", error->type},
-                     {"message", error->message},
-                     {"file", error->file},
-                     {"line", error->line},
-                     {"traceback", error->traceback},
-                     {"frames", frames},
-                     {"missing_name", error->missingName}});
-}
-
-} // namespace tfscope::session
+} // namespace tfscope::support

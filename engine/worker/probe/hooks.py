@@ -6,6 +6,7 @@ import os
 import sys
 from typing import TYPE_CHECKING, Any
 
+from ..errors import WORKER_FOLDER
 from .call_log import CallLog
 from .calls import Calls
 from .devices import Devices
@@ -65,7 +66,7 @@ def attach(recording: Recording, tensorflow: Any) -> None:
 
 
 def _attach_hooks(parts: Parts) -> None:
-    hide_from_tensorflow(os.path.join(parts.recording.options.library, "worker", "start_worker.py"))
+    hide_from_tensorflow(os.path.join(WORKER_FOLDER, "tfscope_worker", "entry", "start_worker.py"))
     parts.recording.on_stop = parts.stop
     calls, tracing = Calls(parts), parts.tracing
     hooks = {

@@ -1,8 +1,8 @@
 #pragma once
 
-namespace tfscope::session {
+namespace tfscope::support {
 
 /// tfscope's version, such as "0.1.0".
 const char* releaseVersion();
 
-} // namespace tfscope::session
+} // namespace tfscope::support

@@ -1,5 +1,5 @@
 # The GPU plugin and its check. This folder also builds by itself, with only the CUDA toolkit:
-#   cmake -S engine/runtime/cuda -B build-gpu && cmake --build build-gpu --target check
+#   cmake -S engine/embedded/runtime/cuda -B build-gpu && cmake --build build-gpu --target check
 cmake_minimum_required(VERSION 3.25)
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
     project(tfscope_gpu_check LANGUAGES CXX)

@@ -1,0 +1,2 @@
+tfscope_library(support HOT PUBLIC nlohmann_json::nlohmann_json fmt::fmt)
+target_compile_definitions(tfscope_support PRIVATE TFSCOPE_VERSION="${PROJECT_VERSION}")
