@@ -22,9 +22,9 @@ std::optional<ScriptError> toScriptError(const support::Json& value) {
 std::optional<std::string> dumpScriptError(const std::optional<ScriptError>& error) {
     if (!error)
         return std::nullopt;
-    support::Json frames = Json::array();
+    support::Json frames = support::Json::array();
     for (const StackFrame& frame : error->frames)
-        frames.push_back(Json::array({frame.file, frame.line, frame.function}));
+        frames.push_back(support::Json::array({frame.file, frame.line, frame.function}));
     return support::dumpJson({{"type", error->type},
                               {"message", error->message},
                               {"file", error->file},

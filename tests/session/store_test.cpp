@@ -1,4 +1,5 @@
 #include "protocol/channel.h"
+#include "session/output_file.h"
 #include "session/schema.h"
 #include "session/writer.h"
 #include "support/files.h"
@@ -252,5 +253,4 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(StoreTest)
-#include "session/output_file.h"
 #include "store_test.moc"
