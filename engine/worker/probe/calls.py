@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 from ..records import DIRECT, EAGER, FAILED, MISS, NESTED, OPS_TIMED, SKIPPED
 from .keys import KeyReader, bind_arguments
-from .sampler import EARLY_RUNS
-from .state import Activation, Pace, Traced
+from .profile_schedule import EARLY_RUNS
+from .state import OpenCall, RunHistory, Traced
 from .support import FUNCTIONS
 from .wrapping import Hook, find, hide_frame
 
 if TYPE_CHECKING:
     from ..observer import FunctionObject
     from .hooks import Parts
-    from .state import Known
+    from .state import FunctionState
 
 MAX_REMEMBERED_KEYS = 4096
 clock = time.monotonic_ns
@@ -36,20 +36,20 @@ class Calls:
         self._parts = parts
         self._recording = parts.recording
         self._threads = parts.threads
-        self._sampler = parts.sampler
+        self._schedule = parts.schedule
         self._executing_eagerly = find("python.eager.context", "executing_eagerly")
         self._ids = itertools.count(1)
         self._log = parts.call_log
-        self._innermost = parts.places.innermost
+        self._innermost = parts.user_frames.innermost
         self._wants_results = parts.recording.wants_results
         self._has_window = parts.recording.options.skip_calls or parts.recording.options.max_calls
         self._real_calls = itertools.count(1)
         # By the name of a function in the runtime. A trace has two if it also runs under a tape.
-        self._paces: dict[bytes, Pace] = {}
+        self._histories: dict[bytes, RunHistory] = {}
         self._gradients: dict[bytes, Traced] = {}
 
     def hook_call(self, original: Hook) -> Hook:
-        recording, threads, known_functions = self._recording, self._threads, self._parts.functions.known
+        recording, threads, states = self._recording, self._threads, self._parts.functions.states
         begin, end = self._begin, self._end
         # Reading this first saves a property on each call.
         eagerness = find(f"{FUNCTIONS}.eager_function_run") or types.SimpleNamespace(RUN_FUNCTIONS_EAGERLY=True)
@@ -58,12 +58,12 @@ class Calls:
             call = None
             if recording.active:
                 try:
-                    known: Any = known_functions.get(id(function))
-                    if known is None or known.reported is None:
-                        known = self._parts.functions.use(function)
+                    state: Any = states.get(id(function))
+                    if state is None or state.reported is None:
+                        state = self._parts.functions.use(function)
                     eager = eagerness.RUN_FUNCTIONS_EAGERLY and function._run_functions_eagerly
                     cache = function._function_cache
-                    call = begin(known.reported)
+                    call = begin(state.reported)
                 except Exception as fault:
                     recording.fail(fault)
             try:
@@ -74,7 +74,7 @@ class Calls:
                 call.args = args
                 call.kwargs = kwargs
                 if eager:
-                    result = self._run_body(call, known)
+                    result = self._run_body(call, state)
                 else:
                     call.start = clock()
                     result = original(function, *args, **kwargs)
@@ -85,8 +85,8 @@ class Calls:
                     end(call, clock())
                 hide_frame(error)
                 raise
-            if self._wants_results and known.wants_results and recording.active and not call.flags & NESTED:
-                known.wants_results = recording.call_returned(call.owner, call.id, args, kwargs, result)
+            if self._wants_results and state.wants_results and recording.active and not call.flags & NESTED:
+                state.wants_results = recording.call_returned(call.owner, call.id, args, kwargs, result)
             return result
 
         return call_function
@@ -139,7 +139,7 @@ class Calls:
         return lookup
 
     def hook_run(self, original: Hook) -> Hook:
-        recording, threads, paces, sampler = self._recording, self._threads, self._paces, self._sampler
+        recording, threads, histories, schedule = self._recording, self._threads, self._histories, self._schedule
 
         def run(atomic: Any, /, *inputs: Any) -> Any:
             call = threads.top
@@ -150,16 +150,16 @@ class Calls:
                     if call is None or call.execute or call.tracing or not call.id or call.flags & NESTED:
                         call = own_call = self._begin_gradient(atomic)
                     if call is not None and (traced := call.traced) is not None:
-                        pace = paces.get(atomic._name) or self._prepare_first_run(call, traced, atomic)
-                        if pace is not None:
+                        history = histories.get(atomic._name) or self._prepare_first_run(call, traced, atomic)
+                        if history is not None:
                             if traced.elements < 0 or not traced.exact:
                                 traced.elements = _count_elements(inputs[: traced.inputs])
                             call.elements = traced.elements
                             if recording.watch_call is not None:
                                 visit = recording.watch_call(traced.trace, call.id)
-                            pace.runs += 1
-                            if call.start >= sampler.due or pace.runs in EARLY_RUNS:
-                                self._offer(call, pace)
+                            history.runs += 1
+                            if call.start >= schedule.due or history.runs in EARLY_RUNS:
+                                self._offer(call, history)
                             call.execute = clock()
                 except Exception as fault:
                     recording.fail(fault)
@@ -180,9 +180,9 @@ class Calls:
 
         return run
 
-    def _begin(self, owner: FunctionObject) -> Activation | None:
+    def _begin(self, owner: FunctionObject) -> OpenCall | None:
         threads = self._threads
-        call = Activation()
+        call = OpenCall()
         call.owner = owner
         parent = threads.top
         if parent is not None:
@@ -197,7 +197,7 @@ class Calls:
         threads.top = call
         return call
 
-    def _admit(self, call: Activation) -> bool:
+    def _admit(self, call: OpenCall) -> bool:
         """Counts a call towards --skip-calls and --max-calls. False if it is past them."""
         if call.flags & NESTED or call.owner.role:
             return True
@@ -209,7 +209,7 @@ class Calls:
             return False
         return True
 
-    def _end(self, call: Activation, end: int) -> None:
+    def _end(self, call: OpenCall, end: int) -> None:
         threads, log, traced = self._threads, self._log, call.traced
         threads.top = call.parent
         try:
@@ -226,11 +226,11 @@ class Calls:
             if call.first_run is not None:
                 self._parts.run_graphs.finish(call.first_run)
             if call.flags & OPS_TIMED:
-                self._sampler.end(call, end)
+                self._schedule.end(call, end)
         except Exception as fault:
             self._recording.fail(fault)
 
-    def _run_body(self, call: Activation, known: Known) -> Any:
+    def _run_body(self, call: OpenCall, state: FunctionState) -> Any:
         """Does what TensorFlow does under `run_functions_eagerly`, with nothing but the body on the clock."""
         call.flags |= EAGER
         body, args, kwargs = call.function._python_function, call.args, call.kwargs
@@ -238,9 +238,9 @@ class Calls:
         try:
             if outermost:
                 self._parts.devices.has_gpu()
-                known.eager_pace.runs += 1
-                if clock() >= self._sampler.due or known.eager_pace.runs in EARLY_RUNS:
-                    self._offer(call, known.eager_pace)
+                state.eager_history.runs += 1
+                if clock() >= self._schedule.due or state.eager_history.runs in EARLY_RUNS:
+                    self._offer(call, state.eager_history)
         except Exception as fault:
             self._recording.fail(fault)
         unhooked = outermost and not call.flags & OPS_TIMED
@@ -259,7 +259,7 @@ class Calls:
                 self._parts.eager_ops.resume()
             self._end(call, end)
 
-    def _begin_direct(self, concrete: Any) -> Activation | None:
+    def _begin_direct(self, concrete: Any) -> OpenCall | None:
         tracing, top = self._parts.tracing, self._threads.top
         if top is not None and top.owner.role == "saving":
             return None  # A signature's wrapper is being built around it: the script made no call.
@@ -274,7 +274,7 @@ class Calls:
             self._notify_reuse(call, traced)
         return call
 
-    def _begin_gradient(self, atomic: Any) -> Activation | None:
+    def _begin_gradient(self, atomic: Any) -> OpenCall | None:
         """A backward function, which `tape.gradient` builds and runs with no tf.function around it."""
         if b"__backward_" not in atomic.name:
             return None
@@ -285,37 +285,37 @@ class Calls:
             )
         return self._begin_concrete(traced)
 
-    def _begin_concrete(self, traced: Traced) -> Activation | None:
+    def _begin_concrete(self, traced: Traced) -> OpenCall | None:
         call = self._begin(traced.trace.owner)
         if call is not None:
             call.flags |= DIRECT
             call.traced, call.start = traced, clock()
         return call
 
-    def _prepare_first_run(self, call: Activation, traced: Traced, atomic: Any) -> Pace | None:
+    def _prepare_first_run(self, call: OpenCall, traced: Traced, atomic: Any) -> RunHistory | None:
         if call.created_variables and b"initialize_variables" in atomic.name:
             return None
         before = clock()
         self._parts.devices.has_gpu()
-        pace = self._paces[atomic.name] = Pace()
-        call.first_run = self._parts.run_graphs.begin(atomic, traced, pace)
+        history = self._histories[atomic.name] = RunHistory()
+        call.first_run = self._parts.run_graphs.begin(atomic, traced, history)
         self._discount(call, before)
-        return pace
+        return history
 
-    def _offer(self, call: Activation, pace: Pace) -> None:
+    def _offer(self, call: OpenCall, history: RunHistory) -> None:
         before = clock()
-        if not call.flags & SKIPPED and self._sampler.begin(
-            call, pace, self._threads.track or self._threads.new_track()
+        if not call.flags & SKIPPED and self._schedule.begin(
+            call, history, self._threads.track or self._threads.new_track()
         ):
             call.flags |= OPS_TIMED
             self._discount(call, before)
 
-    def _notify_reuse(self, call: Activation, traced: Traced) -> None:
+    def _notify_reuse(self, call: OpenCall, traced: Traced) -> None:
         before = clock()
         traced.notify_at = self._recording.trace_reused(traced.trace, call.id, before)
         self._discount(call, before)
 
-    def _remember_key(self, call: Activation, traced: Traced, function_type: Any, context: Any) -> None:
+    def _remember_key(self, call: OpenCall, traced: Traced, function_type: Any, context: Any) -> None:
         before = clock()
         declared = call.function._function_type
         arguments = bind_arguments(declared, call.args, call.kwargs)
@@ -326,7 +326,7 @@ class Calls:
         self._discount(call, before)
 
     @staticmethod
-    def _discount(call: Activation, before: int) -> None:
+    def _discount(call: OpenCall, before: int) -> None:
         """Leaves our own work since `before` out of a cached call's time. One that traced must span its traces."""
         if not call.flags & MISS:
             call.start += clock() - before

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from types import FrameType
 
     from ..recording import Recording
-    from .sampler import Sampler
-    from .state import Places, Threads
+    from .profile_schedule import ProfileSchedule
+    from .state import Threads, UserFrames
 
 INPUT_WAITS = frozenset(
     ["IteratorGetNext", "IteratorGetNextSync", "IteratorGetNextAsOptional", "MultiDeviceIteratorGetNextFromShard"]
@@ -27,11 +27,13 @@ HOT_LINE_OPS = 64
 
 
 class EagerOps:
-    def __init__(self, recording: Recording, threads: Threads, places: Places, sampler: Sampler) -> None:
+    def __init__(
+        self, recording: Recording, threads: Threads, user_frames: UserFrames, schedule: ProfileSchedule
+    ) -> None:
         self._recording = recording
         self._threads = threads
-        self._places = places
-        self._sampler = sampler
+        self._user_frames = user_frames
+        self._schedule = schedule
         self._runtime = find("python.pywrap_tfe")
         self._tensor_class = find("python.framework.ops", "EagerTensor")
         self._available = bool(locate("eager_op") and locate("slow_eager_op"))
@@ -91,16 +93,16 @@ class EagerOps:
         return execute
 
     def _executed(self, name: str, result: Any, start: int, end: int, frame: FrameType) -> None:
-        threads, sampler = self._threads, self._sampler
-        site = self._places.innermost(frame)
+        threads, schedule = self._threads, self._schedule
+        site = self._user_frames.innermost(frame)
         tensor = result[0] if type(result) is list and result else result
         try:
             elements = tensor._num_elements() if type(tensor) is self._tensor_class else 0
         except Exception:  # A tensor of a parallel device has no one shape.
             elements = 0
-        if sampler.on:
+        if schedule.on:
             size = elements * tensor.dtype.size if elements and tensor.dtype.is_numeric else 0
-            sampler.eager_ops.append((threads.track or threads.new_track(), start, end, site, size))
+            schedule.eager_ops.append((threads.track or threads.new_track(), start, end, site, size))
         if name in INPUT_WAITS:
             self._recording.phase(records.INPUT_WAIT, start, end, threads.top.id if threads.top else 0, site)
             return
@@ -113,7 +115,7 @@ class EagerOps:
         total[2] += end - start
         total[4] = end
         total[5] += elements
-        if end >= sampler.due and total[1] > self._hot:
-            sampler.offer_eager_op(threads.track or threads.new_track(), end)
+        if end >= schedule.due and total[1] > self._hot:
+            schedule.offer_eager_op(threads.track or threads.new_track(), end)
         if end >= self._report_at:
             self.report()

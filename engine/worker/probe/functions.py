@@ -9,7 +9,7 @@ import weakref
 from typing import TYPE_CHECKING, Any
 
 from ..recording import identify
-from .state import Known
+from .state import FunctionState
 from .wrapping import Attached, Hook, find, hide_frame
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Functions:
     def __init__(self, recording: Recording, function_class: type) -> None:
         self._recording = recording
         self._function_class = function_class
-        self.known = Attached()
+        self.states = Attached()
         # For the function that tf.data makes around the user's, the user's.
         self._dataset_bodies = Attached()
         self._in_save_context = find("python.saved_model.save_context", "in_save_context") or (lambda: False)
@@ -65,25 +65,25 @@ class Functions:
 
         return construct
 
-    def use(self, function: Any) -> Known:
+    def use(self, function: Any) -> FunctionState:
         """What is known of a function, reported if it had not been. Copies and older objects are first seen here."""
-        known = self.known.get(id(function))
-        if known is None:
-            known = Known("user" if self._is_users(function._python_function) else "library", "", 0)
-            self.known.attach(function, known)
-        if known.reported is None:
-            known.reported = self._recording.function_object(
+        state = self.states.get(id(function))
+        if state is None:
+            state = FunctionState("user" if self._is_users(function._python_function) else "library", "", 0)
+            self.states.attach(function, state)
+        if state.reported is None:
+            state.reported = self._recording.function_object(
                 function,
                 self.body(function),
-                known.origin,
-                known.role,
-                known.site or None,
+                state.origin,
+                state.role,
+                state.site or None,
                 reduce_retracing=bool(getattr(function, "_reduce_retracing", False)),
                 jit_compile=bool(getattr(function, "_jit_compile", False)),
                 input_signature=_signature_text(function),
             )
-            known.reported.callable = weakref.ref(function)
-        return known
+            state.reported.callable = weakref.ref(function)
+        return state
 
     def body(self, function: Any) -> Any:
         return self._dataset_bodies.get(id(function)) or body_of(function)
@@ -115,7 +115,7 @@ class Functions:
             code = identify(function._python_function)[0]
             if self._in_save_context() or (code is not None and _is_saving_code(code.co_filename)):
                 role = "saving"
-        self.known.attach(function, Known(origin, role, self._recording.sites.stack(frame)))
+        self.states.attach(function, FunctionState(origin, role, self._recording.sites.stack(frame)))
         if origin == "user":
             self.use(function)
 

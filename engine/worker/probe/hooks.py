@@ -13,9 +13,9 @@ from .devices import Devices
 from .eager_ops import EagerOps
 from .functions import Functions
 from .node_names import NodeNames
+from .profile_schedule import ProfileSchedule
 from .run_graphs import RunGraphs
-from .sampler import Sampler
-from .state import Places, Threads
+from .state import Threads, UserFrames
 from .support import describe_support, locate
 from .tracing import Tracing
 from .wrapping import hide_from_tensorflow, wrap
@@ -32,18 +32,18 @@ class Parts:
         self.recording = recording
         self.threads = Threads(recording, {})
         self.call_log = CallLog(recording)
-        self.places = Places(recording)
+        self.user_frames = UserFrames(recording)
         self.devices = Devices(recording, tensorflow)
         self.functions = Functions(recording, function_class)
-        self.tracing = Tracing(recording, self.threads, self.places, self.functions, names)
+        self.tracing = Tracing(recording, self.threads, self.user_frames, self.functions, names)
         self.run_graphs = RunGraphs(recording, names)
-        self.sampler = Sampler(recording, names, self.devices)
-        self.eager_ops = EagerOps(recording, self.threads, self.places, self.sampler)
+        self.schedule = ProfileSchedule(recording, names, self.devices)
+        self.eager_ops = EagerOps(recording, self.threads, self.user_frames, self.schedule)
 
     def stop(self) -> None:
         self.call_log.flush()
         self.eager_ops.suspend()
-        self.sampler.stop()
+        self.schedule.stop()
         self.eager_ops.report()
         # TensorFlow's modules hold our hooks. If those held the script's objects, they would outlive the modules.
         self.tracing.traced.clear()

@@ -13,7 +13,7 @@ from .wrapping import find
 if TYPE_CHECKING:
     from ..recording import Recording
     from .node_names import NodeNames
-    from .state import Pace, Traced
+    from .state import RunHistory, Traced
 
 # TensorFlow reports three copies of the graph, constants and all.
 MAX_GRAPH_BYTES = 128 << 20
@@ -28,12 +28,12 @@ class RunGraphs:
         # The buffer is the process's, so only one run at a time collects.
         self._lock = _thread.allocate_lock()
 
-    def begin(self, atomic: Any, traced: Traced, pace: Pace) -> FirstRun:
+    def begin(self, atomic: Any, traced: Traced, history: RunHistory) -> FirstRun:
         graph_def = atomic.graph.as_graph_def()
         outline = Outline(graph_def)
         attributes = atomic.cached_definition.attr
         compiled = "_XlaMustCompile" in attributes and attributes["_XlaMustCompile"].b
-        pace.unbounded, pace.xla = outline.unbounded, outline.xla or compiled
+        history.unbounded, history.xla = outline.unbounded, outline.xla or compiled
         # Also for the slices of this very run, which are reported before it ends.
         self._names.add(traced.trace.id, {}, outline.paths(), {})
         wanted = self._available and not compiled and graph_def.ByteSize() < MAX_GRAPH_BYTES
@@ -41,7 +41,7 @@ class RunGraphs:
         collecting = wanted and not _script_collects() and self._lock.acquire(blocking=False)
         if collecting:
             self._context.enable_graph_collection()
-        return FirstRun(traced, outline, {node.name for node in graph_def.node}, sizes, pace.xla, collecting)
+        return FirstRun(traced, outline, {node.name for node in graph_def.node}, sizes, history.xla, collecting)
 
     def finish(self, run: FirstRun) -> None:
         if not run.collecting:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .run_graphs import FirstRun
 
 
-class Pace:
+class RunHistory:
     """How a graph, or an eager body, has behaved under the profiler."""
 
     def __init__(self) -> None:
@@ -26,7 +26,7 @@ class Pace:
         self.bytes_per_ns = 0.0
 
 
-class Known:
+class FunctionState:
     """A tf.function object. A library's is reported only once it is used."""
 
     def __init__(self, origin: str, role: str, site: int) -> None:
@@ -34,7 +34,7 @@ class Known:
         self.role = role
         self.site = site
         self.reported: Any = None  # Its FunctionObject.
-        self.eager_pace = Pace()
+        self.eager_history = RunHistory()
         self.wants_results = True
 
 
@@ -54,12 +54,12 @@ class Traced:
         self.has_run_graph = False
 
 
-class Activation:
+class OpenCall:
     """A call in progress or, with no `id`, a request for a concrete function."""
 
     # With defaults here, a cached call sets only what it needs.
     owner: FunctionObject
-    parent: Activation | None = None
+    parent: OpenCall | None = None
     args: tuple = ()
     kwargs: dict[str, Any] = {}
     id = 0
@@ -81,9 +81,9 @@ class Activation:
 
 
 class Threads(_thread._local):
-    """The current thread's innermost activation."""
+    """The current thread's innermost open call."""
 
-    top: Activation | None = None
+    top: OpenCall | None = None
     track = 0
 
     def __init__(self, recording: Recording, foreign_tracks: dict[int, int]) -> None:
@@ -104,7 +104,7 @@ class Threads(_thread._local):
         return self.track
 
 
-class Places:
+class UserFrames:
     """Finds the user's frames, fast enough to do so for every call and op."""
 
     def __init__(self, recording: Recording) -> None:

@@ -14,7 +14,7 @@ from .. import records
 from .functions import named
 from .graphs import encode_graph
 from .keys import KeyReader, bind_arguments, spell
-from .state import Activation, Traced
+from .state import OpenCall, Traced
 from .wrapping import Attached, Hook, hide_frame
 
 if TYPE_CHECKING:
@@ -24,18 +24,18 @@ if TYPE_CHECKING:
     from ..recording import Recording
     from .functions import Functions
     from .node_names import NodeNames
-    from .state import Places, Threads
+    from .state import Threads, UserFrames
 
 MAX_SIGNATURE = 2000
 
 
 class Tracing:
     def __init__(
-        self, recording: Recording, threads: Threads, places: Places, functions: Functions, names: NodeNames
+        self, recording: Recording, threads: Threads, user_frames: UserFrames, functions: Functions, names: NodeNames
     ) -> None:
         self._recording = recording
         self._threads = threads
-        self._places = places
+        self._user_frames = user_frames
         self._functions = functions
         self._names = names
         self._wants_nodes = recording.wants_nodes
@@ -52,7 +52,7 @@ class Tracing:
             parent = threads.top
             if self._recording.active:
                 try:
-                    top = Activation()
+                    top = OpenCall()
                     top.owner, top.parent = self._functions.use(function).reported, parent
                     top.function, top.cache, top.args, top.kwargs = function, function._function_cache, args, kwargs
                     threads.top = top
@@ -108,7 +108,7 @@ class Tracing:
             key = recording.key(KeyReader(recording.values).tree(asked, context, options.polymorphic_type, arguments))
         variables = _variable_count(own)
         floor = getattr(self._floor, "value", (None, 0))
-        self._floor.value = (sys._getframe(1), self._places.stack(sys._getframe(1), *floor))
+        self._floor.value = (sys._getframe(1), self._user_frames.stack(sys._getframe(1), *floor))
         was_tracing = top is not None and top.tracing
         if top is not None:
             top.tracing = True
@@ -179,7 +179,7 @@ class Tracing:
         sites = self._node_sites.get(id(graph))
         if sites is None:
             self._node_sites.attach(graph, sites := {})
-        sites[operation.name] = self._places.stack(frame, *getattr(self._floor, "value", (None, 0)))
+        sites[operation.name] = self._user_frames.stack(frame, *getattr(self._floor, "value", (None, 0)))
         if self._wants_nodes and (trace := self._recording.current_trace()):
             self._recording.notify("node_added", trace, operation, frame)
 
@@ -218,8 +218,8 @@ def _source(code: Any) -> str:
     return textwrap.dedent(inspect.getsource(code))
 
 
-def _variable_count(activation: Activation | None) -> int:
-    return len(getattr(activation.function, "_created_variables", None) or ()) if activation else 0
+def _variable_count(call: OpenCall | None) -> int:
+    return len(getattr(call.function, "_created_variables", None) or ()) if call else 0
 
 
 def _argument_count(graph: Any) -> int:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ..recording import Recording
     from .devices import Devices
     from .node_names import NodeNames
-    from .state import Activation, Pace
+    from .state import OpenCall, RunHistory
 
 MS = 1_000_000
 SHARE = 0.0075
@@ -45,7 +45,7 @@ QUIET_BYTES = 16 << 10
 SLICES_PER_CALL_NS = 50 * MS
 
 
-class Sampler:
+class ProfileSchedule:
     def __init__(self, recording: Recording, names: NodeNames, devices: Devices) -> None:
         self._recording = recording
         self._names = names
@@ -69,8 +69,8 @@ class Sampler:
         self._total_bytes = 0
 
         self._calls: list[dict[str, Any]] = []
-        self._running: dict[int, tuple[dict[str, Any], Pace]] = {}
-        self._paces: list[Pace] = []
+        self._running: dict[int, tuple[dict[str, Any], RunHistory]] = {}
+        self._histories: list[RunHistory] = []
         self._is_early = False
         self._calls_left = 0
         self._slice_start = 0
@@ -78,11 +78,11 @@ class Sampler:
         self._cost = 0
         os.register_at_fork(before=self._stand_aside)
 
-    def begin(self, call: Activation, pace: Pace, track: int) -> bool:
+    def begin(self, call: OpenCall, history: RunHistory, track: int) -> bool:
         """Offers a call that is about to run. If it is taken, `end` must follow."""
         with self._lock:
             now = time.monotonic_ns()
-            early = pace.runs in EARLY_RUNS
+            early = history.runs in EARLY_RUNS
             if self.on and self._running and self._is_spent(now) and not (early or self._all):
                 # Threads that overlap would otherwise keep a stretch open for good.
                 self._deadline = min(self._deadline, now + MIN_SLICE_NS)
@@ -90,31 +90,31 @@ class Sampler:
             if not self.on:
                 affordable = self._early_cost < EARLY_ALLOWANCE_NS + EARLY_SHARE * (now - self._began)
                 # A first run under XLA is the only chance to time the compiler.
-                if not (now >= self.due or early and (affordable or pace.xla and pace.runs == 1)):
+                if not (now >= self.due or early and (affordable or history.xla and history.runs == 1)):
                     return False
                 if not self._open(early):
                     return False
                 now = self._slice_start
             self._profiler.name_thread(track)
             row = {"call": call.id, "trace": call.traced.trace.id if call.traced else 0, "track": track}
-            row.update(site=call.site, start_ns=now, end_ns=0, first=pace.runs == 1, xla=pace.xla)
+            row.update(site=call.site, start_ns=now, end_ns=0, first=history.runs == 1, xla=history.xla)
             self._calls.append(row)
-            self._paces.append(pace)
-            limit = now + _slice_length(pace)
+            self._histories.append(history)
+            limit = now + _slice_length(history)
             self._deadline = min(self._deadline, limit) if self._running else limit
-            self._running[call.id] = (row, pace)
+            self._running[call.id] = (row, history)
             self._calls_left -= 1
             return True
 
-    def end(self, call: Activation, end_ns: int) -> None:
+    def end(self, call: OpenCall, end_ns: int) -> None:
         with self._lock:
             if call.id not in self._running:
                 # Its slices were reported before the graph that it ran was known.
                 self._recording.emit("profile", **self._names.take({call.traced.trace.id if call.traced else 0}))
                 return
-            row, pace = self._running.pop(call.id)
+            row, history = self._running.pop(call.id)
             row["start_ns"], row["end_ns"] = call.execute, end_ns
-            pace.last_ns = end_ns - call.execute
+            history.last_ns = end_ns - call.execute
             if not self._running:
                 self._deadline = end_ns + IDLE_NS
                 if self._is_spent(end_ns):
@@ -191,12 +191,12 @@ class Sampler:
         except Exception as error:
             self._give_up(error)
             return
-        calls, eager_ops, paces = self._calls, self.eager_ops, self._paces
+        calls, eager_ops, histories = self._calls, self.eager_ops, self._histories
         self._calls = [row for row, _ in self._running.values()]
-        self._paces = [pace for _, pace in self._running.values()]
+        self._histories = [history for _, history in self._running.values()]
         self.eager_ops = []
-        for pace in paces:
-            pace.bytes_per_ns = max(size / max(end - self._slice_start, 1), pace.bytes_per_ns / 2)
+        for history in histories:
+            history.bytes_per_ns = max(size / max(end - self._slice_start, 1), history.bytes_per_ns / 2)
         names = self._names.take({row["trace"] for row in calls})
         self._recording.emit(
             "profile", data, start_ns=self._slice_start, end_ns=end, calls=calls, eager_ops=eager_ops, **names
@@ -208,7 +208,7 @@ class Sampler:
     def _rest(self) -> None:
         if self._running:
             self._recording.emit("count", name="calls_timed_in_part", value=len(self._running))
-        self._running, self._calls, self._paces = {}, [], []
+        self._running, self._calls, self._histories = {}, [], []
         if self._is_early:
             self._early_cost += self._cost
         if not self._all and not (self._is_early and self._rest_until):
@@ -242,13 +242,13 @@ class Sampler:
         self._export()
         if self._enabled and self._running and (self._all or self._cost < SLICES_PER_CALL_NS) and self._start():
             self._recording.emit("count", name="profiler_restarts", value=1)
-            self._deadline = self._slice_start + min(_slice_length(pace) for _, pace in self._running.values())
+            self._deadline = self._slice_start + min(_slice_length(history) for _, history in self._running.values())
         else:
             self._rest()
 
 
-def _slice_length(pace: Pace) -> int:
-    if not pace.unbounded:
+def _slice_length(history: RunHistory) -> int:
+    if not history.unbounded:
         return BOUNDED_SLICE_NS
-    affordable = SLICE_BYTES / pace.bytes_per_ns if pace.bytes_per_ns else 0
-    return int(max(MIN_SLICE_NS, min(affordable, 1.5 * pace.last_ns + MIN_SLICE_NS, MAX_SLICE_NS)))
+    affordable = SLICE_BYTES / history.bytes_per_ns if history.bytes_per_ns else 0
+    return int(max(MIN_SLICE_NS, min(affordable, 1.5 * history.last_ns + MIN_SLICE_NS, MAX_SLICE_NS)))
