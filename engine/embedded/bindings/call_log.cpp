@@ -118,9 +118,9 @@ void CallLog::served(RecordedTrace& trace, const runtime::FunctionPtr& function,
 }
 
 void CallLog::beginRun(RecordedTrace& trace, const runtime::FunctionPtr& function) {
-    if (!function->hasPlan()) {
+    if (!function->compiled(true)) {
         m_record.executeNs = protocol::nowNs();
-        function->plan();
+        runtime::planOf(*function);
         recording.channel->write(protocol::PhaseRecord{m_record.id, m_record.executeNs, protocol::nowNs(),
                                                        protocol::PhaseKind::Optimize, m_record.track, 0, trace.id});
     }
@@ -177,7 +177,7 @@ void CallLog::finish() {
     if (!std::exchange(m_open, false))
         return;
     // Otherwise a call's time would be that of queueing its work.
-    if (runtime::gpu::isOpen && (m_record.flags & protocol::CallNested) == 0)
+    if (runtime::gpu::isOpen() && (m_record.flags & protocol::CallNested) == 0)
         runtime::gpu::synchronize();
     m_record.endNs = protocol::nowNs();
     if (m_record.executeNs == 0)

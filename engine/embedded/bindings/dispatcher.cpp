@@ -4,8 +4,9 @@
 #include "call_key.h"
 #include "call_log.h"
 
+#include "runtime/autodiff/call_gradient.h"
+#include "runtime/core/environment.h"
 #include "runtime/exec/plan.h"
-#include "runtime/graph/environment.h"
 
 #include <algorithm>
 #include <unordered_map>

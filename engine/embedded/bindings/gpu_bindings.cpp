@@ -23,7 +23,7 @@ std::string gpuPluginPath() {
 py::object openGpu(py::handle module) {
     if (module.attr("gpu_problem").is_none()) {
         module.attr("gpu_problem") = runtime::gpu::open(gpuPluginPath());
-        if (runtime::gpu::isOpen && !module.attr("on_gpu_open").is_none())
+        if (runtime::gpu::isOpen() && !module.attr("on_gpu_open").is_none())
             module.attr("on_gpu_open")();
     }
     return module.attr("gpu_problem");

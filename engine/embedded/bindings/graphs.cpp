@@ -2,8 +2,9 @@
 
 #include "pybind_support.h"
 
+#include "runtime/autodiff/call_gradient.h"
+#include "runtime/core/environment.h"
 #include "runtime/exec/plan.h"
-#include "runtime/graph/environment.h"
 #include "runtime/graph/graph_def.h"
 
 namespace tfscope::python {

@@ -1,6 +1,6 @@
 #include "objects.h"
 
-#include "runtime/graph/environment.h"
+#include "runtime/core/environment.h"
 
 #include <cstring>
 #include <unistd.h>

@@ -102,7 +102,7 @@ OpTimer::OpTimer(const protocol::CallRecord& call, const runtime::Function* root
     : m_call(call), m_root(root), m_outer(runtime::threadState().observer),
       m_limit(recording.opTiming == OpTiming::All ? kAllRecordsPerCall : kSampledRecordsPerCall) {
     if (root) {
-        const runtime::Plan& plan = root->plan();
+        const runtime::Plan& plan = runtime::planOf(*root);
         if (!plan.steps.empty() && plan.steps[0].labelOwner != call.trace)
             labelSteps(plan);
         m_limit += plan.steps.size();

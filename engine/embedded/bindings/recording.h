@@ -3,8 +3,8 @@
 #include "objects.h"
 
 #include "protocol/channel.h"
+#include "runtime/core/environment.h"
 #include "runtime/exec/plan.h"
-#include "runtime/graph/environment.h"
 
 namespace tfscope::python {
 

@@ -1,7 +1,7 @@
 #include "runtime/autodiff/call_gradient.h"
 
 #include "runtime/autodiff/tape.h"
-#include "runtime/graph/environment.h"
+#include "runtime/core/environment.h"
 
 #include <algorithm>
 #include <map>
@@ -132,6 +132,35 @@ Values extendedOutputs(const GradientContext& g, const FunctionPtr& extended) {
     return callFunction(extended, values);
 }
 
+/// `function`, with the further outputs that the gradients of this thread's tapes will need.
+FunctionPtr forwardUnderTapes(const FunctionPtr& function, std::span<const Value> arguments) {
+    const auto& tapes = *threadState().tapes;
+    const auto followsAny = [&](const auto& tape) {
+        return std::ranges::any_of(arguments, [&](const Value& argument) { return tape->follows(argument); });
+    };
+    GradientRequest request;
+    for (size_t i = 0; i < std::min(arguments.size(), function->inputs().size()); ++i) {
+        if (std::ranges::any_of(tapes, [&](const auto& tape) { return tape->follows(arguments[i]); }))
+            request.inputs.push_back(i);
+    }
+    // Each tape may differentiate the gradient of the one inside it, and so the further outputs too.
+    FunctionPtr forward = function;
+    for (auto order = std::ranges::count_if(tapes, followsAny); order > 0; --order) {
+        request.outputs.clear();
+        for (size_t i = 0; i < forward->outputs().size(); ++i) {
+            if (carriesGradient(forward->outputs()[i]))
+                request.outputs.push_back(i);
+        }
+        try {
+            if (!request.outputs.empty())
+                forward = extendedFor(forward, *backwardFunction(*forward, request).function);
+        } catch (const Error&) {
+            break; // It is raised again if this gradient is ever asked for.
+        }
+    }
+    return forward;
+}
+
 } // namespace
 
 void differentiateCall(GradientContext& g) {
@@ -176,32 +205,14 @@ void differentiateCall(GradientContext& g) {
     }
 }
 
-FunctionPtr forwardUnderTapes(const FunctionPtr& function, std::span<const Value> arguments) {
-    const auto& tapes = *threadState().tapes;
-    const auto followsAny = [&](const auto& tape) {
-        return std::ranges::any_of(arguments, [&](const Value& argument) { return tape->follows(argument); });
-    };
-    GradientRequest request;
-    for (size_t i = 0; i < std::min(arguments.size(), function->inputs().size()); ++i) {
-        if (std::ranges::any_of(tapes, [&](const auto& tape) { return tape->follows(arguments[i]); }))
-            request.inputs.push_back(i);
-    }
-    // Each tape may differentiate the gradient of the one inside it, and so the further outputs too.
-    FunctionPtr forward = function;
-    for (auto order = std::ranges::count_if(tapes, followsAny); order > 0; --order) {
-        request.outputs.clear();
-        for (size_t i = 0; i < forward->outputs().size(); ++i) {
-            if (carriesGradient(forward->outputs()[i]))
-                request.outputs.push_back(i);
-        }
-        try {
-            if (!request.outputs.empty())
-                forward = extendedFor(forward, *backwardFunction(*forward, request).function);
-        } catch (const Error&) {
-            break; // It is raised again if this gradient is ever asked for.
-        }
-    }
-    return forward;
+Values callFunction(const FunctionPtr& function, std::span<const Value> arguments) {
+    const ThreadState& state = threadState();
+    // A node can be extended when its gradient is taken, but an eager call has to keep intermediate values as it runs.
+    const FunctionPtr callee = state.tapes && !state.graph ? forwardUnderTapes(function, arguments) : function;
+    const OpDef& op = opNamed(callee->effect() == Effect::None ? "PartitionedCall" : "StatefulPartitionedCall");
+    Values results = applyOp(op, arguments, {{"f", callee}, {"Tout", callee->outputTypes()}});
+    results.resize(function->outputs().size());
+    return results;
 }
 
 } // namespace tfscope::runtime

@@ -8,7 +8,8 @@ namespace tfscope::runtime {
 /// asked for. The intermediate values that it needs are further outputs of the forward function.
 void differentiateCall(GradientContext& context);
 
-/// `function`, with the further outputs that the gradients of this thread's tapes will need.
-FunctionPtr forwardUnderTapes(const FunctionPtr& function, std::span<const Value> arguments);
+/// Calls a function as one op, PartitionedCall or StatefulPartitionedCall, eagerly or in a trace, and differentiably.
+/// `arguments` has a value for every input, captures included.
+Values callFunction(const FunctionPtr& function, std::span<const Value> arguments);
 
 } // namespace tfscope::runtime

@@ -1,6 +1,6 @@
 #include "runtime/autodiff/tape.h"
 
-#include "runtime/graph/environment.h"
+#include "runtime/core/environment.h"
 
 #include <algorithm>
 
@@ -9,7 +9,7 @@ namespace tfscope::runtime {
 void Tape::start() {
     auto*& tapes = threadState().tapes;
     if (!tapes)
-        tapes = new std::vector<std::shared_ptr<Tape>>;
+        tapes = new std::vector<std::shared_ptr<OpRecorder>>;
     tapes->push_back(shared_from_this());
 }
 
@@ -76,15 +76,6 @@ Gradients Tape::gradient(std::span<const Value> targets, std::span<const Gradien
     for (const Value& source : sources)
         sourceIds.push_back(follows(source) ? source.id() : 0);
     return backpropagate(m_entries, targetIds, seeds, sourceIds, consume);
-}
-
-void recordOnTapes(const OpDef& op, const Attrs& attrs, std::span<const Value> inputs, std::span<const Value> outputs,
-                   const std::shared_ptr<const CustomGradient>& customGradient) {
-    const auto isDifferentiable = [](const Value& output) { return kDifferentiableTypes.contains(output.dtype()); };
-    if ((!op.differentiable && !customGradient) || std::ranges::none_of(outputs, isDifferentiable))
-        return;
-    for (const auto& tape : *threadState().tapes)
-        tape->record(op, attrs, inputs, outputs, customGradient);
 }
 
 } // namespace tfscope::runtime

@@ -25,7 +25,7 @@ Gradients backpropagate(std::deque<TapeEntry>& entries, std::span<const uint64_t
                         std::span<const Gradient> upstream, std::span<const uint64_t> sources, bool consume);
 
 /// What tf.GradientTape records: the ops that depend on watched values.
-class Tape : public std::enable_shared_from_this<Tape> {
+class Tape final : public OpRecorder, public std::enable_shared_from_this<Tape> {
 public:
     explicit Tape(bool watchesVariables) : m_watchesVariables(watchesVariables) {}
 
@@ -35,11 +35,11 @@ public:
 
     void watch(const Value& value);
     /// Whether the value is watched, is made from something watched, or is a variable that would be watched if read.
-    bool follows(const Value& value) const;
+    bool follows(const Value& value) const override;
     const std::vector<Value>& watchedResources() const { return m_resources; }
 
     void record(const OpDef& op, const Attrs& attrs, std::span<const Value> inputs, std::span<const Value> outputs,
-                const std::shared_ptr<const CustomGradient>& customGradient);
+                const std::shared_ptr<const CustomGradient>& customGradient) override;
 
     /// A target with no upstream gradient gets ones. With `consume`, the tape lets go of its values as it goes.
     Gradients gradient(std::span<const Value> targets, std::span<const Gradient> upstream,
@@ -52,8 +52,5 @@ private:
     std::vector<Value> m_resources;
     std::deque<TapeEntry> m_entries;
 };
-
-void recordOnTapes(const OpDef& op, const Attrs& attrs, std::span<const Value> inputs, std::span<const Value> outputs,
-                   const std::shared_ptr<const CustomGradient>& customGradient);
 
 } // namespace tfscope::runtime

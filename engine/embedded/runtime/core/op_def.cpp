@@ -130,6 +130,11 @@ OpBuilder& OpBuilder::noGradient() {
     return *this;
 }
 
+OpBuilder& OpBuilder::elementLoops(const cpu::ElementLoop* loops) {
+    m_op.elementLoops = loops;
+    return *this;
+}
+
 OpBuilder& OpBuilder::data(const void* data) {
     m_op.data = data;
     return *this;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/core/attr.h"
+#include "runtime/cpu/element_loop.h"
 
 namespace tfscope::runtime {
 
@@ -49,14 +50,21 @@ struct OpDef {
     Effect effect = Effect::None;
     ShapeRule shapeRule = nullptr; ///< Without one, output shapes are unknown.
     Kernel cpuKernel = nullptr;
-    GradientRule gradientRule = nullptr; ///< Without one, differentiating through the op is a LookupError.
-    bool differentiable = true;          ///< False makes gradients stop silently.
-    const void* data = nullptr;          ///< For rules and kernels that serve a family of ops.
+    GradientRule gradientRule = nullptr;            ///< Without one, differentiating through the op is a LookupError.
+    bool differentiable = true;                     ///< False makes gradients stop silently.
+    const void* data = nullptr;                     ///< For rules and kernels that serve a family of ops.
+    const cpu::ElementLoop* elementLoops = nullptr; ///< Of an elementwise op, by dtype.
     bool hasListInput = false;
     int index = 0; ///< Dense, from 0.
 
     const AttrDef* findAttr(std::string_view attr) const;
 };
+
+/// The flat loop of a unary or broadcasting binary op, for operands of a dtype. Null for other ops, and for dtypes that
+/// only the kernel can handle.
+inline cpu::ElementLoop elementLoopOf(const OpDef& op, DType dtype) {
+    return op.elementLoops ? op.elementLoops[static_cast<int>(dtype)] : nullptr;
+}
 
 /// Fills in an OpDef. Attributes named in the signature exist already, and accept any dtype.
 class OpBuilder {
@@ -72,6 +80,7 @@ public:
     OpBuilder& gradient(GradientRule rule);
     OpBuilder& noGradient();
     OpBuilder& data(const void* data);
+    OpBuilder& elementLoops(const cpu::ElementLoop* loops);
 
 private:
     OpDef& m_op;

@@ -1,8 +1,7 @@
+#include "runtime/core/dispatch.h"
 #include "runtime/cpu/thread_pool.h"
-#include "runtime/exec/dispatch.h"
 #include "runtime/exec/program.h"
 #include "runtime/exec/runner.h"
-#include "runtime/ops/element_loops.h"
 
 #include <algorithm>
 #include <cstring>
@@ -174,7 +173,7 @@ const OpDef* linkOpOf(const Program& program, const Instruction& instruction) {
     if (op->name == "BiasAdd" && attrOrDefault(*op, instruction.attrs, "data_format").string() == "NHWC" &&
         first.shape.rank() >= 2 && first.shape.dim(-1) >= 0 && second.shape == first.shape.slice(-1))
         op = &opNamed("AddV2");
-    return sizeOf(first.dtype) <= kWidestFusedElement && ops::elementLoopOf(*op, first.dtype) ? op : nullptr;
+    return sizeOf(first.dtype) <= kWidestFusedElement && elementLoopOf(*op, first.dtype) ? op : nullptr;
 }
 
 /// Gives each link a block that no later link still reads, and never one of its own operands', whose width may differ.
@@ -215,7 +214,7 @@ void fuseMembers(Program& program, const std::vector<int>& members) {
     for (const int member : members) {
         Instruction& instruction = program.instructions[member];
         const OpDef* op = linkOpOf(program, instruction);
-        chain->links.push_back({op, ops::elementLoopOf(*op, program.values[instruction.inputs[0]].type.dtype),
+        chain->links.push_back({op, elementLoopOf(*op, program.values[instruction.inputs[0]].type.dtype),
                                 operandOf(instruction.inputs.front()), operandOf(instruction.inputs.back())});
         names.emplace_back(instruction.op->name);
         if (member != members.back())

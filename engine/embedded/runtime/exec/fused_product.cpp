@@ -1,4 +1,4 @@
-#include "runtime/exec/dispatch.h"
+#include "runtime/core/dispatch.h"
 #include "runtime/exec/program.h"
 #include "runtime/exec/runner.h"
 #include "runtime/ops/matmul.h"
@@ -30,8 +30,7 @@ void runFusedProduct(KernelContext& k) {
         a.shape()[!epilogue.transposeA] != b.shape()[epilogue.transposeB] ||
         bias.size() != b.shape()[!epilogue.transposeB])
         return k.set(0, runProductOpByOp(epilogue, k));
-    const cpu::ElementLoop activation =
-        epilogue.activation ? ops::elementLoopOf(*epilogue.activation, a.dtype()) : nullptr;
+    const cpu::ElementLoop activation = epilogue.activation ? elementLoopOf(*epilogue.activation, a.dtype()) : nullptr;
     k.set(0, ops::multiplyMatrices(a, b, epilogue.transposeA, epilogue.transposeB, &bias, activation));
 }
 
@@ -97,7 +96,7 @@ private:
 
     void fuseActivation(Instruction& activation) {
         Instruction* product = soleFeeder(activation.inputs[0], "_FusedMatMul");
-        if (!product || !ops::elementLoopOf(*activation.op, m_program.values[activation.inputs[0]].type.dtype))
+        if (!product || !elementLoopOf(*activation.op, m_program.values[activation.inputs[0]].type.dtype))
             return;
         auto epilogue = std::static_pointer_cast<ProductEpilogue>(product->attrs.find("epilogue")->payload());
         if (!epilogue->activation) {

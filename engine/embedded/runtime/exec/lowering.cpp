@@ -1,4 +1,4 @@
-#include "runtime/exec/dispatch.h"
+#include "runtime/core/dispatch.h"
 #include "runtime/exec/program.h"
 #include "runtime/exec/runner.h"
 

@@ -1,8 +1,7 @@
 #include "runtime/exec/plan.h"
 
-#include "runtime/gpu/gpu.h"
-#include "runtime/graph/environment.h"
-#include "runtime/ops/element_loops.h"
+#include "runtime/core/accelerator.h"
+#include "runtime/core/environment.h"
 
 #include <algorithm>
 
@@ -15,7 +14,7 @@ constexpr int64_t kMaxRetainedElements = 16;
 std::atomic<bool> plansAreOptimized{true};
 
 bool isPlacedOnGpu(const Instruction& instruction) {
-    return instruction.op && gpu::isOpen && gpu::namesGpu(instruction.origins[0].node->device);
+    return instruction.op && deviceNamedBy(instruction.origins[0].node->device) == Device::Gpu;
 }
 
 Program compiledProgram(const Function& function, bool optimize) {
@@ -59,7 +58,7 @@ Plan::Plan(const Function& function, bool optimize) : function(function), progra
                   .kernel = selectKernel(*instruction.op, isPlacedOnGpu(instruction) ? Device::Gpu : Device::Cpu),
                   .loop = inputs.empty() || isPlacedOnGpu(instruction)
                               ? nullptr
-                              : ops::elementLoopOf(*instruction.op, slotTypes[inputs[0]]),
+                              : elementLoopOf(*instruction.op, slotTypes[inputs[0]]),
                   .firstInput = static_cast<int>(inputSlots.size()),
                   .inputCount = static_cast<int>(inputs.size()),
                   .firstOutput = instruction.firstOutput,
@@ -92,6 +91,18 @@ Plan::Plan(const Function& function, bool optimize) : function(function), progra
 
 Plan::~Plan() {
     delete spareFrame.load();
+}
+
+// With no lock: folding may let go of the interpreter, and a thread that then holds it must not wait here.
+const Plan& planOf(const Function& function, bool optimized) {
+    std::atomic<const CompiledForm*>& slot = function.compiled(optimized);
+    const CompiledForm* form = slot.load(std::memory_order_acquire);
+    if (!form) {
+        auto plan = std::make_unique<Plan>(function, optimized);
+        if (slot.compare_exchange_strong(form, plan.get()))
+            form = plan.release();
+    }
+    return static_cast<const Plan&>(*form);
 }
 
 void setPlanOptimization(bool enabled) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/exec/dispatch.h"
+#include "runtime/core/dispatch.h"
 #include "runtime/exec/program.h"
 #include "runtime/exec/runner.h"
 
@@ -27,10 +27,10 @@ struct Step {
 /// A function, compiled once for every run. Steps run in order on the calling thread, and large kernels use the pool.
 /// A value's slot is emptied after its last use, and its buffer is offered to that step. Small values stay in their
 /// slots, so that the next run allocates nothing for them.
-class Plan {
+class Plan final : public CompiledForm {
 public:
     Plan(const Function& function, bool optimize);
-    ~Plan();
+    ~Plan() override;
 
     const Function& function;
     Program program;
@@ -47,6 +47,9 @@ public:
     /// The frame of the last run, for the next.
     mutable std::atomic<Runner::Frame*> spareFrame{nullptr};
 };
+
+/// Compiled on first use. Unless `optimized`, it has a step for every node.
+const Plan& planOf(const Function& function, bool optimized = true);
 
 struct Runner::Frame {
     explicit Frame(const Plan& plan);

@@ -75,7 +75,7 @@ public:
     FunctionPtr asRun(const Function& function) {
         if (const auto known = m_built.find(&function); known != m_built.end())
             return known->second;
-        PlanGraph built(function.plan());
+        PlanGraph built(planOf(function));
         for (int i = 0; i < built.graph->nodeCount(); ++i)
             m_listener(function, built.graph->node(i).name, built.origins[i]);
         for (Node* node : built.stepNodes)

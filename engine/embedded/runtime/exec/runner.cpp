@@ -1,7 +1,7 @@
 #include "runtime/exec/runner.h"
 
+#include "runtime/core/environment.h"
 #include "runtime/exec/plan.h"
-#include "runtime/graph/environment.h"
 
 namespace tfscope::runtime {
 
@@ -9,7 +9,7 @@ namespace {
 
 const Plan& planToRun(const Function& function) {
     const RunObserver* observer = threadState().observer;
-    return observer && observer->asTraced ? function.tracedPlan() : function.plan();
+    return planOf(function, !observer || !observer->asTraced);
 }
 
 /// Runs a small elementwise step with no kernel around its loop. False if the operands do not allow that.

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "runtime/core/dispatch.h"
+#include "runtime/core/environment.h"
 #include "runtime/graph/function.h"
 
 namespace tfscope::runtime {
 
-class RunObserver;
+class Plan;
 
 /// Runs a function's compiled plan. A kernel makes one for each body and may run it many times; one thread at a time.
 class Runner {
@@ -29,11 +31,5 @@ private:
     Frame* m_frame;
     RunObserver* m_observer;
 };
-
-/// Runs one kernel, whatever this thread is tracing and unseen by tapes.
-Tensors runOp(const OpDef& op, std::span<const Tensor> inputs, const Attrs& attrs = {});
-
-/// Throws if the user has interrupted the program. Loops that may never end call it every thousand or so iterations.
-void checkInterrupt();
 
 } // namespace tfscope::runtime

@@ -3,8 +3,8 @@
 #include "runtime/flow/dataset.h"
 
 #include "runtime/autodiff/gradient.h"
+#include "runtime/core/environment.h"
 #include "runtime/exec/runner.h"
-#include "runtime/graph/environment.h"
 
 #include <mutex>
 

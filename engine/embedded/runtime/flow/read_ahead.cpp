@@ -1,5 +1,5 @@
+#include "runtime/core/environment.h"
 #include "runtime/flow/dataset.h"
-#include "runtime/graph/environment.h"
 
 #include <condition_variable>
 #include <deque>

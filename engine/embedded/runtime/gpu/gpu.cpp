@@ -7,9 +7,6 @@
 
 namespace tfscope::runtime::gpu {
 
-bool isOpen = false;
-constinit thread_local bool movesOnDevice = false;
-
 namespace {
 
 cuda::Device* openedDevice = nullptr;
@@ -78,35 +75,6 @@ bool isDeviceWork(const KernelContext& c) {
     return found;
 }
 
-} // namespace
-
-cuda::Device& device() {
-    return *openedDevice;
-}
-
-std::string open(const std::string& plugin) {
-    try {
-        if (!openedDevice)
-            openedDevice = &cuda::openDevice(plugin);
-    } catch (const cuda::DeviceError& error) {
-        return error.what();
-    }
-    isOpen = true;
-    return {};
-}
-
-std::string deviceName() {
-    return device().name();
-}
-
-bool isEmulated() {
-    return device().isEmulated();
-}
-
-void makeDefault() {
-    gpuIsDefault = true;
-}
-
 bool namesGpu(std::string_view device) {
     return device.empty() ? gpuIsDefault : device.find("GPU") != std::string_view::npos;
 }
@@ -126,6 +94,37 @@ void run(KernelContext& context) {
     } catch (const cuda::DeviceError& error) {
         rethrow(error);
     }
+}
+
+constexpr Accelerator kGpu{namesGpu, run, readStrided, copyStrided};
+
+} // namespace
+
+cuda::Device& device() {
+    return *openedDevice;
+}
+
+std::string open(const std::string& plugin) {
+    try {
+        if (!openedDevice)
+            openedDevice = &cuda::openDevice(plugin);
+    } catch (const cuda::DeviceError& error) {
+        return error.what();
+    }
+    accelerator = &kGpu;
+    return {};
+}
+
+std::string deviceName() {
+    return device().name();
+}
+
+bool isEmulated() {
+    return device().isEmulated();
+}
+
+void makeDefault() {
+    gpuIsDefault = true;
 }
 
 void synchronize() {

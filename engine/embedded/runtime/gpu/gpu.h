@@ -2,7 +2,7 @@
 
 // What the rest of the engine knows of the GPU. docs/gpu.md says which ops run there.
 
-#include "runtime/core/op_context.h"
+#include "runtime/core/accelerator.h"
 
 namespace tfscope::runtime::gpu {
 
@@ -13,16 +13,12 @@ std::string deviceName();
 bool isEmulated();
 void makeDefault();
 
-extern bool isOpen;
-/// Whether an op under this tf.device scope, which may be empty, is placed on the open GPU.
-bool namesGpu(std::string_view device);
-
-/// The kernel of every op that is placed there. It runs the op on the device, or else on the CPU.
-void run(KernelContext& context);
+inline bool isOpen() {
+    return accelerator != nullptr;
+}
 void synchronize();
 
-/// True while run() lets an op's CPU kernel, which only rearranges elements, work through the two functions below.
-extern constinit thread_local bool movesOnDevice;
+/// See Accelerator.
 Tensor readStrided(const Tensor& from, int64_t offset, const Dims& steps, const Shape& sizes);
 void copyStrided(Tensor& to, int64_t toOffset, const Dims& toSteps, const Tensor& from, int64_t fromOffset,
                  const Dims& fromSteps, const Shape& sizes);

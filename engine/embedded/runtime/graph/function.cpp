@@ -1,12 +1,6 @@
 #include "runtime/graph/function.h"
 
-#include "runtime/autodiff/call_gradient.h"
-#include "runtime/exec/plan.h"
-#include "runtime/graph/environment.h"
-
 #include <algorithm>
-#include <map>
-
 #include <unordered_map>
 
 namespace tfscope::runtime {
@@ -64,29 +58,10 @@ std::vector<Node*> orderEffects(const Graph& graph) {
 
 } // namespace
 
-struct Function::Caches {
-    struct LazyPlan {
-        ~LazyPlan() { delete plan.load(); }
-
-        /// With no lock: folding may let go of the interpreter, and a thread that then holds it must not wait here.
-        const Plan& get(const Function& function, bool optimize) {
-            const Plan* known = plan.load(std::memory_order_acquire);
-            if (known)
-                return *known;
-            auto compiled = std::make_unique<Plan>(function, optimize);
-            return plan.compare_exchange_strong(known, compiled.get()) ? *compiled.release() : *known;
-        }
-
-        std::atomic<const Plan*> plan{nullptr};
-    };
-
-    LazyPlan optimized;
-    LazyPlan traced;
-    std::map<std::string, std::shared_ptr<void>> derived;
-};
-
-Function::Function() : m_caches(std::make_unique<Caches>()) {}
-Function::~Function() = default;
+Function::~Function() {
+    for (const auto& form : m_compiled)
+        delete form.load();
+}
 
 FunctionPtr Function::make(std::string name, GraphPtr graph, std::vector<Output> inputs, std::vector<Output> outputs) {
     for (const std::vector<Output>* ends : {&inputs, &outputs}) {
@@ -137,35 +112,13 @@ std::vector<DType> Function::outputTypes() const {
     return types;
 }
 
-const Plan& Function::plan() const {
-    return m_caches->optimized.get(*this, true);
-}
-
-const Plan& Function::tracedPlan() const {
-    return m_caches->traced.get(*this, false);
-}
-
-bool Function::hasPlan() const {
-    return m_caches->optimized.plan.load(std::memory_order_acquire) != nullptr;
-}
-
 std::shared_ptr<void>& Function::derived(const std::string& key) const {
-    return m_caches->derived[key];
+    return m_derived[key];
 }
 
 std::string uniqueFunctionName(std::string_view stem) {
     static std::atomic<int> count{0};
     return fmt::format("{}_{}", stem, ++count);
-}
-
-Values callFunction(const FunctionPtr& function, std::span<const Value> arguments) {
-    const ThreadState& state = threadState();
-    // A node can be extended when its gradient is taken, but an eager call has to keep intermediate values as it runs.
-    const FunctionPtr callee = state.tapes && !state.graph ? forwardUnderTapes(function, arguments) : function;
-    const OpDef& op = opNamed(callee->effect() == Effect::None ? "PartitionedCall" : "StatefulPartitionedCall");
-    Values results = applyOp(op, arguments, {{"f", callee}, {"Tout", callee->outputTypes()}});
-    results.resize(function->outputs().size());
-    return results;
 }
 
 Values inlineFunction(const Function& function, std::span<const Value> arguments) {

@@ -2,9 +2,16 @@
 
 #include "runtime/graph/graph.h"
 
+#include <atomic>
+#include <map>
+
 namespace tfscope::runtime {
 
-class Plan;
+/// What the executor makes of a function, and the function owns.
+class CompiledForm {
+public:
+    virtual ~CompiledForm() = default;
+};
 
 /// An immutable view of a graph as something to call: the nodes that it had when the view was made, with some as
 /// inputs and some as outputs. Several functions may view one graph. Every node whose effect is Writes runs, in order.
@@ -27,17 +34,13 @@ public:
     /// The strongest among its nodes.
     Effect effect() const { return m_effect; }
 
-    /// Compiled on first use.
-    const Plan& plan() const;
-    /// With a step for every node and no optimisation.
-    const Plan& tracedPlan() const;
-    bool hasPlan() const;
+    /// Null until the executor fills it.
+    std::atomic<const CompiledForm*>& compiled(bool optimized) const { return m_compiled[optimized]; }
     /// Somewhere to keep what is derived from this function, such as its gradient. Empty at first; needs the GIL.
     std::shared_ptr<void>& derived(const std::string& key) const;
 
 private:
-    Function();
-    struct Caches;
+    Function() = default;
 
     std::string m_name;
     GraphPtr m_graph;
@@ -45,15 +48,12 @@ private:
     std::vector<Output> m_inputs;
     std::vector<Output> m_outputs;
     Effect m_effect = Effect::None;
-    std::unique_ptr<Caches> m_caches;
+    mutable std::atomic<const CompiledForm*> m_compiled[2]{};
+    mutable std::map<std::string, std::shared_ptr<void>> m_derived;
 };
 
 /// `stem` with a number that no other function has: "cond_true_12".
 std::string uniqueFunctionName(std::string_view stem);
-
-/// Calls it as one op, PartitionedCall or StatefulPartitionedCall, eagerly or in a trace, and differentiably.
-/// `arguments` has a value for every input, captures included.
-Values callFunction(const FunctionPtr& function, std::span<const Value> arguments);
 
 /// Applies its nodes one by one in the current context, and returns its outputs.
 Values inlineFunction(const Function& function, std::span<const Value> arguments);

@@ -1,6 +1,6 @@
 #include "runtime/graph/graph.h"
 
-#include "runtime/graph/environment.h"
+#include "runtime/core/environment.h"
 #include "runtime/graph/function.h"
 #include "runtime/graph/graph_def.h"
 

@@ -1,7 +1,6 @@
 // What a trace can know of a tensor's value.
 
-#include "runtime/exec/dispatch.h"
-#include "runtime/exec/runner.h"
+#include "runtime/core/dispatch.h"
 #include "runtime/graph/graph.h"
 
 namespace tfscope::runtime {

@@ -1,8 +1,7 @@
 #include "runtime/graph/value.h"
 
-#include "runtime/autodiff/tape.h"
-#include "runtime/exec/dispatch.h"
-#include "runtime/graph/environment.h"
+#include "runtime/core/dispatch.h"
+#include "runtime/core/environment.h"
 #include "runtime/graph/graph.h"
 
 namespace tfscope::runtime {
@@ -36,6 +35,15 @@ Values applyEagerly(const OpDef& op, std::span<const Value> inputs, const Attrs&
     if (observer)
         observer->ended(start, op, inputs, outputs);
     return outputs;
+}
+
+void recordOnTapes(const OpDef& op, const Attrs& attrs, std::span<const Value> inputs, std::span<const Value> outputs,
+                   const std::shared_ptr<const CustomGradient>& customGradient) {
+    const auto isDifferentiable = [](const Value& output) { return kDifferentiableTypes.contains(output.dtype()); };
+    if ((!op.differentiable && !customGradient) || std::ranges::none_of(outputs, isDifferentiable))
+        return;
+    for (const auto& tape : *threadState().tapes)
+        tape->record(op, attrs, inputs, outputs, customGradient);
 }
 
 } // namespace

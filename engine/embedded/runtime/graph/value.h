@@ -61,6 +61,19 @@ struct ApplyOptions {
     Node** created = nullptr;                       ///< Receives the node, in a trace.
 };
 
+/// Hears of the ops that this thread applies, as a gradient tape does. See ThreadState::tapes.
+class OpRecorder {
+public:
+    /// Whether an op on this value would be recorded.
+    virtual bool follows(const Value& value) const = 0;
+    virtual void record(const OpDef& op, const Attrs& attrs, std::span<const Value> inputs,
+                        std::span<const Value> outputs,
+                        const std::shared_ptr<const CustomGradient>& customGradient) = 0;
+
+protected:
+    ~OpRecorder() = default;
+};
+
 /// Runs the op, or adds it to the graph that this thread is tracing, and tells the active tapes.
 Values applyOp(const OpDef& op, std::span<const Value> inputs, Attrs attrs = {}, const ApplyOptions& options = {});
 Values applyAll(std::string_view op, std::span<const Value> inputs, Attrs attrs = {});

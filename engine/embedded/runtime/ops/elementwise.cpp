@@ -3,8 +3,6 @@
 #include "runtime/cpu/thread_pool.h"
 #include "runtime/ops/tensor_moves.h"
 
-#include <functional>
-
 namespace tfscope::runtime::ops {
 namespace {
 
@@ -59,19 +57,11 @@ OpBuilder defineElementwise(std::string_view signature, std::string_view usualAr
     static size_t used = 0;
     if (used == std::size(loopTables))
         fail(ErrorCode::Internal, "there is no room for the loops of {}", signature);
-    loopTables[used] = table;
-    return op.data(&loopTables[used++]);
+    const LoopTable& kept = loopTables[used++] = table;
+    return op.data(&kept).elementLoops(kept.loops);
 }
 
 } // namespace
-
-ElementLoop elementLoopOf(const OpDef& op, DType dtype) {
-    // Other families of ops keep other things in `data`, so only those that point into the tables count.
-    const void* first = loopTables;
-    const bool elementwise =
-        std::less_equal()(first, op.data) && std::less<const void*>()(op.data, std::end(loopTables));
-    return elementwise ? loopTableOf(op).loops[static_cast<int>(dtype)] : nullptr;
-}
 
 void binaryKernel(KernelContext& context) {
     const Tensor& a = context.input(0);

@@ -1,9 +1,9 @@
 #include "runtime/ops/tensor_moves.h"
 
+#include "runtime/core/accelerator.h"
 #include "runtime/cpu/loops.h"
 #include "runtime/cpu/thread_pool.h"
 #include "runtime/cpu/walker.h"
-#include "runtime/gpu/gpu.h"
 
 #include <algorithm>
 #include <cstring>
@@ -113,8 +113,9 @@ int64_t extent(const Tensor& tensor, int first, int last) {
 }
 
 void copyStrided(Tensor& to, const Layout& toLayout, const Tensor& from, const Layout& fromLayout, const Shape& sizes) {
-    if (gpu::movesOnDevice)
-        return gpu::copyStrided(to, toLayout.offset, toLayout.steps, from, fromLayout.offset, fromLayout.steps, sizes);
+    if (movesOnDevice)
+        return accelerator->copyStrided(to, toLayout.offset, toLayout.steps, from, fromLayout.offset, fromLayout.steps,
+                                        sizes);
     const cpu::Walker walker(sizes.dims(), {toLayout.steps.data(), fromLayout.steps.data()});
     if (walker.positions() == 0)
         return;
@@ -132,8 +133,8 @@ void copyStrided(Tensor& to, const Layout& toLayout, const Tensor& from, const L
 }
 
 Tensor readStrided(const Tensor& from, const Layout& layout, const Shape& sizes) {
-    if (gpu::movesOnDevice)
-        return gpu::readStrided(from, layout.offset, layout.steps, sizes);
+    if (movesOnDevice)
+        return accelerator->readStrided(from, layout.offset, layout.steps, sizes);
     Tensor result(from.dtype(), sizes);
     copyStrided(result, {0, stepsOf(sizes)}, from, layout, sizes);
     return result;

@@ -1,15 +1,7 @@
-#include "runtime/graph/environment.h"
-
+#include "runtime/core/environment.h"
 #include "runtime/graph/graph.h"
 
 namespace tfscope::runtime {
-
-Host host;
-
-ThreadState& threadState() {
-    constinit static thread_local ThreadState state;
-    return state;
-}
 
 Graph* currentGraph() {
     return threadState().graph;
@@ -23,7 +15,7 @@ GraphPtr currentGraphPtr() {
 struct GraphScope::Saved {
     GraphPtr entered;
     Graph* graph;
-    std::vector<std::shared_ptr<Tape>>* tapes;
+    std::vector<std::shared_ptr<OpRecorder>>* tapes;
 };
 
 GraphScope::GraphScope(GraphPtr graph) {

@@ -1,17 +1,20 @@
 #pragma once
 
-#include "runtime/graph/value.h"
+#include "runtime/core/op_context.h"
 
 namespace tfscope::runtime {
 
+class Graph;
+class OpRecorder;
 class RunObserver;
-class Tape;
+class Value;
+struct Node;
 
 /// What decides how this thread's ops are carried out.
 struct ThreadState {
     Graph* graph = nullptr;
     /// The tapes that are recording, outermost first. Null when there are none.
-    std::vector<std::shared_ptr<Tape>>* tapes = nullptr;
+    std::vector<std::shared_ptr<OpRecorder>>* tapes = nullptr;
     std::string_view device; ///< As tf.device spelled it; interned.
     RunObserver* observer = nullptr;
 };
@@ -39,6 +42,9 @@ struct Host {
     EagerObserver* eagerObserver = nullptr;
 };
 extern Host host;
+
+/// Throws if the user has interrupted the program. Loops that may never end call it every thousand or so iterations.
+void checkInterrupt();
 
 /// Lets the interpreter's other threads run while it lives.
 class LongRun {

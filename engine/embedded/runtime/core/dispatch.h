@@ -1,7 +1,6 @@
 #pragma once
 
 #include "runtime/core/op_context.h"
-#include "runtime/cpu/element_loop.h"
 
 namespace tfscope::runtime {
 
@@ -10,6 +9,9 @@ Kernel selectKernel(const OpDef& op, Device device);
 
 /// Checks the dtypes and runs the op's kernel on inputs that it may not change.
 Tensors dispatchOp(const OpDef& op, std::span<Tensor* const> inputs, const Attrs& attrs);
+
+/// Runs one kernel, whatever this thread is tracing and unseen by tapes.
+Tensors runOp(const OpDef& op, std::span<const Tensor> inputs, const Attrs& attrs = {});
 
 /// Above this, an elementwise op goes to its kernel, which may use several threads.
 inline constexpr int64_t kMaxDirectElements = 4096;

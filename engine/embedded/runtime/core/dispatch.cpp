@@ -1,9 +1,7 @@
-#include "runtime/exec/dispatch.h"
+#include "runtime/core/dispatch.h"
 
-#include "runtime/exec/runner.h"
-#include "runtime/gpu/gpu.h"
-#include "runtime/graph/environment.h"
-#include "runtime/ops/element_loops.h"
+#include "runtime/core/accelerator.h"
+#include "runtime/core/environment.h"
 
 #include <algorithm>
 
@@ -12,7 +10,7 @@ namespace tfscope::runtime {
 Kernel selectKernel(const OpDef& op, Device device) {
     if (!op.cpuKernel)
         fail(ErrorCode::NotFound, "the embedded engine cannot run {}", op.name);
-    return device == Device::Gpu ? gpu::run : op.cpuKernel;
+    return device == Device::Gpu ? accelerator->run : op.cpuKernel;
 }
 
 Tensors dispatchOp(const OpDef& op, std::span<Tensor* const> inputs, const Attrs& attrs) {
@@ -25,8 +23,9 @@ Tensors dispatchOp(const OpDef& op, std::span<Tensor* const> inputs, const Attrs
     const DTypes outputTypes = resolveTypes(op, inputTypes, attrs, ErrorCode::InvalidArgument);
     Tensors outputs(outputTypes.size());
     try {
-        const bool onGpu = gpu::isOpen && gpu::namesGpu(threadState().device);
-        const cpu::ElementLoop loop = inputs.empty() || onGpu ? nullptr : ops::elementLoopOf(op, inputTypes[0]);
+        const Device device = accelerator ? deviceNamedBy(threadState().device) : Device::Cpu;
+        const cpu::ElementLoop loop =
+            inputs.empty() || device == Device::Gpu ? nullptr : elementLoopOf(op, inputTypes[0]);
         if (const Tensor* like = loop ? directOperand(*inputs.front(), *inputs.back()) : nullptr) {
             outputs[0] = Tensor(outputTypes[0], like->shape());
             runFlatLoop(loop, *inputs.front(), *inputs.back(), outputs[0]);
@@ -34,7 +33,7 @@ Tensors dispatchOp(const OpDef& op, std::span<Tensor* const> inputs, const Attrs
         }
         const LongRun longRun(elements >= kLongRunElements || op.effect == Effect::OfBodies);
         KernelContext context(op, attrs, inputs, outputs, outputTypes.data(), 0);
-        selectKernel(op, onGpu ? Device::Gpu : Device::Cpu)(context);
+        selectKernel(op, device)(context);
     } catch (Error& error) {
         if (error.node.empty() && op.effect != Effect::OfBodies)
             error.message = fmt::format("{}: {}", op.name, error.message);
@@ -68,11 +67,6 @@ Tensor answerFromShape(const OpDef& op, const ValueType& input, DType result) {
     if (op.name == "Size" && shape.isFullyKnown())
         return Tensor::filled(result, {}, static_cast<double>(shape.elementCount()));
     return {};
-}
-
-void checkInterrupt() {
-    if (host.checkInterrupt)
-        host.checkInterrupt();
 }
 
 } // namespace tfscope::runtime
