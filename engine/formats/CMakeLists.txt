@@ -14,4 +14,4 @@ target_link_libraries(tfscope_proto PUBLIC protobuf::libprotobuf)
 target_compile_options(tfscope_proto PRIVATE $<$<CONFIG:Quick>:-O1>)
 set_target_properties(tfscope_proto PROPERTIES UNITY_BUILD OFF)
 
-tfscope_library(formats HOT PUBLIC tfscope_proto fmt::fmt)
+tfscope_library(formats HOT PUBLIC tfscope_proto fmt::fmt PRIVATE PkgConfig::Isal)

@@ -2,28 +2,18 @@
 
 #include "formats/format_error.h"
 
-#include <array>
+#include <isa-l/crc.h>
 
 namespace tfscope::formats {
-namespace {
-
-constexpr std::array<uint32_t, 256> kCrcTable = [] {
-    std::array<uint32_t, 256> table{};
-    for (uint32_t byte = 0; byte < table.size(); ++byte) {
-        uint32_t remainder = byte;
-        for (int bit = 0; bit < 8; ++bit)
-            remainder = (remainder >> 1U) ^ ((remainder & 1U) != 0 ? 0x82F63B78U : 0U);
-        table[byte] = remainder;
-    }
-    return table;
-}();
-
-} // namespace
 
 uint32_t crc32c(std::string_view bytes, uint32_t before) {
+    constexpr size_t longestPiece = 1 << 30; // The library counts in an int.
     uint32_t state = ~before;
-    for (const char byte : bytes)
-        state = kCrcTable[(state ^ static_cast<uint8_t>(byte)) & 0xFFU] ^ (state >> 8U);
+    for (size_t start = 0; start < bytes.size(); start += longestPiece) {
+        const std::string_view piece = bytes.substr(start, longestPiece);
+        state = crc32_iscsi(reinterpret_cast<unsigned char*>(const_cast<char*>(piece.data())),
+                            static_cast<int>(piece.size()), state);
+    }
     return ~state;
 }
 

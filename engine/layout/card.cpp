@@ -2,6 +2,7 @@
 
 #include "layout/node_text.h"
 #include "support/format.h"
+#include "support/utf8.h"
 
 #include <fmt/core.h>
 
@@ -34,10 +35,10 @@ std::string opSummary(const Graph& graph, const Hierarchy& hierarchy, const Item
 } // namespace
 
 double textWidth(std::string_view text, double size, bool bold) {
+    constexpr char32_t firstWide = U'\u3000'; // Where the scripts of East Asia begin.
     double ems = 0;
-    for (const char c : text) {
-        const auto byte = static_cast<unsigned char>(c);
-        switch (c) {
+    while (!text.empty()) {
+        switch (const char32_t c = support::takeCharacter(text).code) {
         case 'i':
         case 'j':
         case 'l':
@@ -55,7 +56,7 @@ double textWidth(std::string_view text, double size, bool bold) {
         case 'w':
         case 'M':
         case 'W': ems += 0.95; break;
-        default: ems += byte >= 0xe3 ? 1.05 : byte >= 0xc0 ? 0.86 : byte >= 0x80 ? 0 : std::isupper(byte) ? 0.72 : 0.63;
+        default: ems += c >= firstWide ? 1.05 : c > '~' ? 0.86 : c >= 'A' && c <= 'Z' ? 0.72 : 0.63;
         }
     }
     return std::ceil(ems * size * (bold ? 1.13 : 1));

@@ -1,6 +1,7 @@
 #include "layout/node_text.h"
 
 #include "graph.pb.h"
+#include "support/utf8.h"
 
 #include <fmt/format.h>
 #include <google/protobuf/text_format.h>
@@ -168,23 +169,9 @@ std::string valueText(const proto::AttrValue& value) {
     return fmt::format("[{}]", fmt::join(items, ", "));
 }
 
-/// The length of the valid UTF-8 character, other than a control, that `text` starts with; or 0.
-size_t characterLength(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    if (lead < 0x80)
-        return lead >= 0x20 && lead != 0x7f;
-    const size_t length = std::countl_one(lead);
-    if (length < 2 || length > 4 || length > text.size())
-        return 0;
-    uint32_t code = lead & (0x7f >> length);
-    for (size_t i = 1; i < length; ++i) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3f);
-    }
-    const uint32_t least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
-    const bool excluded = (code >= 0xd800 && code < 0xe000) || code == 0xfffe || code == 0xffff || code > 0x10ffff;
-    return code < least || excluded ? 0 : length;
+/// Neither a control, nor one of the two that XML forbids.
+bool isDrawable(char32_t code) {
+    return code >= U' ' && (code <= U'~' || code >= U'\u00A0') && code != U'\uFFFE' && code != U'\uFFFF';
 }
 
 } // namespace
@@ -273,9 +260,10 @@ std::string shortened(std::string_view text, size_t limit, bool keepEnd) {
         text = keepEnd ? text.substr(text.size() - enough) : text.substr(0, enough);
     std::vector<std::string_view> characters;
     while (!text.empty()) {
-        const size_t length = characterLength(text);
-        characters.push_back(length ? text.substr(0, length) : text[0] == '\n' ? "↵" : "�");
-        text.remove_prefix(std::max<size_t>(length, 1));
+        const auto [code, bytes] = support::takeCharacter(text);
+        characters.push_back(isDrawable(code) && code != support::replacementCharacter ? bytes
+                             : code == '\n'                                            ? "↵"
+                                                                                       : "�");
     }
     if (characters.size() > limit && keepEnd) {
         characters.erase(characters.begin(), characters.end() - static_cast<ptrdiff_t>(limit));

@@ -1,23 +1,16 @@
 #include "recorder/stack_dump.h"
 
+#include "support/utf8.h"
+
 #include <algorithm>
 #include <charconv>
 #include <csignal>
 #include <cstring>
-#include <cuchar>
 #include <fmt/core.h>
 #include <sstream>
 
 namespace tfscope::recorder {
 namespace {
-
-void appendUtf8(std::string& text, uint32_t code) {
-    const int continuations = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    constexpr uint32_t leads[]{0x00, 0xC0, 0xE0, 0xF0};
-    text += static_cast<char>(leads[continuations] | code >> 6 * continuations);
-    for (int index = continuations - 1; index >= 0; --index)
-        text += static_cast<char>(0x80 | (code >> 6 * index & 0x3F));
-}
 
 /// faulthandler writes ASCII, with \xNN, \uNNNN and \UNNNNNNNN for the rest.
 std::string unescapeDump(std::string_view escaped) {
@@ -30,7 +23,7 @@ std::string unescapeDump(std::string_view escaped) {
         uint32_t code = 0;
         if (digits > 0 && escaped.size() >= digits + 2 &&
             std::from_chars(escaped.data() + 2, escaped.data() + 2 + digits, code, 16).ec == std::errc()) {
-            appendUtf8(text, code);
+            text += support::utf8Of(code);
             escaped.remove_prefix(digits + 2);
         } else {
             text += escaped.front();

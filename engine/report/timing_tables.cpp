@@ -2,6 +2,7 @@
 
 #include "analysis/timing/verdict.h"
 #include "report/charts/chart.h"
+#include "session/error_text.h"
 #include "support/format.h"
 
 #include <fmt/core.h>
@@ -19,13 +20,11 @@ std::string durationOrDash(double ns) {
     return ns > 0 ? support::formatDuration(ns) : "–";
 }
 
-/// An exception's text can run to a page of frames, of which the end says what went wrong.
+/// An exception's text, on one line.
 std::string gistOf(std::string_view message) {
     constexpr size_t longest = 600;
-    if (message.starts_with("in user code:") && message.find("\n\n", 15) != std::string_view::npos)
-        message.remove_prefix(message.find("\n\n", 15));
     std::string gist;
-    for (const char character : message) {
+    for (const char character : session::ownWordsOf(message)) {
         const bool space = character == ' ' || character == '\n';
         if (gist.size() >= longest && space)
             return gist + " …";

@@ -1,5 +1,7 @@
 #include "session/run.h"
 
+#include "session/error_text.h"
+
 #include <algorithm>
 #include <array>
 #include <fmt/core.h>
@@ -15,16 +17,6 @@ const Row& rowOrEmpty(const std::map<Id, Row>& rows, Id id) {
     static const Row empty{};
     const auto found = rows.find(id);
     return found == rows.end() ? empty : found->second;
-}
-
-/// TensorFlow puts a traceback ahead of the message of an error in converted code, and repeats the type before it.
-std::string_view gistOf(const ScriptError& error) {
-    std::string_view text = error.message;
-    if (const size_t repeated = text.rfind(error.type + ": ");
-        text.starts_with("in user code") && repeated != text.npos)
-        text.remove_prefix(repeated + error.type.size() + 2);
-    text.remove_prefix(std::min(text.find_first_not_of(" \n"), text.size()));
-    return text.substr(0, text.find('\n'));
 }
 
 } // namespace
@@ -121,7 +113,8 @@ std::string Run::outcome() const {
     case Ending::Exited: break;
     }
     if (error) {
-        const std::string_view gist = gistOf(*error);
+        const std::string_view words = ownWordsOf(error->message);
+        const std::string_view gist = words.substr(0, words.find('\n'));
         return fmt::format("{}{}{}{}", error->type, where, gist.empty() ? "" : ": ", gist);
     }
     if (endLine > 0)

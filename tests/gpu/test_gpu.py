@@ -74,7 +74,9 @@ def test_the_check_passes_on_the_emulated_device(build, emulated, cupti):
 
 @pytest.mark.full
 def test_the_check_builds_by_itself(root, tmp_path, cupti):
-    subprocess.run(["cmake", "-S", root / "engine/embedded/runtime/cuda", "-B", tmp_path], check=True, capture_output=True)
+    subprocess.run(
+        ["cmake", "-S", root / "engine/embedded/runtime/cuda", "-B", tmp_path], check=True, capture_output=True
+    )
     done = subprocess.run(["cmake", "--build", tmp_path, "-j2", "--target", "check"], capture_output=True, text=True)
     assert "checks passed, and 0 failed" in done.stdout or "tfscope-gpu-check: no NVIDIA driver" in done.stderr
 

@@ -2,6 +2,7 @@
 
 #include "common/source_marks.h"
 #include "console/console_text.h"
+#include "source/line_diff.h"
 #include "source/marked_editor.h"
 #include "source/source_view.h"
 #include "window/run_options_dialog.h"
@@ -50,7 +51,8 @@ private slots:
         row("latin-1", "# coding: latin-1\na = '\xe9'\n", "# coding: latin-1\na = '\xe9'\nb\n");
         row("shift_jis", "#!python\n# -*- coding: shift_jis -*-\n# \x82\xa0\n",
             "#!python\n# -*- coding: shift_jis -*-\n# \x82\xa0\nb\n");
-        row("invalid utf-8", "# \xff\xfe\n", "# \xff\xfe\nb\n");
+        row("cp949", "# coding: cp949\n# \\ \xb0\xa1\n", "# coding: cp949\n# \\ \xb0\xa1\nb\n");
+        row("emacs", "# coding: iso-latin-1-unix\n# \xe9\n", "# coding: iso-latin-1-unix\n# \xe9\nb\n");
     }
 
     void savingKeepsTheBytes() {
@@ -72,6 +74,55 @@ private slots:
                  QString("# coding=cp1251\n# Я\n"));
         QCOMPARE(views::ScriptFile("x = 1\n# coding=cp1251 \xc3\xa9", false).content().text,
                  QString("x = 1\n# coding=cp1251 é"));
+    }
+
+    void savingFollowsAnEditedCodingLine() {
+        const views::ScriptFile file("# coding: latin-1\n# \xe9\n", false);
+        QCOMPARE(file.encode({"# é\n"}), "# \xc3\xa9\n");
+        QCOMPARE(file.encode({"# coding: cp437\n# é\n"}), "# coding: cp437\n# \x82\n");
+    }
+
+    void aFileThatCannotBeDecodedIsLeftAlone_data() {
+        QTest::addColumn<QByteArray>("bytes");
+        QTest::addColumn<QString>("message");
+        QTest::newRow("undeclared") << QByteArray("a = 1\nb = '\xe9'\n") << "line 2 is not valid UTF-8";
+        QTest::newRow("cut short") << QByteArray("# \xc3") << "line 1 is not valid UTF-8";
+        QTest::newRow("declared wrongly") << QByteArray("# coding: ascii\n\n# \xe9\n") << "line 3 is not valid ascii";
+        QTest::newRow("unknown") << QByteArray("# coding: klingon\n") << "names klingon";
+        QTest::newRow("wide") << QByteArray("# coding: utf-16\n") << "names utf-16";
+    }
+
+    void aFileThatCannotBeDecodedIsLeftAlone() {
+        QFETCH(QByteArray, bytes);
+        QFETCH(QString, message);
+        const QString path = writeFile("undecodable.py", bytes);
+        Window window(path);
+        QVERIFY2(window.noticeText().contains(message), qPrintable(window.noticeText()));
+        QVERIFY(editorOf(window)->isReadOnly());
+        window.press("Ctrl+S");
+        QCOMPARE(readFile(path), bytes);
+    }
+
+    void linesAreFollowedAcrossALongInsertion() {
+        QStringList after{"changed", "kept", "changed too"};
+        for (int line = 0; line < 5000; ++line)
+            after.insert(1, QString::number(line));
+        const auto hunks = views::diffLines({"first", "kept", "last"}, after);
+        QCOMPARE(views::lineAfter(hunks, 2), 5002);
+        QCOMPARE(views::lineBefore(hunks, 3000), 0);
+    }
+
+    void aWholeNewTextIsOneRunOfEdits() {
+        QStringList before;
+        QStringList after;
+        for (int line = 0; line < 2500; ++line) {
+            before << QString::number(line);
+            after << " " + before.last();
+        }
+        const auto hunks = views::diffLines(before, after);
+        QCOMPARE(hunks.size(), 1);
+        QCOMPARE(hunks[0].oldCount, 2500);
+        QCOMPARE(hunks[0].newCount, 2500);
     }
 
     void aCharacterThatTheEncodingLacksIsRefused() {

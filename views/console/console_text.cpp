@@ -1,5 +1,7 @@
 #include "console/console_text.h"
 
+#include "support/utf8.h"
+
 namespace tfscope::views {
 
 void ConsoleText::append(const session::ConsoleChunk& chunk) {
@@ -23,17 +25,16 @@ void ConsoleText::append(const session::ConsoleChunk& chunk) {
 }
 
 void ConsoleText::put(char byte, Stream stream) {
-    const auto continues = [](char c) { return (c & 0xc0) == 0x80; };
     QByteArray& bytes = m_lines.last().bytes;
     if (byte == '\b') {
-        while (!bytes.isEmpty() && continues(bytes.back()))
+        while (!bytes.isEmpty() && support::continuesCharacter(bytes.back()))
             bytes.chop(1);
         bytes.chop(1);
         return;
     }
     if (std::exchange(m_returned, false))
         bytes.clear();
-    else if (bytes.size() >= longestLine + (continues(byte) ? 3 : 0))
+    else if (bytes.size() >= longestLine + (support::continuesCharacter(byte) ? 3 : 0))
         endLine();
     m_lines.last().stream = stream;
     m_lines.last().bytes += byte == '\0' ? ' ' : byte;

@@ -1,5 +1,7 @@
 #include "source/line_diff.h"
 
+#include <dtl/dtl.hpp>
+
 namespace tfscope::views {
 namespace {
 
@@ -21,37 +23,23 @@ int movedLine(const std::vector<LineHunk>& hunks, int line, bool forwards) {
 } // namespace
 
 std::vector<LineHunk> diffLines(const QStringList& before, const QStringList& after) {
-    constexpr int widestSearch = 300;
-    int oldEnd = int(before.size());
-    int newEnd = int(after.size());
-    int i = 0;
-    int j = 0;
-    const auto skipCommon = [&] {
-        for (; i < oldEnd && j < newEnd && before[i] == after[j]; ++i)
-            ++j;
-    };
-    skipCommon();
-    for (; oldEnd > i && newEnd > j && before[oldEnd - 1] == after[newEnd - 1]; --oldEnd)
-        --newEnd;
-
-    // The nearest pair of equal lines ends a hunk. Blank lines are equal everywhere, so they end none.
-    const auto nextHunk = [&]() -> LineHunk {
-        for (int distance = 1; distance < widestSearch; ++distance) {
-            for (int removed = 0; removed <= distance && i + removed < oldEnd; ++removed) {
-                const int added = distance - removed;
-                if (j + added < newEnd && !after[j + added].isEmpty() && before[i + removed] == after[j + added])
-                    return {i, removed, j, added};
-            }
-        }
-        return {i, oldEnd - i, j, newEnd - j};
-    };
+    using Lines = std::vector<QString>;
+    dtl::Diff<QString> diff(Lines(before.begin(), before.end()), Lines(after.begin(), after.end()));
+    diff.compose();
 
     std::vector<LineHunk> hunks;
-    while (i < oldEnd || j < newEnd) {
-        hunks.push_back(nextHunk());
-        i += hunks.back().oldCount;
-        j += hunks.back().newCount;
-        skipCommon();
+    int oldLine = 0;
+    int newLine = 0;
+    dtl::edit_t last = dtl::SES_COMMON;
+    for (const auto& [line, edit] : diff.getSes().getSequence()) {
+        if (edit.type != dtl::SES_COMMON) {
+            if (last == dtl::SES_COMMON)
+                hunks.push_back({.oldFirst = oldLine, .newFirst = newLine});
+            ++(edit.type == dtl::SES_ADD ? hunks.back().newCount : hunks.back().oldCount);
+        }
+        oldLine += edit.type != dtl::SES_ADD;
+        newLine += edit.type != dtl::SES_DELETE;
+        last = edit.type;
     }
     return hunks;
 }

@@ -14,7 +14,7 @@ struct LineHunk {
     int newCount = 0;
 };
 
-/// In order. Quick for edits by hand, and always right, though not always the shortest.
+/// In order.
 std::vector<LineHunk> diffLines(const QStringList& before, const QStringList& after);
 
 /// Where a line, counted from 1, has gone. 0 if it was deleted.

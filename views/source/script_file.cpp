@@ -4,8 +4,8 @@
 #include "source/notebook_text.h"
 
 #include <QRegularExpression>
+#include <QStringConverter>
 
-#include <iconv.h>
 #include <optional>
 #include <stdexcept>
 
@@ -13,47 +13,66 @@ namespace tfscope::views {
 namespace {
 
 constexpr QByteArrayView utf8Mark = "\xef\xbb\xbf";
+constexpr auto wholeText = QStringConverter::Flag::Stateless;
 
-std::optional<QByteArray> recode(QByteArray input, const QByteArray& from, const QByteArray& to) {
-    iconv_t converter = iconv_open(to.constData(), from.constData());
-    if (converter == reinterpret_cast<iconv_t>(-1))
-        return std::nullopt;
-    QByteArray output(4 * input.size() + 16, Qt::Uninitialized);
-    char* read = input.data();
-    char* write = output.data();
-    size_t unread = input.size();
-    size_t room = output.size();
-    const bool whole =
-        iconv(converter, &read, &unread, &write, &room) == 0 && iconv(converter, nullptr, nullptr, &write, &room) == 0;
-    iconv_close(converter);
-    return whole ? std::optional(output.left(write - output.constData())) : std::nullopt;
+/// What Python reads a script as, given how it begins: the encoding of its coding line, else UTF-8.
+QByteArray declaredEncoding(const QString& start) {
+    static const QRegularExpression codingLine(R"(\A(?:[ \t\f]*(?:#.*)?\R)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+))");
+    // Python lets a suffix, such as Emacs's "-unix", follow these two. Its cp949 is Microsoft's, and Qt's is IBM's.
+    static const std::pair<QRegularExpression, QByteArray> spellings[] = {
+        {QRegularExpression("^(utf-8(-.*)?)?$"), "UTF-8"},
+        {QRegularExpression("^(latin|iso-8859|iso-latin)-1(-.*)?$"), "ISO-8859-1"},
+        {QRegularExpression("^cp949$"), "windows-949"}};
+    const QString name = codingLine.match(start).captured(1);
+    for (const auto& [spelling, encoding] : spellings) {
+        if (spelling.match(name.toLower().replace('_', '-')).hasMatch())
+            return encoding;
+    }
+    if (QByteArray(QStringEncoder(name.toLatin1().constData()).encode(u"#\\")) != "#\\")
+        throw std::runtime_error("its coding line names " + name.toStdString() +
+                                 ", which is not a known encoding for scripts. Correct it, or use UTF-8");
+    return name.toLatin1();
 }
 
-/// The names that iconv may have for the encoding of a script, the likeliest first.
-QList<QByteArray> encodingsToTry(const QByteArray& bytes) {
-    static const QRegularExpression codingLine(R"(\A(?:[ \t\f]*(?:#.*)?\R)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+))");
-    const QByteArray named = codingLine.match(QString::fromLatin1(bytes.left(1000))).captured(1).toLatin1().toUpper();
-    QList<QByteArray> names;
-    if (!named.isEmpty() && !named.startsWith("UTF"))
-        names << QByteArray(named).replace('_', '-') << QByteArray(named).replace("_", "").replace("-", "");
-    // Any bytes are Latin-1, so a file that Python will refuse can still be mended here with nothing else changed.
-    return names << "UTF-8"
-                 << "ISO-8859-1";
+std::optional<QString> decodedAs(const QByteArray& encoding, const QByteArray& bytes) {
+    QStringDecoder decoder(encoding.constData(), wholeText | QStringConverter::Flag::ConvertInitialBom);
+    const QString text = decoder.decode(bytes);
+    return decoder.hasError() ? std::nullopt : std::optional(text);
+}
+
+/// Only bytes that read back as the same text.
+std::optional<QByteArray> encodedAs(const QByteArray& encoding, const QString& text) {
+    const QByteArray bytes = QStringEncoder(encoding.constData(), wholeText).encode(text);
+    return decodedAs(encoding, bytes) == text ? std::optional(bytes) : std::nullopt;
+}
+
+/// Throws unless saving the text would give the same bytes again.
+QString textOfScript(const QByteArray& encoding, const QByteArray& bytes) {
+    const auto faithfulText = [&](const QByteArray& part) {
+        const std::optional<QString> text = decodedAs(encoding, part);
+        return text && encodedAs(encoding, *text) == part ? text : std::nullopt;
+    };
+    if (const std::optional<QString> text = faithfulText(bytes))
+        return *text;
+    const QByteArrayList lines = bytes.split('\n');
+    const auto unfit = std::ranges::find_if(lines, [&](const QByteArray& line) { return !faithfulText(line); });
+    throw std::runtime_error("line " + std::to_string(unfit - lines.begin() + 1) + " is not valid " +
+                             encoding.toStdString() +
+                             ". Convert the file to UTF-8, or name its encoding on its first line, as in "
+                             "\"# coding: cp1252\"");
 }
 
 } // namespace
 
+QByteArray ScriptFile::encodingFor(const QString& start) const {
+    return m_notebook || m_byteOrderMark ? "UTF-8" : declaredEncoding(start);
+}
+
 ScriptFile::ScriptFile(QByteArray bytes, bool notebook)
     : m_bytes(std::move(bytes)), m_notebook(notebook), m_byteOrderMark(m_bytes.startsWith(utf8Mark)) {
-    const QByteArray body = m_bytes.mid(m_byteOrderMark ? utf8Mark.size() : 0);
-    QString text;
-    for (const QByteArray& encoding : encodingsToTry(body)) {
-        if (const auto decoded = recode(body, encoding, "UTF-8")) {
-            m_encoding = encoding;
-            text = QString::fromUtf8(*decoded);
-            break;
-        }
-    }
+    // A coding line is ASCII in every encoding that it can name.
+    m_encoding = encodingFor(QString::fromLatin1(m_bytes));
+    const QString text = textOfScript(m_encoding, m_bytes.mid(m_byteOrderMark ? utf8Mark.size() : 0));
 
     qsizetype start = 0;
     for (qsizetype i = 0; i < text.size(); ++i) {
@@ -92,12 +111,13 @@ QByteArray ScriptFile::encode(const ScriptText& edited) const {
         text += lines[line - 1] + m_lineEnds.value(lineBefore(hunks, line) - 1, m_usualLineEnd);
     text += lines.last();
 
-    const auto bytes = recode(text.toUtf8(), "UTF-8", m_encoding);
+    // The edit may have changed the coding line.
+    const QByteArray encoding = encodingFor(text);
+    const auto bytes = encodedAs(encoding, text);
     if (!bytes) {
-        const auto unfit = std::ranges::find_if(
-            lines, [this](const QString& line) { return !recode(line.toUtf8(), "UTF-8", m_encoding); });
+        const auto unfit = std::ranges::find_if(lines, [&](const QString& line) { return !encodedAs(encoding, line); });
         throw std::runtime_error("line " + std::to_string(unfit - lines.begin() + 1) +
-                                 " has a character that the file's encoding, " + m_encoding.toStdString() +
+                                 " has a character that the file's encoding, " + encoding.toStdString() +
                                  ", lacks. Remove it, or write it as an escape");
     }
     return (m_byteOrderMark ? utf8Mark.toByteArray() : QByteArray()) + *bytes;

@@ -18,7 +18,7 @@ struct ScriptText {
 class ScriptFile {
 public:
     ScriptFile() = default;
-    /// Throws std::runtime_error with a message for the user.
+    /// Decodes it as Python does. Throws std::runtime_error, with a message for the user, when that fails.
     ScriptFile(QByteArray bytes, bool notebook);
 
     const QByteArray& bytes() const { return m_bytes; }
@@ -26,11 +26,13 @@ public:
     /// What is unusual about it, such as "ISO-8859-1 · CRLF".
     QString description() const;
 
-    /// Keeps the encoding, the byte order mark, each line's end, and all of a notebook but its code. Throws
-    /// std::runtime_error when the encoding lacks a character.
+    /// Follows the coding line, and keeps the byte order mark, each line's end, and all of a notebook but its code.
+    /// Throws std::runtime_error when the encoding lacks a character.
     QByteArray encode(const ScriptText& edited) const;
 
 private:
+    QByteArray encodingFor(const QString& start) const;
+
     QByteArray m_bytes;
     bool m_notebook = false;
     bool m_byteOrderMark = false;

@@ -2,6 +2,8 @@
 
 #include "analysis/findings/tracing_rules.h"
 #include "analysis/source_text.h"
+#include "session/error_text.h"
+#include "support/utf8.h"
 
 #include <fmt/core.h>
 
@@ -121,10 +123,8 @@ void moveToCreation(const session::Session& session, const Diagnosis& diagnosis,
 std::string firstSentenceOf(std::string_view message) {
     constexpr size_t longest = 240;
     message = message.substr(0, std::min(message.find('\n'), message.find(". ")));
-    size_t end = std::min(message.size(), longest);
-    while (end < message.size() && (message[end] & 0xc0) == 0x80)
-        ++end;
-    return std::string(message.substr(0, end)) + (end < message.size() ? "…" : "");
+    const std::string_view kept = support::leadingCharacters(message, longest);
+    return std::string(kept) + (kept.size() < message.size() ? "…" : "");
 }
 
 } // namespace
@@ -167,7 +167,7 @@ void findError(const session::Session& session, const Diagnosis& diagnosis, std:
     const std::string name = finding.function ? run.function(finding.function).name : "a tf.function";
     const std::string subject = finding.subject.empty() ? "a Python variable" : finding.subject;
     finding.message = fmt::format(fmt::runtime(rule->message), name, subject);
-    finding.message += fmt::format(" ({}: {})", error.type, firstSentenceOf(coreOfMessage(error)));
+    finding.message += fmt::format(" ({}: {})", error.type, firstSentenceOf(session::ownWordsOf(error.message)));
     finding.fix = fmt::format(fmt::runtime(rule->fix), name, subject);
     findings.push_back(std::move(finding));
 }

@@ -1,6 +1,7 @@
 #include "analysis/findings/tracing_rules.h"
 
 #include "analysis/source_text.h"
+#include "session/error_text.h"
 
 #include <algorithm>
 #include <cctype>
@@ -192,20 +193,8 @@ bool isPlainBug(const session::ScriptError& error, std::string_view text) {
 
 } // namespace
 
-std::string_view coreOfMessage(const session::ScriptError& error) {
-    std::string_view message = error.message;
-    if (!trimmed(message).starts_with("in user code"))
-        return trimmed(message);
-    // The frames are followed by a blank line and the original exception.
-    const size_t frames = message.find("File ");
-    const size_t blank = message.find("\n\n", frames == std::string_view::npos ? 0 : frames);
-    message = trimmed(message.substr(blank == std::string_view::npos ? 0 : blank));
-    const std::string lead = error.type + ": ";
-    return message.substr(message.starts_with(lead) ? lead.size() : 0);
-}
-
 const TracingRule* ruleBrokenBy(const session::ScriptError& error, ErrorStage stage) {
-    std::string text = error.type + ": " + std::string(coreOfMessage(error));
+    std::string text = error.type + ": " + std::string(session::ownWordsOf(error.message));
     std::ranges::transform(text, text.begin(), [](unsigned char byte) { return std::tolower(byte); });
     if (!error.missingName.empty() || (stage == InTrace && isPlainBug(error, text)) ||
         error.type == "KeyboardInterrupt")

@@ -24,7 +24,4 @@ struct TracingRule {
 /// Null for an error that eager code would raise just the same.
 const TracingRule* ruleBrokenBy(const session::ScriptError& error, ErrorStage stage);
 
-/// The exception's own words, without the frames that AutoGraph puts before them.
-std::string_view coreOfMessage(const session::ScriptError& error);
-
 } // namespace tfscope::analysis

@@ -1,5 +1,7 @@
 #include "report/charts/chart.h"
 
+#include "support/utf8.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -105,13 +107,9 @@ std::string tickText(double nanoseconds) {
 
 std::string elided(std::string_view text, double width) {
     const auto room = static_cast<size_t>(std::max(0.0, width) / Chart::characterWidth);
-    std::vector<size_t> starts;
-    for (size_t i = 0; i < text.size() && starts.size() <= room; ++i)
-        if ((static_cast<unsigned char>(text[i]) & 0xC0) != 0x80)
-            starts.push_back(i);
-    if (starts.size() <= room)
+    if (support::leadingCharacters(text, room).size() == text.size())
         return std::string(text);
-    return room < 4 ? "" : std::string(text.substr(0, starts[room - 1])) + "…";
+    return room < 4 ? "" : std::string(support::leadingCharacters(text, room - 1)) + "…";
 }
 
 std::string formatShare(double share) {

@@ -3,9 +3,10 @@
 #include "runtime/ops/shape_rules.h"
 #include "runtime/ops/tensor_math.h"
 #include "runtime/ops/tensor_moves.h"
+#include "support/utf8.h"
 
 #include <algorithm>
-#include <bit>
+#include <cctype>
 #include <charconv>
 #include <cstdio>
 #include <cstring>
@@ -33,7 +34,7 @@ std::string_view stripped(std::string_view text) {
 
 template <char from, char to>
 void changeCaseKernel(KernelContext& c) {
-    const auto isAscii = [](char byte) { return static_cast<unsigned char>(byte) < 0x80; };
+    const auto isAscii = [](char byte) { return isascii(byte) != 0; };
     mapStrings<std::string>(c, [&](std::string text) {
         if (!c.attr("encoding").string().empty() && !std::ranges::all_of(text, isAscii))
             fail(ErrorCode::Unimplemented, "changing the case of text beyond ASCII needs --backend tensorflow");
@@ -47,7 +48,7 @@ void changeCaseKernel(KernelContext& c) {
 Dims characterBounds(std::string_view text, bool utf8) {
     Dims bounds;
     for (size_t i = 0; i <= text.size(); ++i) {
-        if (!utf8 || i == 0 || i == text.size() || (text[i] & 0xc0) != 0x80)
+        if (!utf8 || i == 0 || i == text.size() || !support::continuesCharacter(text[i]))
             bounds.push_back(static_cast<int64_t>(i));
     }
     return bounds;
@@ -207,24 +208,12 @@ void splitKernel(KernelContext& c) {
     c.set(2, Tensor::ofIntegers(denseShape, DType::Int64));
 }
 
-int64_t codePointOf(std::string_view character) {
-    const auto lead = static_cast<unsigned char>(character[0]);
-    const int marks = std::countl_one(lead);
-    if (marks == 1 || marks > 4 || std::ssize(character) != std::max(marks, 1))
-        return 0xfffd;
-    int64_t point = lead & (0x7f >> marks);
-    for (const char byte : character.substr(1))
-        point = point << 6 | (byte & 0x3f);
-    return point;
-}
-
 void unicodeDecodeKernel(KernelContext& c) {
     Dims rowSplits{0};
     Dims points;
-    for (const std::string_view text : stringsOf(c.input(0))) {
-        const Dims bounds = characterBounds(text, true);
-        for (size_t i = 0; i + 1 < bounds.size(); ++i)
-            points.push_back(codePointOf(text.substr(bounds[i], bounds[i + 1] - bounds[i])));
+    for (std::string_view text : stringsOf(c.input(0))) {
+        while (!text.empty())
+            points.push_back(support::takeCharacter(text).code);
         rowSplits.push_back(std::ssize(points));
     }
     c.set(0, Tensor::ofIntegers(rowSplits, DType::Int64));
