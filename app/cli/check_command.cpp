@@ -1,12 +1,14 @@
 #include "session_input.h"
 
+#include "analysis/findings/kinds.h"
 #include "analysis/retrace_groups.h"
 #include "report/terminal_text.h"
 #include "report/text_report.h"
 #include "support/format.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
@@ -29,12 +31,12 @@ Finding overBudget(const analysis::Diagnosis& diagnosis, const analysis::Functio
     const session::Run& run = *diagnosis.run;
     const std::vector<analysis::RetraceGroup> groups = groupRetraces(diagnosis, function);
     const session::Site& site = run.site(run.trace((groups.empty() ? function.traces : groups[0].traces).back()).site);
-    Finding finding{.kind = FindingKind::Retracing, .file = site.file, .line = site.line};
+    Finding finding{.kind = &analysis::kinds::retracing, .file = site.file, .line = site.line};
     finding.message = fmt::format("`{}` was traced {}, more than --max-traces {}", run.function(function.id).name,
                                   support::countOf(std::ssize(function.traces), "time"), budget);
     finding.message += groups.empty() ? "." : ": " + groups.front().summary(run) + ".";
     for (const Finding& raised : diagnosis.findings) {
-        if (raised.kind == FindingKind::Retracing && raised.function == function.id && finding.fix.empty())
+        if (raised.kind == &analysis::kinds::retracing && raised.function == function.id && finding.fix.empty())
             finding.fix = raised.fix;
     }
     return finding;
@@ -52,7 +54,7 @@ public:
     }
 
     int run() override {
-        const std::set<FindingKind> kinds = wantedKinds();
+        const std::set<const FindingKind*> kinds = wantedKinds();
         const analysis::Diagnosis diagnosis = analysis::diagnose(*m_input.open(m_output, !m_quiet));
         const session::Run& run = *diagnosis.run;
 
@@ -64,7 +66,7 @@ public:
             text += finding.fix.empty() ? "" : report::wrapped("  Fix: ", finding.fix);
         };
         for (const Finding& finding : diagnosis.findings) {
-            if (finding.kind != FindingKind::Retracing || m_maxTraces < 0 || kinds.contains(finding.kind))
+            if (finding.kind != &analysis::kinds::retracing || m_maxTraces < 0 || kinds.contains(finding.kind))
                 add(finding,
                     kinds.empty() ? finding.severity != analysis::Severity::Note : kinds.contains(finding.kind));
         }
@@ -81,12 +83,15 @@ public:
     }
 
 private:
-    std::set<FindingKind> wantedKinds() const {
-        std::set<FindingKind> kinds;
+    std::set<const FindingKind*> wantedKinds() const {
+        std::set<const FindingKind*> kinds;
         for (const std::string& name : m_kindNames) {
-            const std::optional<FindingKind> kind = analysis::findingKindNamed(name);
-            if (!kind)
-                throw UsageError(fmt::format("--fail-on: '{}' is not one of {}.", name, analysis::findingKindNames()));
+            const auto* kind = std::ranges::find(analysis::kinds::all, name, &FindingKind::name);
+            if (kind == analysis::kinds::all.end()) {
+                std::vector<std::string_view> names;
+                std::ranges::transform(analysis::kinds::all, std::back_inserter(names), &FindingKind::name);
+                throw UsageError(fmt::format("--fail-on: '{}' is not one of {}.", name, fmt::join(names, ", ")));
+            }
             kinds.insert(*kind);
         }
         return kinds;

@@ -6,6 +6,7 @@
 #include "report/terminal_text.h"
 
 #include "report/timing_text.h"
+#include "session/facts.h"
 #include "support/json_fields.h"
 
 #include <fmt/core.h>
@@ -87,7 +88,7 @@ private:
         if (outcomes.graph.ending == session::Ending::Stopped || outcomes.graph.ending == session::Ending::Failed)
             return outcomes;
         if (!m_function.empty() && outcomes.graph.exitStatus == 0 &&
-            session::Session(path).observations(1, "tried").empty())
+            session::factsOf<facts::Tried>(session::Session(path), 1).empty())
             throw UsageError(
                 fmt::format("neither {} nor a module of yours that it imports has a `def {}`. Name a function, "
                             "or a method as Class.name.",

@@ -1,18 +1,16 @@
 #include "command.h"
 
-#include "recorder/descriptor.h"
 #include "recorder/interpreters.h"
 #include "recorder/run_options.h"
+#include "support/child_program.h"
+#include "support/engine_python.h"
 #include "support/files.h"
 #include "support/json_fields.h"
 #include "support/version.h"
 
-#include <array>
 #include <csignal>
 #include <cstring>
 #include <fmt/core.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 
 namespace tfscope::cli {
 namespace {
@@ -23,38 +21,15 @@ constexpr unsigned checkSeconds = 120;
 
 /// What check_backend.py says of the backend in that interpreter. A `reason` means that it does not work.
 Json askInterpreter(const std::string& python, const std::string& backend) {
-    const std::string script = support::installedPath("lib/tfscope/worker/tfscope_worker/entry/check_backend.py");
-    recorder::Pipe answer;
-    const pid_t child = fork();
-    if (child < 0)
-        throw std::runtime_error(fmt::format("cannot start {}: {}.", python, std::strerror(errno)));
-    if (child == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-        dup2(nothing, STDIN_FILENO);
-        dup2(answer.writer.get(), STDOUT_FILENO);
-        dup2(nothing, STDERR_FILENO);
-        alarm(checkSeconds);
-        execl(python.c_str(), python.c_str(), script.c_str(), backend.c_str(), nullptr);
-        _exit(127);
-    }
-    answer.writer.reset();
-    std::string text;
-    std::array<char, 4096> buffer{};
-    for (ssize_t size = 0;
-         text.size() < 1 << 20 && (size = read(answer.reader.get(), buffer.data(), buffer.size())) > 0;)
-        text.append(buffer.data(), size);
-    answer.reader.reset();
-    int status = 0;
-    waitpid(child, &status, 0);
-
+    const auto [text, signal] =
+        support::runProgram({python, support::workerEntry("check_backend.py"), backend}, "", checkSeconds);
     // The answer is the last line: a sitecustomize may have printed before it.
     if (Json result = Json::parse(text.substr(text.rfind('\n') + 1), nullptr, false); result.contains("python_version"))
         return result;
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
+    if (signal == SIGALRM)
         return {{"reason", fmt::format("it had not loaded after {} s", checkSeconds)}};
-    if (WIFSIGNALED(status))
-        return {{"reason", fmt::format("Python crashed while loading it ({})", strsignal(WTERMSIG(status)))}};
+    if (signal)
+        return {{"reason", fmt::format("Python crashed while loading it ({})", strsignal(signal))}};
     return {{"reason", "that is not a working Python 3.9 or later"}};
 }
 
@@ -69,9 +44,9 @@ Json checkBackend(const std::string& name, const std::string& python) {
 /// As in a run, the engine falls back on the interpreter that it was built for.
 Json checkEmbedded(const std::string& python) {
     Json backend = checkBackend("embedded", python);
-    if (!backend["available"] && python != recorder::enginePython()) {
+    if (!backend["available"] && python != support::enginePython()) {
         const std::string why = backend["reason"];
-        backend = checkBackend("embedded", recorder::enginePython());
+        backend = checkBackend("embedded", support::enginePython());
         backend["note"] = fmt::format("It does not use {}: {}.", python, why);
     }
     backend["version"] = support::releaseVersion();

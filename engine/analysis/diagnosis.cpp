@@ -2,8 +2,7 @@
 
 #include "analysis/causes.h"
 #include "analysis/findings/findings.h"
-#include "analysis/observations.h"
-#include "session/session.h"
+#include "session/facts.h"
 
 #include <algorithm>
 #include <set>
@@ -82,26 +81,24 @@ void markDeadArguments(const session::KeyNode& node, const std::string& path, co
 
 void markDeaths(const session::Session& session, Diagnosis& diagnosis) {
     const session::Run& run = *diagnosis.run;
-    const auto deathsOf = [&](std::string_view kind, const char* field) {
-        std::map<Id, int64_t> times;
-        for (const Fact& fact : factsOf(session, run, kind))
-            times.emplace(fact.number(field), fact.timeNs);
-        return times;
-    };
-    const std::map<Id, int64_t> arguments = deathsOf("object_died", "eq");
-    const std::map<Id, int64_t> objects = deathsOf("function_died", "object");
+    std::map<Id, std::map<Id, int64_t>> arguments; // Each process numbers its own values.
+    for (const auto& death : session::factsOf<facts::ObjectDied>(session, run.id))
+        arguments[death.process].emplace(death.eq, death.timeNs);
+    std::map<Id, int64_t> objects;
+    for (const auto& death : session::factsOf<facts::FunctionDied>(session, run.id))
+        objects.emplace(death.object, death.timeNs);
     for (auto& [id, row] : diagnosis.traces) {
         const session::Trace& trace = run.trace(id);
         if (const auto death = objects.find(trace.object); death != objects.end())
             row.releasedNs = death->second;
         for (const session::KeyParameter& parameter : run.key(trace.key).parameters)
-            markDeadArguments(parameter.type, parameter.name, arguments, row);
+            markDeadArguments(parameter.type, parameter.name, arguments[trace.process], row);
     }
 }
 
 int64_t timeAfterImport(const session::Session& session, const session::Run& run) {
     // An interpreter with TensorFlow in it takes a second or two to exit.
-    const std::vector<Fact> ends = factsOf(session, run, "script_ended");
+    const auto ends = session::factsOf<facts::ScriptEnded>(session, run.id);
     int64_t work = ends.empty() ? run.durationNs : ends.front().timeNs;
     for (const session::PhaseTotal& phase : run.phaseTotals)
         work -= phase.kind == protocol::PhaseKind::Import ? phase.totalNs : 0;

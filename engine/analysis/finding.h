@@ -8,16 +8,18 @@ namespace tfscope::analysis {
 
 using session::Id;
 
-enum class FindingKind {
-    Error,
-    StaleCapture,
-    TraceTimeEffect,
-    Retracing,
-    UnrolledLoop,
-    LargeConstant,
-    CallOverhead,
-    InputBound,
-    EagerHotLoop,
+struct Finding;
+struct RuleInput;
+
+/// All that there is to a kind of finding. Each is defined in its own file, and listed in findings/kinds.h.
+struct FindingKind {
+    std::string_view name;  ///< In the JSON report: "stale_capture".
+    std::string_view title; ///< For people: "Stale capture".
+    /// Appends what it finds. It sees the findings of the kinds that are listed before it.
+    void (*rule)(const RuleInput& input, std::vector<Finding>& findings);
+    /// A finding's own sentences quote the script, so a report without source has these.
+    std::string_view redactedMessage;
+    std::string_view redactedFix;
 };
 
 /// The gravest first.
@@ -31,7 +33,7 @@ struct RelatedPlace {
 };
 
 struct Finding {
-    FindingKind kind = FindingKind::Error;
+    const FindingKind* kind = nullptr;
     Severity severity = Severity::Slow;
     Id function = 0;          ///< 0 when it concerns no tf.function.
     std::string functionName; ///< Filled in from `function` when left empty.
@@ -45,15 +47,9 @@ struct Finding {
     std::vector<RelatedPlace> related;
 };
 
-/// The names of the JSON report: "stale_capture", "wrong_result".
-std::string_view nameOf(FindingKind kind);
+/// In the JSON report: "wrong_result".
 std::string_view nameOf(Severity severity);
-std::optional<FindingKind> findingKindNamed(std::string_view name);
-/// Every kind's name, joined by ", ".
-std::string findingKindNames();
-
-/// For people: "Stale capture", "wrong result".
-std::string_view titleOf(FindingKind kind);
+/// For people: "wrong result".
 std::string_view titleOf(Severity severity);
 
 } // namespace tfscope::analysis

@@ -1,5 +1,6 @@
 #include "analysis/session_diff.h"
 
+#include "analysis/findings/kinds.h"
 #include "session/session.h"
 #include "support/format.h"
 
@@ -64,7 +65,7 @@ void matchFindings(SessionDiff& diff) {
     diff.resolved = diff.before.findings;
     for (const Finding& finding : diff.after.findings) {
         const auto old = std::ranges::find_if(diff.resolved, [&](const Finding& other) {
-            const bool sameSubject = other.subject == finding.subject || finding.kind == FindingKind::Retracing;
+            const bool sameSubject = other.subject == finding.subject || finding.kind == &kinds::retracing;
             return other.kind == finding.kind && other.functionName == finding.functionName && sameSubject;
         });
         (old == diff.resolved.end() ? diff.introduced : diff.remaining).push_back(finding);

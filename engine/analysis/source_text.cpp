@@ -1,20 +1,30 @@
 #include "analysis/source_text.h"
 
+#include <algorithm>
 #include <cctype>
 
 namespace tfscope::analysis {
+namespace {
+
+bool isNameCharacter(char character) {
+    const auto byte = static_cast<unsigned char>(character);
+    return std::isalnum(byte) || byte == '_' || byte >= 0x80;
+}
+
+} // namespace
+
+size_t offsetOfLine(std::string_view text, int line) {
+    size_t offset = 0;
+    for (; line > 1 && offset < text.size(); --line)
+        offset = std::min(text.find('\n', offset), text.size() - 1) + 1;
+    return offset;
+}
 
 std::string_view sourceLine(const session::Run& run, const std::string& file, int line) {
     const session::Source* source = run.source(file);
     if (!source || line < 1)
         return {};
-    std::string_view rest = source->text;
-    for (; line > 1; --line) {
-        const size_t end = rest.find('\n');
-        if (end == std::string_view::npos)
-            return {};
-        rest.remove_prefix(end + 1);
-    }
+    const std::string_view rest = std::string_view(source->text).substr(offsetOfLine(source->text, line));
     return rest.substr(0, rest.find('\n'));
 }
 
@@ -23,11 +33,6 @@ std::string_view trimmed(std::string_view text) {
     const size_t first = text.find_first_not_of(blanks);
     return first == std::string_view::npos ? text.substr(0, 0)
                                            : text.substr(first, text.find_last_not_of(blanks) - first + 1);
-}
-
-bool isNameCharacter(char character) {
-    const auto byte = static_cast<unsigned char>(character);
-    return std::isalnum(byte) || byte == '_' || byte >= 0x80;
 }
 
 bool containsWord(std::string_view text, std::string_view word) {

@@ -3,11 +3,13 @@
 #include "formats/format_error.h"
 #include "recorder/profile_importer.h"
 #include "session/error_json.h"
+#include "session/facts.h"
 #include "support/json_fields.h"
 
 #include <algorithm>
 #include <cstring>
 #include <fmt/core.h>
+#include <utility>
 
 namespace tfscope::recorder {
 namespace {
@@ -101,11 +103,7 @@ void EventDecoder::decodeEvent(const support::Json& event, std::string_view blob
     if (decodeTracing(name, event, blob) || decodeDefinition(name, event) || decodeStatus(name, event))
         return;
     if (name == "observation") {
-        const Json& data = member(event, "data");
-        m_writer.add(Observation{0, textMember(event, "kind"), integerMember(event, "trace"),
-                                 integerMember(event, "call"), integerMember(event, "site"),
-                                 sinceStart(integerMember(event, "time_ns")),
-                                 data.is_object() ? dumpJson(data) : "{}"});
+        decodeObservation(event);
     } else if (name == "eager_totals") {
         for (const Json& row : arrayMember(event, "rows")) {
             const auto at = [&](size_t index) { return toInteger(element(row, index)); };
@@ -116,6 +114,23 @@ void EventDecoder::decodeEvent(const support::Json& event, std::string_view blob
     } else {
         m_writer.count("dropped_malformed_events", 1);
     }
+}
+
+void EventDecoder::decodeObservation(const support::Json& event) {
+    using namespace support;
+    const std::string kind = textMember(event, "kind");
+    try {
+        session::checkFact(kind, member(event, "data"));
+    } catch (const RecordError& error) {
+        m_writer.count("dropped_malformed_events", 1);
+        if (!std::exchange(m_refusedAFact, true))
+            m_writer.addNotice(
+                fmt::format("After a fault in tfscope, an observation `{}` was dropped: {}.", kind, error.what()));
+        return;
+    }
+    m_writer.add(session::Observation{0, kind, integerMember(event, "trace"), integerMember(event, "call"),
+                                      integerMember(event, "site"), sinceStart(integerMember(event, "time_ns")),
+                                      dumpJson(member(event, "data"))});
 }
 
 bool EventDecoder::decodeDefinition(const std::string& name, const support::Json& event) {
@@ -147,6 +162,8 @@ bool EventDecoder::decodeDefinition(const std::string& name, const support::Json
             source.cells.push_back(static_cast<int>(toInteger(first)));
         m_writer.add(source);
         m_state.userFiles.push_back(source.file);
+    } else if (name == "outline") {
+        m_writer.addOutline(text("file"), text("outline"));
     } else {
         return false;
     }
@@ -199,6 +216,9 @@ bool EventDecoder::decodeStatus(const std::string& name, const support::Json& ev
                 *value = textMember(event, field);
         for (const auto& [field, value] : toTextMap(member(event, "environment")))
             info.environment[field] = value;
+    } else if (name == "process") {
+        m_writer.process().pid = integerMember(event, "pid");
+        m_writer.process().host = textMember(event, "host");
     } else if (name == "started") {
         m_state.started = true;
     } else if (name == "notice") {

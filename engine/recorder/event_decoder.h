@@ -31,6 +31,7 @@ public:
 private:
     void decodeFrame(protocol::FrameType type, std::string_view payload);
     void decodeEvent(const nlohmann::json& event, std::string_view blob);
+    void decodeObservation(const nlohmann::json& event);
     bool decodeDefinition(const std::string& name, const nlohmann::json& event);
     bool decodeTracing(const std::string& name, const nlohmann::json& event, std::string_view blob);
     bool decodeStatus(const std::string& name, const nlohmann::json& event);
@@ -39,6 +40,7 @@ private:
     session::SessionWriter& m_writer;
     int64_t m_originNs;
     WorkerState m_state;
+    bool m_refusedAFact = false;
     std::map<session::Id, session::Trace> m_openTraces;
     std::unique_ptr<class ProfileImporter> m_profiles;
 };

@@ -1,5 +1,6 @@
 #include "recorder/run_options.h"
 
+#include "support/engine_python.h"
 #include "support/json_fields.h"
 
 #include <filesystem>
@@ -66,16 +67,10 @@ RunOptions optionsFromJson(const std::string& text) {
             .features = toTextMap(member(json, "features"))};
 }
 
-std::string enginePython() {
-    // A wheel's launcher names its own interpreter, since the one that built the wheel may be long gone.
-    const char* named = std::getenv("TFSCOPE_ENGINE_PYTHON");
-    return named ? named : TFSCOPE_ENGINE_PYTHON;
-}
-
 std::string findInterpreter(const std::string& python) {
     if (python.empty()) {
         const std::string found = findOnPath("python3");
-        return found.empty() ? enginePython() : found;
+        return found.empty() ? support::enginePython() : found;
     }
     if (python.find('/') == std::string::npos)
         if (std::string found = findOnPath(python); !found.empty())

@@ -34,8 +34,6 @@ struct RunOptions {
 std::string toJson(const RunOptions& options);
 RunOptions optionsFromJson(const std::string& json);
 
-/// The interpreter that the embedded engine was built for.
-std::string enginePython();
 /// The interpreter that `RunOptions::python` means: an executable, a name on the PATH or an environment's folder.
 /// Throws std::runtime_error if there is none.
 std::string findInterpreter(const std::string& python);

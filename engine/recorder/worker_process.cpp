@@ -1,5 +1,6 @@
 #include "recorder/worker_process.h"
 
+#include "support/engine_python.h"
 #include "support/files.h"
 #include "support/json_fields.h"
 #include "support/version.h"
@@ -37,7 +38,7 @@ void killWithDescendants(pid_t process) {
 WorkerProcess::WorkerProcess(const RunOptions& options, int standardOutput, int standardError)
     : m_faults(memfd_create("tfscope-faults", MFD_CLOEXEC)) {
     const std::string python = findInterpreter(options.python);
-    const std::string entry = support::installedPath("lib/tfscope/worker/tfscope_worker/entry/start_worker.py");
+    const std::string entry = support::workerEntry("start_worker.py");
     if (access(entry.c_str(), R_OK) != 0)
         throw std::runtime_error(fmt::format("{} is missing. Build or install tfscope again.", entry));
     Pipe commands;
@@ -95,7 +96,7 @@ std::string WorkerProcess::settings(const RunOptions& options, int commandReader
     json.update({{"live_output", options.control},
                  {"version", support::releaseVersion()},
                  {"library", support::installedPath("lib/tfscope")},
-                 {"engine_python", enginePython()},
+                 {"engine_python", support::enginePython()},
                  {"channel_fd", m_channel.descriptor()},
                  {"command_fd", commandReader},
                  {"fault_fd", m_faults.get()},

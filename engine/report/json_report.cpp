@@ -71,6 +71,7 @@ ReportJson traceJson(const analysis::Diagnosis& diagnosis, session::Id id) {
         {"retained_bytes", trace.retainedBytes},
         {"can_match", !trace.error && !row.unmatchableNs && !row.releasedNs},
         {"error", errorJson(run, trace.error)},
+        {"process", trace.process},
     };
 }
 
@@ -99,12 +100,25 @@ ReportJson functionsJson(const analysis::Diagnosis& diagnosis,
     return list;
 }
 
+ReportJson processesJson(const session::Run& run) {
+    ReportJson list = ReportJson::array();
+    for (const auto& [id, process] : run.processes) {
+        list.push_back({{"id", id},
+                        {"parent", process.parent ? ReportJson(process.parent) : ReportJson()},
+                        {"pid", process.pid ? ReportJson(process.pid) : ReportJson()},
+                        {"host", process.host},
+                        {"name", run.shortPath(process.name)},
+                        {"status", process.status ? ReportJson(*process.status) : ReportJson()}});
+    }
+    return list;
+}
+
 ReportJson findingJson(const session::Run& run, const analysis::Finding& finding) {
     ReportJson related = ReportJson::array();
     for (const analysis::RelatedPlace& place : finding.related)
         related.push_back({{"file", run.shortPath(place.file)}, {"line", place.line}, {"text", place.text}});
     return {
-        {"kind", nameOf(finding.kind)},
+        {"kind", finding.kind->name},
         {"severity", nameOf(finding.severity)},
         {"function", finding.functionName.empty() ? ReportJson() : ReportJson(finding.functionName)},
         {"file", run.shortPath(finding.file)},
@@ -139,6 +153,7 @@ ReportJson jsonReport(const analysis::Diagnosis& diagnosis) {
         {"trace_us", inMicroseconds(diagnosis.traceNs)},
         {"notices", run.notices},
         {"counters", run.counters},
+        {"processes", processesJson(run)},
         {"functions", functionsJson(diagnosis, diagnosis.functions)},
         {"internal_functions", functionsJson(diagnosis, diagnosis.internalFunctions)},
         {"findings", findingsJson(run, diagnosis.findings)},

@@ -7,8 +7,6 @@
 namespace tfscope::report {
 namespace {
 
-using analysis::FindingKind;
-
 /// Equal values keep an equal text, so that a reader still sees which argument changed.
 void hideValues(session::KeyNode& node) {
     using Kind = session::KeyNode::Kind;
@@ -27,8 +25,10 @@ void hideText(std::optional<session::ScriptError>& error) {
 
 std::shared_ptr<const session::Run> runWithoutSource(const session::Run& original) {
     auto run = std::make_shared<session::Run>(original);
-    for (session::Source& source : run->sources)
+    for (session::Source& source : run->sources) {
         source.text.clear();
+        source.outline.clear();
+    }
     run->arguments.clear();
     run->options.clear();
     hideText(run->error);
@@ -45,33 +45,6 @@ std::shared_ptr<const session::Run> runWithoutSource(const session::Run& origina
     return run;
 }
 
-/// A finding's own sentences quote the script, so it gets those of its kind.
-std::pair<std::string_view, std::string_view> wordsOfKind(FindingKind kind) {
-    switch (kind) {
-    case FindingKind::Error:
-        return {"The script broke a rule of tracing, and ended.", "The report with source has the rule and its cure."};
-    case FindingKind::StaleCapture:
-        return {"A Python value that was read while tracing has changed, and the graph still uses the old one.",
-                "Pass the value as an argument, or keep it in a `tf.Variable`."};
-    case FindingKind::TraceTimeEffect:
-        return {"A Python effect ran while tracing only, and not in the calls that reused the trace.",
-                "Use a TensorFlow op for the effect, or move it out of the function."};
-    case FindingKind::Retracing:
-        return {"The function was traced again and again.",
-                "Pass changing values as tensors, give it an `input_signature`, and create it only once."};
-    case FindingKind::UnrolledLoop:
-        return {"A Python loop put many copies of its body in the graph.", "Loop over `tf.range` or a tensor."};
-    case FindingKind::LargeConstant:
-        return {"A big array was baked into the graph.", "Pass it as an argument, or keep it in a `tf.Variable`."};
-    case FindingKind::CallOverhead:
-        return {"Many calls on tiny tensors spent their time in dispatch.", "Do more work in each call."};
-    case FindingKind::InputBound:
-        return {"Much of the run went to waiting for input.", "Cache, parallelise and prefetch the input pipeline."};
-    case FindingKind::EagerHotLoop: break;
-    }
-    return {"Much of the run went to small eager ops that no tf.function covers.", "Cover them with a `tf.function`."};
-}
-
 void leaveOutSource(ReportData& data) {
     analysis::Diagnosis& diagnosis = data.diagnosis;
     diagnosis.run = runWithoutSource(*diagnosis.run);
@@ -84,7 +57,8 @@ void leaveOutSource(ReportData& data) {
             explainTraces(function, diagnosis);
     for (auto* findings : {&diagnosis.findings, &diagnosis.ignored}) {
         for (analysis::Finding& finding : *findings) {
-            std::tie(finding.message, finding.fix) = wordsOfKind(finding.kind);
+            finding.message = finding.kind->redactedMessage;
+            finding.fix = finding.kind->redactedFix;
             finding.subject.clear();
             finding.related.clear();
         }

@@ -28,7 +28,7 @@ std::string totalsLine(const Diagnosis& diagnosis) {
 
 std::string findingBlock(const session::Run& run, const Finding& finding) {
     std::string text = fmt::format("{}: {}: {}", printable(run.place(finding.file, finding.line)),
-                                   titleOf(finding.severity), nameOf(finding.kind));
+                                   titleOf(finding.severity), finding.kind->name);
     text += finding.costNs ? fmt::format(", cost {}\n", formatDuration(*finding.costNs)) : "\n";
     const std::string_view code = analysis::trimmed(analysis::sourceLine(run, finding.file, finding.line));
     if (!code.empty())
@@ -87,7 +87,7 @@ std::string functionBlock(const Diagnosis& diagnosis, const FunctionDiagnosis& e
 
 std::string findingLine(const std::string& place, const Finding& finding) {
     return printable(
-        fmt::format("{}: {}: {} [{}]", place, titleOf(finding.severity), finding.message, nameOf(finding.kind)));
+        fmt::format("{}: {}: {} [{}]", place, titleOf(finding.severity), finding.message, finding.kind->name));
 }
 
 std::string textReport(const Diagnosis& diagnosis, bool allTraces) {

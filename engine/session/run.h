@@ -74,11 +74,22 @@ struct RunInfo {
     bool complete() const { return ending == Ending::Exited; }
 };
 
+/// The script's own process is the first. Every row that tells its `process` belongs to one of these.
+struct Process {
+    Id id = 0;
+    Id parent = 0;
+    int64_t pid = 0; ///< 0 in a session of format 1, which has no host either.
+    std::string host;
+    std::string name;
+    std::optional<int> status;
+};
+
 struct Source {
     std::string file;
     std::string text; ///< UTF-8 with \n line ends, whatever the file has.
     bool main = false;
     std::vector<int> cells; ///< The first line of each cell of a notebook.
+    std::string outline;    ///< As JSON, for analysis/outline.h. Empty unless the worker lived to send it.
 };
 
 struct Site {
@@ -93,6 +104,7 @@ struct Track {
     Id id = 0;
     std::string name;
     std::string kind;
+    Id process = 1;
 };
 
 struct Function {
@@ -113,6 +125,7 @@ struct FunctionObject {
     bool reduceRetracing = false;
     bool jitCompile = false;
     std::string inputSignature;
+    Id process = 1;
 };
 
 struct Trace {
@@ -134,6 +147,7 @@ struct Trace {
     int64_t nodes = 0;
     int64_t retainedBytes = 0;
     int64_t createdVariables = 0;
+    Id process = 1;
 };
 
 struct OpName {
@@ -144,6 +158,7 @@ struct OpName {
     std::string node;
     std::vector<std::string> nodes;
     Id site = 0;
+    Id process = 1;
 };
 
 /// All calls that agree in the first five fields, the aggregated and skipped ones included.
@@ -176,6 +191,7 @@ struct PhaseTotal {
     bool inCall = false;
     int64_t count = 0;
     int64_t totalNs = 0;
+    Id process = 1;
 };
 
 struct EagerTotal {
@@ -185,10 +201,12 @@ struct EagerTotal {
     int64_t firstNs = 0;
     int64_t lastNs = 0;
     int64_t elements = 0;
+    Id process = 1;
 };
 
 /// A snapshot of everything but the bulky parts of a run. An id may name a row that is absent, in a damaged session.
 struct Run : RunInfo {
+    std::map<Id, Process> processes;
     std::vector<Source> sources;
     std::map<Id, Site> sites;
     std::map<Id, Track> tracks;

@@ -12,11 +12,19 @@ void keepById(std::map<Id, Row>& rows, const Row& row) {
         rows.emplace_hint(rows.end(), row.id, row);
 }
 
+void readProcesses(Database& database, Run& run) {
+    Process process;
+    for (Rows rows = database.query(
+             "SELECT id, iif(parent < id, parent, 0), pid, host, name, status FROM process WHERE run = ?", run.id);
+         rows.next(process.id, process.parent, process.pid, process.host, process.name, process.status);)
+        keepById(run.processes, process);
+}
+
 void readPlaces(Database& database, Run& run) {
     Source source;
     std::string cells;
-    for (Rows rows = database.query("SELECT file, text, main, cells FROM source WHERE run = ?", run.id);
-         rows.next(source.file, source.text, source.main, cells);) {
+    for (Rows rows = database.query("SELECT file, text, main, cells, outline FROM source WHERE run = ?", run.id);
+         rows.next(source.file, source.text, source.main, cells, source.outline);) {
         source.cells.clear();
         for (const support::Json& line : support::parseJson(cells))
             source.cells.push_back(static_cast<int>(support::toInteger(line)));
@@ -29,8 +37,8 @@ void readPlaces(Database& database, Run& run) {
          rows.next(site.id, site.file, site.line, site.function, site.caller);)
         keepById(run.sites, site);
     Track track;
-    for (Rows rows = database.query("SELECT id, name, kind FROM track WHERE run = ?", run.id);
-         rows.next(track.id, track.name, track.kind);)
+    for (Rows rows = database.query("SELECT id, name, kind, process FROM track WHERE run = ?", run.id);
+         rows.next(track.id, track.name, track.kind, track.process);)
         keepById(run.tracks, track);
 }
 
@@ -42,10 +50,10 @@ void readFunctions(Database& database, Run& run) {
         keepById(run.functions, function);
     FunctionObject object;
     for (Rows rows = database.query("SELECT id, function, site, origin, role, reduce_retracing, jit_compile, "
-                                    "input_signature FROM object WHERE run = ?",
+                                    "input_signature, process FROM object WHERE run = ?",
                                     run.id);
          rows.next(object.id, object.function, object.site, object.origin, object.role, object.reduceRetracing,
-                   object.jitCompile, object.inputSignature);)
+                   object.jitCompile, object.inputSignature, object.process);)
         keepById(run.objects, object);
 }
 
@@ -59,18 +67,18 @@ void readTraces(Database& database, Run& run) {
     for (Rows rows = database.query(
              "SELECT id, object, key, traced_key, reason, site, call, iif(parent < id, parent, 0), track, "
              "start_ns, finished, end_ns, error, signature, nodes, retained_bytes, "
-             "created_variables FROM trace WHERE run = ?",
+             "created_variables, process FROM trace WHERE run = ?",
              run.id);
          rows.next(trace.id, trace.object, trace.key, trace.tracedKey, trace.reason, trace.site, trace.call,
                    trace.parent, trace.track, trace.startNs, trace.finished, trace.endNs, text, trace.signature,
-                   trace.nodes, trace.retainedBytes, trace.createdVariables);) {
+                   trace.nodes, trace.retainedBytes, trace.createdVariables, trace.process);) {
         trace.error = text.empty() ? std::nullopt : toScriptError(support::parseJson(text));
         keepById(run.traces, trace);
     }
     OpName name;
-    for (Rows rows =
-             database.query("SELECT id, type, kind, trace, node, nodes, site FROM op_name WHERE run = ?", run.id);
-         rows.next(name.id, name.type, name.kind, name.trace, name.node, text, name.site);) {
+    for (Rows rows = database.query(
+             "SELECT id, type, kind, trace, node, nodes, site, process FROM op_name WHERE run = ?", run.id);
+         rows.next(name.id, name.type, name.kind, name.trace, name.node, text, name.site, name.process);) {
         name.nodes = support::toTexts(support::parseJson(text));
         keepById(run.opNames, name);
     }
@@ -91,14 +99,16 @@ void readTotals(Database& database, Run& run) {
          rows.next(name, ops.count, ops.totalNs, ops.bytes);)
         run.opTotals[name] = ops;
     PhaseTotal phases;
-    for (Rows rows = database.query("SELECT kind, site, trace, in_call, count, total_ns FROM phase_total WHERE run = ?",
-                                    run.id);
-         rows.next(phases.kind, phases.site, phases.trace, phases.inCall, phases.count, phases.totalNs);)
+    for (Rows rows = database.query(
+             "SELECT kind, site, trace, in_call, count, total_ns, process FROM phase_total WHERE run = ?", run.id);
+         rows.next(phases.kind, phases.site, phases.trace, phases.inCall, phases.count, phases.totalNs,
+                   phases.process);)
         run.phaseTotals.push_back(phases);
     EagerTotal eager;
     for (Rows rows = database.query(
-             "SELECT site, count, busy_ns, first_ns, last_ns, elements FROM eager_total WHERE run = ?", run.id);
-         rows.next(eager.site, eager.count, eager.busyNs, eager.firstNs, eager.lastNs, eager.elements);)
+             "SELECT site, count, busy_ns, first_ns, last_ns, elements, process FROM eager_total WHERE run = ?",
+             run.id);
+         rows.next(eager.site, eager.count, eager.busyNs, eager.firstNs, eager.lastNs, eager.elements, eager.process);)
         run.eagerTotals.push_back(eager);
 }
 
@@ -142,6 +152,7 @@ Run readRun(Database& database, const RunInfo& info, const Run* earlier) {
     static_cast<RunInfo&>(run) = info;
     if (earlier)
         run.keys = earlier->keys;
+    readProcesses(database, run);
     readPlaces(database, run);
     readFunctions(database, run);
     readTraces(database, run);

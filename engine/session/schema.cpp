@@ -52,7 +52,33 @@ CREATE TABLE eager_total(run INT, site INT, count INT, busy_ns INT, first_ns INT
     PRIMARY KEY(run, site)) WITHOUT ROWID;
 )sql";
 
-constexpr std::array migrationScripts{firstFormat};
+constexpr const char* secondFormat = R"sql(
+CREATE TABLE process(run INT, id INT, parent INT, pid INT, host TEXT, name TEXT, status INT,
+    PRIMARY KEY(run, id)) WITHOUT ROWID;
+INSERT INTO process SELECT id, 1, 0, 0, '', script, status FROM run;
+ALTER TABLE track ADD COLUMN process INT DEFAULT 1;
+ALTER TABLE object ADD COLUMN process INT DEFAULT 1;
+ALTER TABLE trace ADD COLUMN process INT DEFAULT 1;
+ALTER TABLE op_name ADD COLUMN process INT DEFAULT 1;
+ALTER TABLE observation ADD COLUMN process INT DEFAULT 1;
+DROP INDEX observation_by_trace;
+
+ALTER TABLE phase_total RENAME TO old_phase_total;
+CREATE TABLE phase_total(run INT, kind INT, site INT, trace INT, in_call INT, count INT, total_ns INT, process INT,
+    PRIMARY KEY(run, process, kind, site, trace, in_call)) WITHOUT ROWID;
+INSERT INTO phase_total SELECT *, 1 FROM old_phase_total;
+DROP TABLE old_phase_total;
+
+ALTER TABLE eager_total RENAME TO old_eager_total;
+CREATE TABLE eager_total(run INT, site INT, count INT, busy_ns INT, first_ns INT, last_ns INT, elements INT,
+    process INT, PRIMARY KEY(run, process, site)) WITHOUT ROWID;
+INSERT INTO eager_total SELECT *, 1 FROM old_eager_total;
+DROP TABLE old_eager_total;
+
+ALTER TABLE source ADD COLUMN outline TEXT;
+)sql";
+
+constexpr std::array migrationScripts{firstFormat, secondFormat};
 
 } // namespace
 

@@ -160,16 +160,14 @@ GraphDetails Session::graphDetails(Id run, Id trace, GraphVariant variant) const
     return details;
 }
 
-std::vector<Observation> Session::observations(Id run, std::string_view kind, Id trace, Id after) const {
-    const char* sql = trace == 0 ? "SELECT id, trace, call, site, time_ns, data FROM observation "
-                                   "WHERE run = ?1 AND kind = ?2 AND id > ?4 ORDER BY id"
-                                 : "SELECT id, trace, call, site, time_ns, data FROM observation "
-                                   "WHERE run = ?1 AND kind = ?2 AND trace = ?3 AND id > ?4 ORDER BY id";
+std::vector<Observation> Session::observations(Id run, std::string_view kind, Id after) const {
     const std::lock_guard lock(m_impl->mutex);
     std::vector<Observation> found;
     Observation row{.kind = std::string(kind)};
-    for (Rows rows = m_impl->database->query(sql, run, kind, trace, after);
-         rows.next(row.id, row.trace, row.call, row.site, row.timeNs, row.data);)
+    for (Rows rows = m_impl->database->query("SELECT id, trace, call, site, time_ns, data, process FROM observation "
+                                             "WHERE run = ? AND kind = ? AND id > ? ORDER BY id",
+                                             run, kind, after);
+         rows.next(row.id, row.trace, row.call, row.site, row.timeNs, row.data, row.process);)
         found.push_back(row);
     return found;
 }

@@ -32,6 +32,7 @@ struct GraphDetails {
     std::map<std::string, std::vector<std::string>> origins;
 };
 
+/// A fact as it is stored. session/facts.h gives it its type.
 struct Observation {
     Id id = 0; ///< Grows in the order of arrival.
     std::string kind;
@@ -40,6 +41,7 @@ struct Observation {
     Id site = 0;
     int64_t timeNs = 0;
     std::string data; ///< A JSON object.
+    Id process = 1;
 };
 
 struct ConsoleChunk {
@@ -77,8 +79,8 @@ public:
     std::string graphDef(Id run, Id trace, GraphVariant variant = GraphVariant::Traced) const;
     GraphDetails graphDetails(Id run, Id trace, GraphVariant variant = GraphVariant::Traced) const;
 
-    /// Of one kind, in order; of every trace when `trace` is 0.
-    std::vector<Observation> observations(Id run, std::string_view kind, Id trace = 0, Id after = 0) const;
+    /// Of one kind, in order. Read them through `factsOf`.
+    std::vector<Observation> observations(Id run, std::string_view kind, Id after = 0) const;
     /// The chunks after `after`, up to about `maxBytes`.
     std::vector<ConsoleChunk> console(Id run, Id after = 0, size_t maxBytes = size_t{1} << 20) const;
 

@@ -59,9 +59,9 @@ void SpanStore::add(Database& database, const Op& op) {
                      op.bytes);
 }
 
-void SpanStore::add(Database& database, const Phase& phase) {
+void SpanStore::add(Database& database, const Phase& phase, Id process) {
     const int64_t duration = phase.endNs - phase.startNs;
-    PhaseTotal& total = m_phases[{static_cast<int64_t>(phase.kind), phase.site, phase.trace, phase.call != 0}];
+    PhaseTotal& total = m_phases[{static_cast<int64_t>(phase.kind), phase.site, phase.trace, phase.call != 0, process}];
     ++total.count;
     total.totalNs += duration;
     if (m_phaseRows >= m_limits.phaseRows) {
@@ -144,9 +144,9 @@ void SpanStore::flush(Database& database, std::map<std::string, int64_t>& counte
             "total_ns = total_ns + excluded.total_ns, bytes = bytes + excluded.bytes",
             m_run, name, total.count, total.totalNs, total.bytes);
     for (const auto& [group, total] : std::exchange(m_phases, {}))
-        database.execute("INSERT INTO phase_total VALUES(?,?,?,?,?,?,?) ON CONFLICT DO UPDATE SET "
+        database.execute("INSERT INTO phase_total VALUES(?,?,?,?,?,?,?,?) ON CONFLICT DO UPDATE SET "
                          "count = count + excluded.count, total_ns = total_ns + excluded.total_ns",
-                         m_run, group[0], group[1], group[2], group[3], total.count, total.totalNs);
+                         m_run, group[0], group[1], group[2], group[3], total.count, total.totalNs, group[4]);
     for (auto& [track, open] : m_blocks)
         if (std::exchange(open.changed, false))
             store(database, open.block);

@@ -14,7 +14,7 @@ public:
 
     void add(Database& database, const Call& call);
     void add(Database& database, const Op& op);
-    void add(Database& database, const Phase& phase);
+    void add(Database& database, const Phase& phase, Id process);
 
     /// Stores what has changed since the last flush, and adds to the counters of what was left out.
     void flush(Database& database, std::map<std::string, int64_t>& counters);
@@ -48,7 +48,7 @@ private:
     // Since the last flush.
     std::map<CallGroup, Pending> m_calls;
     std::unordered_map<Id, OpTotal> m_ops;
-    std::map<std::array<int64_t, 4>, PhaseTotal> m_phases;
+    std::map<std::array<int64_t, 5>, PhaseTotal> m_phases;
     int64_t m_droppedOps = 0;
     int64_t m_aggregatedPhases = 0;
 };

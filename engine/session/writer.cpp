@@ -31,6 +31,10 @@ struct SessionWriter::Impl {
                           info.originNs, info.backend, info.version, info.device, info.python,
                           support::dumpJson(info.environment), info.durationNs, endingName(info.ending), info.paused,
                           info.status, dumpScriptError(info.error), info.endFile, info.endLine);
+        processes.front().status = info.status;
+        for (const Process& each : processes)
+            database->execute("REPLACE INTO process VALUES(?,?,?,?,?,?,?)", info.id, each.id, each.parent, each.pid,
+                              each.host, each.name, each.status);
         database->script("COMMIT");
         if (!published)
             publish();
@@ -52,6 +56,8 @@ struct SessionWriter::Impl {
     std::unique_ptr<Database> database;
     bool published = false;
     RunInfo info;
+    std::vector<Process> processes{{.id = 1}};
+    Id process = 1;
     SpanStore spans{0, 0, limits};
     ConsoleStore console{0, limits};
     std::map<std::string, int64_t> counters;
@@ -82,6 +88,8 @@ Id SessionWriter::beginRun(const RunInfo& info) {
     const Id run = m_impl->info.id + 1;
     m_impl->info = info;
     m_impl->info.id = run;
+    m_impl->processes = {{.id = 1, .name = info.script}};
+    m_impl->process = 1;
     m_impl->spans = SpanStore(run, m_impl->database->integer("SELECT max(id) FROM block") + 1, m_impl->limits);
     m_impl->console = ConsoleStore(run, m_impl->limits);
     return run;
@@ -89,6 +97,19 @@ Id SessionWriter::beginRun(const RunInfo& info) {
 
 RunInfo& SessionWriter::info() {
     return m_impl->info;
+}
+
+Id SessionWriter::addProcess(Process process) {
+    process.id = std::ssize(m_impl->processes) + 1;
+    return m_impl->processes.emplace_back(std::move(process)).id;
+}
+
+void SessionWriter::selectProcess(Id process) {
+    m_impl->process = m_impl->processes.at(process - 1).id;
+}
+
+Process& SessionWriter::process() {
+    return m_impl->processes[m_impl->process - 1];
 }
 
 void SessionWriter::endRun() {
@@ -100,8 +121,12 @@ void SessionWriter::commit() {
 }
 
 void SessionWriter::add(const Source& source) {
-    m_impl->database->execute("INSERT INTO source VALUES(NULL,?,?,?,?,?)", info().id, source.file, source.text,
+    m_impl->database->execute("INSERT INTO source VALUES(NULL,?,?,?,?,?,NULL)", info().id, source.file, source.text,
                               source.main, support::dumpJson(source.cells));
+}
+
+void SessionWriter::addOutline(const std::string& file, std::string_view json) {
+    m_impl->database->execute("UPDATE source SET outline = ? WHERE run = ? AND file = ?", json, info().id, file);
 }
 
 void SessionWriter::add(const Site& site) {
@@ -110,7 +135,8 @@ void SessionWriter::add(const Site& site) {
 }
 
 void SessionWriter::add(const Track& track) {
-    m_impl->database->execute("REPLACE INTO track VALUES(?,?,?,?)", info().id, track.id, track.name, track.kind);
+    m_impl->database->execute("REPLACE INTO track VALUES(?,?,?,?,?)", info().id, track.id, track.name, track.kind,
+                              m_impl->process);
 }
 
 void SessionWriter::add(const Function& function) {
@@ -119,9 +145,9 @@ void SessionWriter::add(const Function& function) {
 }
 
 void SessionWriter::add(const FunctionObject& object) {
-    m_impl->database->execute("REPLACE INTO object VALUES(?,?,?,?,?,?,?,?,?)", info().id, object.id, object.function,
+    m_impl->database->execute("REPLACE INTO object VALUES(?,?,?,?,?,?,?,?,?,?)", info().id, object.id, object.function,
                               object.site, object.origin, object.role, object.reduceRetracing, object.jitCompile,
-                              object.inputSignature);
+                              object.inputSignature, m_impl->process);
 }
 
 void SessionWriter::addKey(Id id, std::string_view treeJson) {
@@ -129,11 +155,11 @@ void SessionWriter::addKey(Id id, std::string_view treeJson) {
 }
 
 void SessionWriter::add(const Trace& trace) {
-    m_impl->database->execute("REPLACE INTO trace VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", info().id, trace.id,
+    m_impl->database->execute("REPLACE INTO trace VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", info().id, trace.id,
                               trace.object, trace.key, trace.tracedKey, trace.reason, trace.site, trace.call,
                               trace.parent, trace.track, trace.startNs, trace.finished, trace.endNs,
                               dumpScriptError(trace.error), trace.signature, trace.nodes, trace.retainedBytes,
-                              trace.createdVariables);
+                              trace.createdVariables, m_impl->process);
 }
 
 void SessionWriter::addGraph(Id trace, GraphVariant variant, std::string_view graphDef, std::string_view detailsJson) {
@@ -142,19 +168,20 @@ void SessionWriter::addGraph(Id trace, GraphVariant variant, std::string_view gr
 }
 
 void SessionWriter::add(const OpName& name) {
-    m_impl->database->execute("REPLACE INTO op_name VALUES(?,?,?,?,?,?,?,?)", info().id, name.id, name.type, name.kind,
-                              name.trace, name.node, support::dumpJson(name.nodes), name.site);
+    m_impl->database->execute("REPLACE INTO op_name VALUES(?,?,?,?,?,?,?,?,?)", info().id, name.id, name.type,
+                              name.kind, name.trace, name.node, support::dumpJson(name.nodes), name.site,
+                              m_impl->process);
 }
 
 void SessionWriter::add(const EagerTotal& total) {
-    m_impl->database->execute("REPLACE INTO eager_total VALUES(?,?,?,?,?,?,?)", info().id, total.site, total.count,
-                              total.busyNs, total.firstNs, total.lastNs, total.elements);
+    m_impl->database->execute("REPLACE INTO eager_total VALUES(?,?,?,?,?,?,?,?)", info().id, total.site, total.count,
+                              total.busyNs, total.firstNs, total.lastNs, total.elements, m_impl->process);
 }
 
 void SessionWriter::add(const Observation& observation) {
-    m_impl->database->execute("INSERT INTO observation VALUES(NULL,?,?,?,?,?,?,?)", info().id, observation.kind,
+    m_impl->database->execute("INSERT INTO observation VALUES(NULL,?,?,?,?,?,?,?,?)", info().id, observation.kind,
                               observation.trace, observation.call, observation.site, observation.timeNs,
-                              observation.data);
+                              observation.data, m_impl->process);
 }
 
 void SessionWriter::addNotice(const std::string& text) {
@@ -178,7 +205,7 @@ void SessionWriter::add(const Op& op) {
 }
 
 void SessionWriter::add(const Phase& phase) {
-    m_impl->spans.add(*m_impl->database, phase);
+    m_impl->spans.add(*m_impl->database, phase, m_impl->process);
 }
 
 Id SessionWriter::freshId() {

@@ -34,7 +34,15 @@ public:
     /// Makes everything so far visible to readers, and safe from a kill.
     void commit();
 
+    /// A run begins with the script's own process, whose status is the run's. Returns the new one's id.
+    Id addProcess(Process process);
+    /// The rows that follow belong to this process, whatever their own `process` says.
+    void selectProcess(Id process);
+    /// The selected one. Changes are stored at the next commit.
+    Process& process();
+
     void add(const Source& source);
+    void addOutline(const std::string& file, std::string_view json);
     void add(const Site& site);
     void add(const Track& track);
     void add(const Function& function);

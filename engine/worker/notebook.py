@@ -32,12 +32,13 @@ def run(path: str, recording: Recording, namespace: dict[str, Any]) -> None:
     starts = [1]
     for cell in cells[:-1]:
         starts.append(starts[-1] + len(cell))
-    recording.sites.send_text(path, "".join(line + "\n" for cell in cells for line in cell), True, starts)
-
     programs = [without_magics(cell) for cell in cells]
-    _note_skipped(recording, cells, programs)
     # AutoGraph and tracebacks read source through linecache, which never refreshes an entry with no time.
     lines = [line + "\n" for program in programs for line in program]
+    recording.sites.send_text(
+        path, "".join(line + "\n" for cell in cells for line in cell), True, starts, "".join(lines)
+    )
+    _note_skipped(recording, cells, programs)
     linecache.cache[path] = (sum(map(len, lines)), None, lines, path)
     sys.excepthook = lambda kind, error, stack: _print_error(path, starts, error)
     vars(builtins).setdefault("display", print)

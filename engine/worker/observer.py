@@ -50,6 +50,8 @@ class Observer:
     wants_nodes = False
     # Likewise for the results of calls.
     wants_results = False
+    # And for `about_to_change`, for which every statement of every trace has to be looked into.
+    wants_changes = False
 
     def tensorflow_imported(self, tensorflow: Any) -> None:
         """The script's `import tensorflow` has finished."""
@@ -62,6 +64,9 @@ class Observer:
 
     def code_converted(self, original: Any, converted: Any, source: Callable[[], str]) -> None:
         """AutoGraph is about to run `converted` in place of `original`. Sites.locate maps its frames back."""
+
+    def about_to_change(self, name: str, value: Callable[[], Any]) -> None:
+        """The statement that is about to run stores to `name`, or changes it in place. `value` looks at it."""
 
     def trace_finished(self, trace: Trace, error: BaseException | None) -> None:
         """The body has returned or raised."""

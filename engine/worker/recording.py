@@ -14,6 +14,7 @@ import weakref
 from . import records
 from .channel import RingWriter
 from .errors import WORKER_FOLDER, describe_error
+from .follower import LineFollower
 from .observer import NEVER, FunctionObject, Observer, Trace
 from .sites import Sites
 from .values import EqualityClasses
@@ -48,6 +49,7 @@ class Recording:
         self.on_stop: Callable[[], None] = lambda: None
         self.observers: list[Observer] = []
         self.sites = Sites(self.emit, [WORKER_FOLDER, options.library])
+        self.follower = LineFollower(self.sites)
         self.values = EqualityClasses(lambda eq: self.observe("object_died", eq=eq))
         # Set by a feature that looks inside graph runs. Given a trace and a call, it returns None or a function to
         # call with (name, op type, outputs) after each node of the graph as traced.
@@ -199,6 +201,10 @@ class Recording:
     def wants_results(self) -> bool:
         return any(observer.wants_results for observer in self.observers)
 
+    @property
+    def wants_changes(self) -> bool:
+        return any(observer.wants_changes for observer in self.observers)
+
     def notify(self, hook: str, *arguments: Any) -> None:
         for observer in self._listening():
             try:
@@ -278,6 +284,7 @@ class Recording:
         flush, self.on_stop = self.on_stop, lambda: None
         try:
             flush()
+            self.sites.send_outlines()
             self.active = False
             for observer in observers:
                 observer.recording_stopped()

@@ -1,9 +1,4 @@
-"""Looks at the main thread up to a hundred times a second, to split the time that no backend sees by line.
-
-At the end it reports the observation `line_sample` for each stack that it saw: `ns`, and as `consumer` the site of the
-loop that was waiting if it ran inside a generator or a loader. The time of the observation `script_ended` tells
-the script from the interpreter's exit, which takes TensorFlow a second.
-"""
+"""Looks at the main thread up to a hundred times a second, to split the time that no backend sees by line."""
 
 from __future__ import annotations
 
@@ -35,10 +30,10 @@ TIMED_IMPORTS = ("tensorflow", "keras", "tf_keras")
 
 
 def install(recording: Recording, settings: dict[str, Any]) -> None:
-    recording.observers.append(Sampler(recording))
+    recording.observers.append(LineSampler(recording))
 
 
-class Sampler(Observer):
+class LineSampler(Observer):
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
         self._thread = _thread.get_ident()

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import importlib.util
 import itertools
+import linecache
 import os
-import re
 import sys
 
 TYPE_CHECKING = False
@@ -12,9 +13,13 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from types import FrameType
 
+    from .source.outline import Outline
+
     Place = tuple[str, int, str]
 
 MAX_SOURCE_BYTES = 16 << 20
+# A bigger file is data or generated code, and outlining it would hold up the script's exit.
+MAX_OUTLINED_CHARACTERS = 1 << 20
 MAX_STACK = 64
 PACKAGE_FOLDERS = ("/site-packages/", "/dist-packages/")
 
@@ -28,6 +33,8 @@ class Sites:
         self._user_roots: tuple[str, ...] = ()
         self._is_user: dict[str, bool] = {}
         self._sent: set[str] = set()
+        self._code: dict[str, str] = {}
+        self._outlines: dict[str, Outline] = {}
         self._generated: dict[str, dict[int, Place]] = {}
 
     def add_user_root(self, folder: str) -> None:
@@ -99,8 +106,10 @@ class Sites:
             site = self.intern(file, line, function, site)
         return site
 
-    def send_text(self, file: str, text: str, main: bool = False, cells: Iterable[int] = ()) -> None:
+    def send_text(self, file: str, text: str, main: bool = False, cells: Iterable[int] = (), code: str = "") -> None:
+        """`code` is the text as Python, line for line, if the text itself is not."""
         self._sent.add(file)
+        self._code[file] = code or text
         self._is_user.pop(file, None)
         self._emit("source", file=file, text=text, main=main, cells=list(cells))
 
@@ -115,13 +124,27 @@ class Sites:
             return  # Code compiled under a made-up name has no text to show.
         self.send_text(file, decode_source(data), main)
 
+    def outline(self, file: str) -> Outline:
+        if file not in self._outlines:
+            from .source.outline import Outline
+
+            self.send_file(file)
+            # Code that was compiled under a made-up name may have left its text for tracebacks.
+            self._outlines[file] = Outline(file, self._code.get(file) or "".join(linecache.getlines(file)))
+        return self._outlines[file]
+
+    def send_outlines(self) -> None:
+        """Call it at the end, where its time is no part of a trace or a call."""
+        from .source.summary import summarize
+
+        for file, code in list(self._code.items()):
+            if len(code) <= MAX_OUTLINED_CHARACTERS:
+                self._emit("outline", file=file, outline=summarize(self.outline(file)))
+
 
 def decode_source(data: bytes) -> str:
-    """A script's text with \\n line ends, honouring a BOM or coding line."""
-    head = b"\n".join(data[:4096].splitlines()[:2])
-    declared = re.search(rb"^[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)", head, re.MULTILINE)
+    """A script's text with \\n line ends, in the encoding that Python finds for it."""
     try:
-        text = data.decode(declared[1].decode() if declared else "utf-8", "replace")
-    except LookupError:  # Python reports it when it compiles the script.
-        text = data.decode(errors="replace")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        return importlib.util.decode_source(data)
+    except (SyntaxError, ValueError):  # Python reports it when it compiles the script, which is shown all the same.
+        return data.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")

@@ -76,6 +76,7 @@ def install(recording: Recording) -> None:
         environment["Interpreter"] = f"{sys.executable}, since {options.passed_over} cannot load the engine and NumPy"
     hello = {"backend": options.backend, "device": options.device or "cpu", "python": sys.executable}
     recording.emit("hello", **hello, environment=environment)
+    recording.emit("process", pid=os.getpid(), host=os.uname().nodename)
 
     # Registered first, so that it runs after the script's own handlers, which may still call functions.
     atexit.register(program.finish, recording)

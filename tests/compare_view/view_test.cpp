@@ -163,7 +163,7 @@ private slots:
                                "     if x:\n            return 1\nprint(1)\n";
         QStringList found;
         for (const int line : {1, 2, 4, 5, 9, 10})
-            found << functionAtLine(source, line);
+            found << functionAtLine({.text = source.toStdString()}, line);
         QCOMPARE(found, (QStringList{"", "", "Model.step", "Model.step", "Model.step", ""}));
     }
 };

@@ -1,1 +1,1 @@
-tfscope_tests(tfscope_session SQLite::SQLite3)
+tfscope_tests(tfscope_analysis SQLite::SQLite3)

@@ -23,9 +23,10 @@ def format_of(path):
         return connection.execute("PRAGMA user_version").fetchone()[0]
 
 
-def test_every_format_up_to_the_current_one_has_a_fixture(record):
+def test_every_format_before_the_current_one_has_a_fixture(record):
     current = format_of(record("pass").session)
-    assert [format_of(path) for path in SESSIONS] == list(range(1, current + 1))
+    # The current format can still grow, and gets its fixture when it is released.
+    assert [format_of(path) for path in SESSIONS][: current - 1] == list(range(1, current))
 
 
 def test_its_functions_findings_and_comparison_are_read(tfscope, session):
@@ -46,3 +47,21 @@ def test_its_source_graphs_timings_and_output_are_read(tfscope, session):
     assert "AssignSubVariableOp" in tfscope("report", session, "--format", "csv").stdout
     with closing(sqlite3.connect(f"file:{session}?immutable=1", uri=True)) as connection:
         assert (b"loss -2.2\n",) in connection.execute("SELECT bytes FROM console").fetchall()
+
+
+def test_its_fixes_are_offered(tfscope, session):
+    offered = tfscope("fix", session).stdout
+    assert "train_step(" in offered and "input_signature=[" in offered
+
+
+def test_it_has_one_process(tfscope, session):
+    report = json.loads(tfscope("report", session, "--format", "json").stdout)
+    assert [(each["id"], each["parent"], each["status"]) for each in report["processes"]] == [(1, None, 0)]
+    assert {trace["process"] for trace in report["functions"][0]["traces"]} == {1}
+
+
+def test_the_manuals_query_works_on_it_and_on_a_new_session(session, record, root):
+    query = (root / "docs/session.md").read_text().split('sqlite3 train.tfscope "')[1].split('"')[0]
+    with closing(sqlite3.connect(f"file:{session}?immutable=1", uri=True)) as connection:
+        assert connection.execute(query).fetchall() == [("train_step", 6)]
+    assert record(root / "samples/03_retrace_by_value.py").rows(query) == [("train_step", 24)]

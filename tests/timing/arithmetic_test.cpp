@@ -1,6 +1,7 @@
 #include "known_spans.h"
 
 #include "analysis/diagnosis.h"
+#include "analysis/findings/kinds.h"
 #include "analysis/timing/breakdown.h"
 #include "analysis/timing/call_pair.h"
 #include "report/timing_tables.h"
@@ -110,7 +111,7 @@ private slots:
         QCOMPARE(breakdown.total(Activity::Graph) / ms, 100.0);
         QVERIFY(breakdown.entries.at(0).sampled);
         const analysis::Finding finding = analysis::diagnose(*session).findings.at(0);
-        QCOMPARE(finding.kind, analysis::FindingKind::InputBound);
+        QCOMPARE(finding.kind, &analysis::kinds::inputBound);
         QCOMPARE(finding.line, 20);
     }
 

@@ -1,5 +1,6 @@
 #include "compare/compare_launcher.h"
 
+#include "analysis/outline.h"
 #include "common/text.h"
 #include "common/theme.h"
 #include "common/workbench.h"
@@ -10,30 +11,13 @@
 #include <QMenu>
 #include <QMessageBox>
 #include <QPushButton>
-#include <QRegularExpression>
 
 namespace tfscope::views {
 
-QString functionAtLine(const QString& source, int line) {
-    static const QRegularExpression header(R"(^\s*(def|class)\s+(\w+))",
-                                           QRegularExpression::UseUnicodePropertiesOption);
-    const QStringList lines = source.split('\n');
-    qsizetype index = line - 1;
-    while (lines.value(index).trimmed().startsWith('@'))
-        ++index;
-    QStringList path;
-    qsizetype indent = std::numeric_limits<qsizetype>::max();
-    for (; index >= 0 && indent > 0; --index) {
-        const QString text = lines.value(index);
-        const QString code = text.trimmed();
-        if (code.isEmpty() || code.startsWith('#') || code.startsWith(')') || text.indexOf(code) >= indent)
-            continue;
-        indent = text.indexOf(code);
-        const QRegularExpressionMatch match = header.match(text);
-        if (match.hasMatch() && (match.captured(1) == "def" || !path.isEmpty()))
-            path.prepend(match.captured(2));
-    }
-    return path.join('.');
+QString functionAtLine(const session::Source& source, int line) {
+    const std::shared_ptr<const analysis::Outline> outline = analysis::outlineOf(source);
+    const analysis::Outline::Scope* function = outline->functionAt(line);
+    return function ? qs(outline->pathOf(*function)) : QString();
 }
 
 CompareLauncher::CompareLauncher(Workbench& bench)
@@ -95,10 +79,10 @@ void CompareLauncher::compareOnTensorFlow(const QString& function) {
 void CompareLauncher::offerFunctionAt(QMenu* menu, const Place& place) {
     const session::Source* recorded = m_bench.document().run().source(place.file.toStdString());
     const bool edited = m_bench.editor() && place.file == m_bench.script();
-    const QString function = functionAtLine(edited     ? m_bench.editor()->text()
-                                            : recorded ? qs(recorded->text)
-                                                       : "",
-                                            place.line);
+    session::Source source = recorded ? *recorded : session::Source();
+    if (edited && m_bench.editor()->text() != qs(source.text))
+        source = {.text = m_bench.editor()->text().toStdString()};
+    const QString function = functionAtLine(source, place.line);
     if (function.isEmpty())
         return;
     QAction* action =

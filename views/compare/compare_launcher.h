@@ -1,5 +1,7 @@
 #pragma once
 
+#include "session/run.h"
+
 #include <QObject>
 #include <QSet>
 
@@ -33,6 +35,6 @@ private:
 };
 
 /// "Model.step" for a line in or on that function, or nothing outside any.
-QString functionAtLine(const QString& source, int line);
+QString functionAtLine(const session::Source& source, int line);
 
 } // namespace tfscope::views

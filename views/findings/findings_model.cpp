@@ -39,7 +39,7 @@ QVariant FindingsModel::data(const QModelIndex& index, int role) const {
     if (role != Qt::DisplayRole)
         return {};
     switch (index.column()) {
-    case Kind: return qs(titleOf(finding.kind));
+    case Kind: return qs(finding.kind->title);
     case Severity: return qs(titleOf(finding.severity));
     case Where: return qs(m_diagnosis->run->place(finding.file, finding.line));
     default: return finding.costNs ? durationText(*finding.costNs) : QString();

@@ -33,10 +33,10 @@ QString findingHtml(const session::Run& run, const Finding& finding) {
                                   .arg(QString::number(index), theme::colour(Colour::Accent).name(),
                                        qs(run.place(place.file, place.line)).toHtmlEscaped(), codeHtml(place.text)));
     }
-    return html + QString("<p style='margin: 0; color: %1'>%2</p>")
-                      .arg(theme::colour(Colour::Muted).name(),
-                           codeHtml("If it is meant, put `# tfscope: ignore[" + std::string(nameOf(finding.kind)) +
-                                    "]` on the line."));
+    return html +
+           QString("<p style='margin: 0; color: %1'>%2</p>")
+               .arg(theme::colour(Colour::Muted).name(), codeHtml("If it is meant, put `# tfscope: ignore[" +
+                                                                  std::string(finding.kind->name) + "]` on the line."));
 }
 
 } // namespace
@@ -135,7 +135,7 @@ void FindingsView::markSource() {
         marks.push_back({.place = placeOf(finding),
                          .icon = iconNameOf(finding.severity),
                          .colour = colourOf(finding.severity),
-                         .note = qs(titleOf(finding.kind)).toLower(),
+                         .note = qs(finding.kind->title).toLower(),
                          .tooltip = qs(finding.message).remove('`'),
                          .priority = findingMarkPriority - static_cast<int>(finding.severity),
                          .tintsLine = finding.severity != analysis::Severity::Note,

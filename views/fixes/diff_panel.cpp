@@ -55,7 +55,7 @@ void addFindingRows(QTreeWidget* table, const QString& fate, const QIcon& icon, 
     for (const analysis::Finding& finding : findings) {
         const QString message = qs(finding.message).remove('`');
         auto* row = new QTreeWidgetItem(
-            table, {fate, qs(titleOf(finding.kind)), qs(run.place(finding.file, finding.line)), message});
+            table, {fate, qs(finding.kind->title), qs(run.place(finding.file, finding.line)), message});
         row->setIcon(0, icon);
         row->setToolTip(3, plainTooltip(message));
     }

@@ -89,7 +89,7 @@ int Growth::openFrame(layout::Box box, int parent, int index) {
 }
 
 void Growth::reachBottom(int graph, int index) {
-    Scope& scope = m_scopes[graph];
+    GrowingGraph& scope = m_scopes[graph];
     for (int frame = m_bottomFrame; frame != layout::none; frame = m_boxes[frame].parent)
         if (frame == scope.frame)
             return;
@@ -101,7 +101,7 @@ void Growth::reachBottom(int graph, int index) {
 
 int Growth::addRow(int graph, int index) {
     reachBottom(graph, index);
-    Scope& scope = m_scopes[graph];
+    GrowingGraph& scope = m_scopes[graph];
     m_bottom += frameIndent * (depthOf(m_bottomFrame) - depthOf(scope.frame));
     m_bottomFrame = scope.frame;
     m_rows.push_back({scope.frame, m_bottom});
@@ -136,7 +136,7 @@ bool Growth::canLink(int source, int row) const {
 }
 
 void Growth::addNode(const Step& step, int index) {
-    Scope& scope = m_scopes[step.graph];
+    GrowingGraph& scope = m_scopes[step.graph];
     layout::Box box = boxOfNode(step, scope.frame > 0);
     std::vector<std::pair<int, bool>> sources;
     int lowest = layout::none;

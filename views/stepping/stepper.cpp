@@ -110,18 +110,20 @@ void Stepper::goTo(int position) {
 void Stepper::readSteps() {
     if (m_mode != Mode::Live || !m_bench.document().snapshot())
         return;
-    m_job.refresh([snapshot = m_bench.document().snapshot(), after = m_log.lastObservation](
-                      const Cancelled&) { return snapshot.session->observations(snapshot.run->id, "step", 0, after); },
-                  [this](const std::vector<session::Observation>& observations) {
-                      const size_t known = m_log.steps.size();
-                      m_log.read(observations);
-                      if (m_log.steps.size() > known) {
-                          m_running = !m_log.steps.back().paused;
-                          m_position = static_cast<int>(m_log.steps.size()) - 1;
-                      }
-                      // Steps can be newer than the snapshot that has their sites, so every snapshot is announced.
-                      announce();
-                  });
+    m_job.refresh(
+        [snapshot = m_bench.document().snapshot(), after = m_log.lastObservation](const Cancelled&) {
+            return session::factsOf<facts::Step>(*snapshot.session, snapshot.run->id, after);
+        },
+        [this](const std::vector<facts::Step>& observations) {
+            const size_t known = m_log.steps.size();
+            m_log.read(observations);
+            if (m_log.steps.size() > known) {
+                m_running = !m_log.steps.back().paused;
+                m_position = static_cast<int>(m_log.steps.size()) - 1;
+            }
+            // Steps can be newer than the snapshot that has their sites, so every snapshot is announced.
+            announce();
+        });
 }
 
 void Stepper::replay(Id trace) {
@@ -132,7 +134,7 @@ void Stepper::replay(Id trace) {
     m_job.start(
         [snapshot, trace](const Cancelled&) {
             StepLog log;
-            log.read(snapshot.session->observations(snapshot.run->id, "step"));
+            log.read(session::factsOf<facts::Step>(*snapshot.session, snapshot.run->id));
             if (std::ranges::find(log.steps, trace, &Step::trace) != log.steps.end())
                 return log;
             const auto graph = layout::loadTraceGraph(*snapshot.session, *snapshot.run, trace);

@@ -77,41 +77,38 @@ void StepLog::add(Step step) {
     steps.push_back(std::move(step));
 }
 
-void StepLog::read(const std::vector<session::Observation>& observations) {
-    for (const session::Observation& observation : observations) {
-        if (observation.id <= lastObservation)
+void StepLog::read(const std::vector<facts::Step>& recorded) {
+    for (const facts::Step& fact : recorded) {
+        if (fact.id <= lastObservation)
             continue;
-        lastObservation = observation.id;
-        const support::Json data = support::parseJson(observation.data);
-        const auto text = [&](const char* name) { return support::textMember(data, name); };
-        const auto number = [&](const char* name) { return static_cast<int>(support::integerMember(data, name)); };
-        if (text("step") == "code")
-            codes[number("code")] = {text("name"), text("text")};
-        const auto* kind = std::ranges::find(stepKindNames, text("step"));
+        lastObservation = fact.id;
+        if (fact.step == "code")
+            codes[fact.code] = {fact.name, fact.text};
+        const auto* kind = std::ranges::find(stepKindNames, fact.step);
         if (kind == stepKindNames.end())
             continue;
         Step step{.kind = static_cast<Step::Kind>(kind - stepKindNames.begin()),
-                  .trace = observation.trace,
-                  .site = observation.site,
-                  .graph = number("graph"),
-                  .parent = number("parent"),
-                  .depth = number("depth"),
-                  .paused = number("paused") != 0,
-                  .retrace = number("retrace") != 0,
-                  .failed = number("failed") != 0,
-                  .name = text("name"),
-                  .text = text("text") + text("value"),
-                  .op = text("op"),
-                  .dtype = text("dtype"),
-                  .shape = text("shape"),
-                  .inputs = support::toTexts(support::member(data, "inputs")),
-                  .after = support::toTexts(support::member(data, "after")),
-                  .pass = number("pass"),
-                  .code = number("code"),
-                  .codeLine = number("code_line")};
-        for (const support::Json& row : support::arrayMember(data, "locals")) {
-            const auto cell = [&](size_t index) { return support::toText(support::element(row, index)); };
-            step.locals.push_back({cell(0), cell(1), cell(2), cell(3)});
+                  .trace = fact.trace,
+                  .site = fact.site,
+                  .graph = fact.graph,
+                  .parent = fact.parent,
+                  .depth = fact.depth,
+                  .paused = fact.paused,
+                  .retrace = fact.retrace,
+                  .failed = fact.failed,
+                  .name = fact.name,
+                  .text = fact.text + fact.value,
+                  .op = fact.op,
+                  .dtype = fact.dtype,
+                  .shape = fact.shape,
+                  .inputs = fact.inputs,
+                  .after = fact.after,
+                  .pass = fact.pass,
+                  .code = fact.code,
+                  .codeLine = fact.codeLine};
+        for (std::vector<std::string> cells : fact.locals) {
+            cells.resize(4);
+            step.locals.push_back({cells[0], cells[1], cells[2], cells[3]});
         }
         add(std::move(step));
     }

@@ -3,7 +3,7 @@
 // The steps of tracing, as the worker recorded them or as a finished graph implies them.
 
 #include "layout/graph.h"
-#include "session/session.h"
+#include "session/facts.h"
 
 #include <set>
 
@@ -57,8 +57,8 @@ struct StepLog {
     session::Id lastObservation = 0;
 
     void add(Step step);
-    /// Takes "step" observations, and skips those that it has had.
-    void read(const std::vector<session::Observation>& observations);
+    /// Skips those that it has had.
+    void read(const std::vector<facts::Step>& recorded);
 };
 
 /// The steps that would have built the graph, for a run that was not stepped. They have no locals or effects.

@@ -4,7 +4,7 @@
 #include "common/theme.h"
 #include "common/widgets.h"
 #include "layout/trace_graph.h"
-#include "support/json_fields.h"
+#include "session/facts.h"
 
 #include <QHeaderView>
 #include <QJsonDocument>
@@ -21,8 +21,7 @@ enum ValueRole { TraceRole = Qt::UserRole, NodeRole, SiteRole, ElementsRole };
 } // namespace
 
 struct ValuesView::Value {
-    session::Observation observation;
-    support::Json data;
+    facts::NodeValue fact;
     Id site = 0;
 };
 
@@ -79,14 +78,13 @@ void ValuesView::read() {
         [snapshot = m_bench.document().snapshot()](const Cancelled&) {
             std::vector<Value> values;
             std::map<std::pair<Id, std::string>, Id> sites;
-            for (session::Observation& observation : snapshot.session->observations(snapshot.run->id, "node_value")) {
-                support::Json data = support::parseJson(observation.data);
-                const auto [site, isNew] = sites.try_emplace({observation.trace, support::textMember(data, "node")});
+            for (auto& fact : session::factsOf<facts::NodeValue>(*snapshot.session, snapshot.run->id)) {
+                const auto [site, isNew] = sites.try_emplace({fact.trace, fact.node});
                 const auto graph =
-                    isNew ? layout::loadTraceGraph(*snapshot.session, *snapshot.run, observation.trace) : std::nullopt;
+                    isNew ? layout::loadTraceGraph(*snapshot.session, *snapshot.run, fact.trace) : std::nullopt;
                 if (const int node = graph ? graph->find(site->first.second) : layout::none; node != layout::none)
                     site->second = graph->nodes[node].site;
-                values.push_back({std::move(observation), std::move(data), site->second});
+                values.push_back({std::move(fact), site->second});
             }
             return values;
         },
@@ -97,25 +95,25 @@ void ValuesView::present(const std::vector<Value>& values) {
     const session::Run& run = m_bench.document().run();
     m_table->clear();
     for (const Value& value : values) {
-        const auto text = [&](const char* name) { return qs(support::textMember(value.data, name)); };
-        const auto count = [&](const char* name) { return countText(support::integerMember(value.data, name)); };
+        const facts::NodeValue& fact = value.fact;
         const session::Site& site = run.site(value.site);
-        const int64_t output = support::integerMember(value.data, "output");
-        const QString what = text("reason") == "nan"        ? tr("First NaN")
-                             : text("reason") == "infinity" ? tr("First infinity")
-                                                            : tr("Watched");
+        const int64_t output = fact.output;
+        const QString what = fact.reason == "nan"        ? tr("First NaN")
+                             : fact.reason == "infinity" ? tr("First infinity")
+                                                         : tr("Watched");
         auto* row = new QTreeWidgetItem(
-            m_table, {what, QString::number(value.observation.call),
-                      QString("%1%2 (%3)")
-                          .arg(text("node").section("::", -1), output ? ':' + QString::number(output) : "", text("op")),
-                      site.line ? qs(run.place(site.file, site.line)) : QString(), text("dtype") + ' ' + text("shape"),
-                      text("min"), text("mean"), text("max"), count("nans"), count("infinities")});
-        if (text("reason") != "watch")
+            m_table,
+            {what, QString::number(fact.call),
+             QString("%1%2 (%3)")
+                 .arg(qs(fact.node).section("::", -1), output ? ':' + QString::number(output) : "", qs(fact.op)),
+             site.line ? qs(run.place(site.file, site.line)) : QString(), qs(fact.dtype) + ' ' + qs(fact.shape),
+             qs(fact.min), qs(fact.mean), qs(fact.max), countText(fact.nans), countText(fact.infinities)});
+        if (fact.reason != "watch")
             row->setIcon(0, theme::icon("warning", Colour::Warning));
-        row->setData(0, TraceRole, qlonglong{value.observation.trace});
-        row->setData(0, NodeRole, text("node"));
+        row->setData(0, TraceRole, qlonglong{fact.trace});
+        row->setData(0, NodeRole, qs(fact.node));
         row->setData(0, SiteRole, qlonglong{value.site});
-        row->setData(0, ElementsRole, text("text"));
+        row->setData(0, ElementsRole, qs(fact.text));
     }
     if (!values.empty()) {
         m_table->header()->resizeSections(QHeaderView::ResizeToContents);

@@ -48,9 +48,8 @@ std::string overheadCure(const session::Function& function) {
            "`tf.function` of your own.";
 }
 
-} // namespace
-
-void findCallOverhead(const session::Session& session, const Diagnosis& diagnosis, std::vector<Finding>& findings) {
+void findCallOverhead(const RuleInput& input, std::vector<Finding>& findings) {
+    const Diagnosis& diagnosis = input.diagnosis;
     constexpr uint32_t notCached = protocol::CallMiss | protocol::CallFailed | protocol::CallNested |
                                    protocol::CallEager | protocol::CallReplay | protocol::CallSkipped;
     const session::Run& run = *diagnosis.run;
@@ -74,9 +73,9 @@ void findCallOverhead(const session::Session& session, const Diagnosis& diagnosi
 
     for (const auto& [line, calls] : lines) {
         if (calls.count < manyCalls || calls.elements > tinyArguments || calls.fastestNs > slowCallNs ||
-            !doesTinyWork(measureGraph(session.graphDef(run.id, calls.trace)), calls))
+            !doesTinyWork(measureGraph(input.session.graphDef(run.id, calls.trace)), calls))
             continue;
-        Finding finding = findingAt(diagnosis, FindingKind::CallOverhead, Severity::Slow, calls.trace, calls.site);
+        Finding finding = findingAt(diagnosis, kinds::callOverhead, Severity::Slow, calls.trace, calls.site);
         const session::Function& function = run.function(finding.function);
         finding.subject = function.name;
         finding.costNs = calls.totalNs;
@@ -93,5 +92,15 @@ void findCallOverhead(const session::Session& session, const Diagnosis& diagnosi
         findings.push_back(std::move(finding));
     }
 }
+
+} // namespace
+
+const FindingKind kinds::callOverhead{
+    .name = "call_overhead",
+    .title = "Call overhead",
+    .rule = findCallOverhead,
+    .redactedMessage = "Many calls on tiny tensors spent their time in dispatch.",
+    .redactedFix = "Do more work in each call.",
+};
 
 } // namespace tfscope::analysis

@@ -51,29 +51,39 @@ Failure locateFailure(const Diagnosis& diagnosis, const ScriptError& error) {
     return {};
 }
 
+/// The statement that broke a rule, and the name that it stored to.
+struct CulpritStatement {
+    Id trace = 0;
+    Id site = 0;
+    std::string name;
+};
+
 /// Of the statements that stored a graph tensor, the one whose tensor or name the error is about, else the latest.
-std::optional<Fact> storeBehind(const session::Session& session, const session::Run& run, const ScriptError& error) {
-    const std::string_view statement = sourceLine(run, error.file, error.line);
-    std::optional<Fact> best;
+std::optional<CulpritStatement> storeBehind(const RuleInput& input, const ScriptError& error) {
+    const std::string_view statement = sourceLine(input.run, error.file, error.line);
+    std::optional<CulpritStatement> best;
     int bestScore = -1;
-    for (Fact& store : factsOf(session, run, "tensor_escaped")) {
-        const std::string name = store.text("name");
+    for (const facts::TensorEscaped& store : input.facts<facts::TensorEscaped>()) {
+        const std::string& name = store.name;
         const std::string lastName = name.substr(name.rfind('.') + 1, name.find('[') - name.rfind('.') - 1);
-        const int score = 2 * containsWord(error.message, store.text("tensor")) + containsWord(statement, lastName);
+        const int score = 2 * containsWord(error.message, store.tensor) + containsWord(statement, lastName);
         if (score >= bestScore) {
-            best = std::move(store);
+            best = {store.trace, store.site, name};
             bestScore = score;
         }
     }
     return best;
 }
 
-std::optional<Fact> lastFactOf(const session::Session& session, const Diagnosis& diagnosis, std::string_view kind,
-                               Id function) {
-    std::optional<Fact> last;
-    for (Fact& fact : factsOf(session, *diagnosis.run, kind)) {
-        if (diagnosis.trace(fact.trace).function == function)
-            last = std::move(fact);
+template <class Kind>
+std::optional<CulpritStatement> lastFactOf(const RuleInput& input, Id function) {
+    std::optional<CulpritStatement> last;
+    for (const Kind& fact : input.facts<Kind>()) {
+        if (input.diagnosis.trace(fact.trace).function != function)
+            continue;
+        last = {fact.trace, fact.site};
+        if constexpr (requires { fact.name; })
+            last->name = fact.name;
     }
     return last;
 }
@@ -100,12 +110,11 @@ void moveTo(Finding& finding, const std::string& file, int line) {
 
 /// The statement that made a variable, or the object whose constructor did. A late variable can be refused only after
 /// the trace has ended, and then the exception's own frames stop at the call.
-void moveToCreation(const session::Session& session, const Diagnosis& diagnosis, const Failure& failure,
-                    Finding& finding) {
-    const session::Run& run = *diagnosis.run;
+void moveToCreation(const RuleInput& input, const Failure& failure, Finding& finding) {
+    const session::Run& run = input.run;
     std::vector<session::StackFrame> frames(run.error->frames.rbegin(), run.error->frames.rend());
     if (failure.stage != InTrace) {
-        const std::optional<Fact> creation = lastFactOf(session, diagnosis, "variable_created", failure.function);
+        const auto creation = lastFactOf<facts::VariableCreated>(input, failure.function);
         frames.clear();
         if (creation && run.trace(creation->trace).createdVariables) {
             finding.trace = creation->trace;
@@ -127,9 +136,8 @@ std::string firstSentenceOf(std::string_view message) {
     return std::string(kept) + (kept.size() < message.size() ? "…" : "");
 }
 
-} // namespace
-
-void findError(const session::Session& session, const Diagnosis& diagnosis, std::vector<Finding>& findings) {
+void findError(const RuleInput& input, std::vector<Finding>& findings) {
+    const Diagnosis& diagnosis = input.diagnosis;
     const session::Run& run = *diagnosis.run;
     if (!run.error || run.ending != session::Ending::Exited)
         return;
@@ -138,19 +146,19 @@ void findError(const session::Session& session, const Diagnosis& diagnosis, std:
     const TracingRule* rule = ruleBrokenBy(error, failure.stage);
     if (!rule)
         return;
-    Finding finding{.kind = FindingKind::Error,
+    Finding finding{.kind = &kinds::error,
                     .severity = Severity::Error,
                     .function = failure.function,
                     .trace = failure.trace,
                     .file = error.file,
                     .line = error.line};
 
-    std::optional<Fact> culprit;
+    std::optional<CulpritStatement> culprit;
     switch (rule->culprit) {
-    case Culprit::Constructor: moveToCreation(session, diagnosis, failure, finding); break;
-    case Culprit::TensorStore: culprit = storeBehind(session, run, error); break;
-    case Culprit::Return: culprit = lastFactOf(session, diagnosis, "last_statement", failure.function); break;
-    case Culprit::ArgumentChange: culprit = lastFactOf(session, diagnosis, "list_changed", failure.function); break;
+    case Culprit::Constructor: moveToCreation(input, failure, finding); break;
+    case Culprit::TensorStore: culprit = storeBehind(input, error); break;
+    case Culprit::Return: culprit = lastFactOf<facts::LastStatement>(input, failure.function); break;
+    case Culprit::ArgumentChange: culprit = lastFactOf<facts::ListChanged>(input, failure.function); break;
     case Culprit::Method: finding.function = methodNamedOnLine(diagnosis, error); break;
     case Culprit::Raiser: break;
     }
@@ -158,7 +166,7 @@ void findError(const session::Session& session, const Diagnosis& diagnosis, std:
         moveTo(finding, run.site(culprit->site).file, run.site(culprit->site).line);
         finding.trace = culprit->trace;
         finding.function = diagnosis.trace(culprit->trace).function;
-        finding.subject = culprit->text("name");
+        finding.subject = culprit->name;
     }
     // Outside any call, the same words can come from code that has nothing to do with tf.function.
     if (!finding.function && (rule->culprit == Culprit::Method || run.traces.empty()))
@@ -171,5 +179,15 @@ void findError(const session::Session& session, const Diagnosis& diagnosis, std:
     finding.fix = fmt::format(fmt::runtime(rule->fix), name, subject);
     findings.push_back(std::move(finding));
 }
+
+} // namespace
+
+const FindingKind kinds::error{
+    .name = "error",
+    .title = "Tracing error",
+    .rule = findError,
+    .redactedMessage = "The script broke a rule of tracing, and ended.",
+    .redactedFix = "The report with source has the rule and its cure.",
+};
 
 } // namespace tfscope::analysis

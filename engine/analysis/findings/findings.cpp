@@ -1,6 +1,7 @@
 #include "analysis/findings/findings.h"
 
 #include "analysis/findings/rules.h"
+#include "analysis/outline.h"
 #include "analysis/source_text.h"
 
 #include <algorithm>
@@ -9,7 +10,7 @@ namespace tfscope::analysis {
 namespace {
 
 /// `# tfscope: ignore[kind, kind]`, or `# tfscope: ignore` for every kind.
-bool commentSilences(std::string_view line, FindingKind kind) {
+bool commentSilences(std::string_view line, const FindingKind* kind) {
     constexpr std::string_view marker = "tfscope:";
     constexpr std::string_view verb = "ignore";
     const size_t at = line.rfind(marker);
@@ -18,11 +19,11 @@ bool commentSilences(std::string_view line, FindingKind kind) {
     const std::string_view order = trimmed(line.substr(at + marker.size()));
     if (!order.starts_with(verb))
         return false;
-    const std::string_view kinds = trimmed(order.substr(verb.size()));
-    return kinds.empty() || (kinds.front() == '[' && containsWord(kinds.substr(0, kinds.find(']')), nameOf(kind)));
+    const std::string_view named = trimmed(order.substr(verb.size()));
+    return named.empty() || (named.front() == '[' && containsWord(named.substr(0, named.find(']')), kind->name));
 }
 
-bool isSilenced(const session::Run& run, const Finding& finding) {
+bool isSilenced(const session::Run& run, Outlines& outlines, const Finding& finding) {
     const auto silences = [&](const std::string& file, int line) {
         const std::string_view above = trimmed(sourceLine(run, file, line - 1));
         return commentSilences(sourceLine(run, file, line), finding.kind) ||
@@ -32,47 +33,32 @@ bool isSilenced(const session::Run& run, const Finding& finding) {
         return true;
     // On a decorator or the `def`, it covers the whole function.
     const session::Function& function = run.function(finding.function);
-    for (int line = function.line;; ++line) {
+    if (const session::Source* source = run.source(function.file); !source || !containsWord(source->text, "tfscope"))
+        return false;
+    const Outline::Scope* definition = outlines.of(function.file).functionAt(function.line);
+    const int lastLine = definition ? std::max(definition->line, function.line) : function.line;
+    for (int line = function.line; line <= lastLine; ++line) {
         if (silences(function.file, line))
             return true;
-        if (!trimmed(sourceLine(run, function.file, line)).starts_with('@'))
-            return false;
     }
+    return false;
 }
 
 } // namespace
 
-Finding findingAt(const Diagnosis& diagnosis, FindingKind kind, Severity severity, Id trace, Id site) {
-    const session::Site& place = diagnosis.run->site(site);
-    return {.kind = kind,
-            .severity = severity,
-            .function = diagnosis.trace(trace).function,
-            .trace = trace,
-            .file = place.file,
-            .line = place.line};
-}
-
-std::string tracedName(const Diagnosis& diagnosis, Id trace, Id site) {
-    const session::Function& function = diagnosis.run->function(diagnosis.trace(trace).function);
-    return function.library && site ? diagnosis.run->site(site).function : function.name;
-}
-
-bool costsLittle(const Diagnosis& diagnosis, int64_t costNs) {
-    return costNs * 10 < diagnosis.workNs;
-}
-
 void raiseFindings(const session::Session& session, Diagnosis& diagnosis) {
     const session::Run& run = *diagnosis.run;
     std::vector<Finding> findings;
-    for (const auto rule : {findError, findStaleCaptures, findTraceTimeEffects, findRetracing, findUnrolledLoops,
-                            findLargeConstants, findCallOverhead, findTimeSinks})
-        rule(session, diagnosis, findings);
+    const RuleInput input{session, diagnosis, run, breakDown(session, run.id)};
+    for (const FindingKind* kind : kinds::all)
+        kind->rule(input, findings);
     std::ranges::stable_sort(
         findings, {}, [](const Finding& finding) { return std::pair(finding.severity, -finding.costNs.value_or(0)); });
+    Outlines outlines(run);
     for (Finding& finding : findings) {
         if (finding.functionName.empty())
             finding.functionName = run.function(finding.function).name;
-        (isSilenced(run, finding) ? diagnosis.ignored : diagnosis.findings).push_back(std::move(finding));
+        (isSilenced(run, outlines, finding) ? diagnosis.ignored : diagnosis.findings).push_back(std::move(finding));
     }
 }
 

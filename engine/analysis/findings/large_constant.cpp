@@ -13,17 +13,17 @@ namespace {
 constexpr int64_t largeConstantBytes = 4'000'000;
 
 /// The read that a constant came from: one on the way to its node, or else one of the same size.
-const Fact* readBehind(const session::Run& run, const session::LargeConstant& constant,
-                       const std::vector<Fact>& reads) {
-    const Fact* best = nullptr;
+const facts::ArrayRead* readBehind(const session::Run& run, const session::LargeConstant& constant,
+                                   const std::vector<facts::ArrayRead>& reads) {
+    const facts::ArrayRead* best = nullptr;
     int bestScore = 0;
-    for (const Fact& read : reads) {
+    for (const facts::ArrayRead& read : reads) {
         const session::Site& place = run.site(read.site);
         const bool onTheWay = std::ranges::any_of(run.stack(constant.site), [&](const session::Site* site) {
             return site->file == place.file && site->line == place.line;
         });
         // Converting float64 to float32, or the reverse, changes the size by a factor of two.
-        const int64_t bytes = read.number("bytes");
+        const int64_t bytes = read.bytes;
         const bool sameSize = bytes == constant.bytes || bytes == 2 * constant.bytes || 2 * bytes == constant.bytes;
         if (const int score = 2 * sameSize + onTheWay; score > bestScore) {
             best = &read;
@@ -40,12 +40,11 @@ struct BakedArray {
     Id lastTrace = 0;
 };
 
-} // namespace
-
-void findLargeConstants(const session::Session& session, const Diagnosis& diagnosis, std::vector<Finding>& findings) {
+void findLargeConstants(const RuleInput& input, std::vector<Finding>& findings) {
+    const Diagnosis& diagnosis = input.diagnosis;
     const session::Run& run = *diagnosis.run;
-    std::map<Id, std::vector<Fact>> readsByFunction;
-    for (Fact& read : factsOf(session, run, "array_read"))
+    std::map<Id, std::vector<facts::ArrayRead>> readsByFunction;
+    for (facts::ArrayRead& read : input.facts<facts::ArrayRead>())
         readsByFunction[diagnosis.trace(read.trace).function].push_back(std::move(read));
 
     std::map<std::pair<std::string, int>, BakedArray> arrays;
@@ -54,15 +53,15 @@ void findLargeConstants(const session::Session& session, const Diagnosis& diagno
         const std::string& role = run.object(trace.object).role;
         if (trace.retainedBytes < largeConstantBytes || trace.createdVariables || !(role.empty() || role == "dataset"))
             continue;
-        for (const session::LargeConstant& constant : session.graphDetails(run.id, id).constants) {
-            const Fact* read = readBehind(run, constant, readsByFunction[diagnosis.trace(id).function]);
+        for (const session::LargeConstant& constant : input.session.graphDetails(run.id, id).constants) {
+            const facts::ArrayRead* read = readBehind(run, constant, readsByFunction[diagnosis.trace(id).function]);
             const Id site = read ? read->site : constant.site;
             if (constant.bytes < largeConstantBytes || !site || (!read && constant.site == trace.site))
                 continue;
             BakedArray& array = arrays[{run.site(site).file, run.site(site).line}];
             if (!array.copies++) {
-                array.finding = findingAt(diagnosis, FindingKind::LargeConstant, Severity::Slow, id, site);
-                array.finding.subject = read ? read->text("name") : "";
+                array.finding = findingAt(diagnosis, kinds::largeConstant, Severity::Slow, id, site);
+                array.finding.subject = read ? read->name : "";
                 array.finding.functionName = tracedName(diagnosis, id, site);
             }
             array.bytes += constant.bytes;
@@ -85,5 +84,15 @@ void findLargeConstants(const session::Session& session, const Diagnosis& diagno
         findings.push_back(std::move(finding));
     }
 }
+
+} // namespace
+
+const FindingKind kinds::largeConstant{
+    .name = "large_constant",
+    .title = "Large constant",
+    .rule = findLargeConstants,
+    .redactedMessage = "A big array was baked into the graph.",
+    .redactedFix = "Pass it as an argument, or keep it in a `tf.Variable`.",
+};
 
 } // namespace tfscope::analysis

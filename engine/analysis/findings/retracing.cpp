@@ -186,7 +186,7 @@ void findRetracingOf(const Diagnosis& diagnosis, const FunctionDiagnosis& functi
             continue;
         }
         const Id trace = group.traces.front();
-        Finding finding = findingAt(diagnosis, FindingKind::Retracing, isFine ? Severity::Note : Severity::Slow, trace,
+        Finding finding = findingAt(diagnosis, kinds::retracing, isFine ? Severity::Note : Severity::Slow, trace,
                                     run.trace(trace).site);
         finding.subject = group.argument;
         finding.costNs = line.traceNs;
@@ -204,13 +204,22 @@ void findRetracingOf(const Diagnosis& diagnosis, const FunctionDiagnosis& functi
     }
 }
 
-} // namespace
-
-void findRetracing(const session::Session&, const Diagnosis& diagnosis, std::vector<Finding>& findings) {
+void findRetracing(const RuleInput& input, std::vector<Finding>& findings) {
+    const Diagnosis& diagnosis = input.diagnosis;
     for (const FunctionDiagnosis& function : diagnosis.functions) {
         if (std::ssize(function.traces) >= manyTraces)
             findRetracingOf(diagnosis, function, findings);
     }
 }
+
+} // namespace
+
+const FindingKind kinds::retracing{
+    .name = "retracing",
+    .title = "Retracing",
+    .rule = findRetracing,
+    .redactedMessage = "The function was traced again and again.",
+    .redactedFix = "Pass changing values as tensors, give it an `input_signature`, and create it only once.",
+};
 
 } // namespace tfscope::analysis

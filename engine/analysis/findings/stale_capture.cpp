@@ -7,9 +7,9 @@
 namespace tfscope::analysis {
 namespace {
 
-std::string staleCure(const Fact& fact, const std::string& function) {
-    const std::string name = fact.text("name");
-    const std::string sort = fact.text("sort");
+std::string staleCure(const facts::StaleRead& fact, const std::string& function) {
+    const std::string& name = fact.name;
+    const std::string& sort = fact.sort;
     if (sort == "variable") {
         return fmt::format("Keep one variable in `{0}` and change its value with `{0}.assign(...)`, instead of putting "
                            "another in its place.",
@@ -25,7 +25,7 @@ std::string staleCure(const Fact& fact, const std::string& function) {
                            "`tf.function` when you replace it.",
                            name, function);
     }
-    const std::string was = fact.text("was");
+    const std::string& was = fact.was;
     if (was == "True" || was == "False" || was == "None" || was.starts_with('\'') || name.starts_with("len(")) {
         return fmt::format("Pass `{}` to `{}` as an argument, so that each value gets its own trace.", name, function);
     }
@@ -34,19 +34,18 @@ std::string staleCure(const Fact& fact, const std::string& function) {
                        name, function);
 }
 
-} // namespace
-
-void findStaleCaptures(const session::Session& session, const Diagnosis& diagnosis, std::vector<Finding>& findings) {
-    for (const Fact& fact : factsOf(session, *diagnosis.run, "stale_read")) {
-        Finding finding = findingAt(diagnosis, FindingKind::StaleCapture, Severity::WrongResult, fact.trace, fact.site);
+void findStaleCaptures(const RuleInput& input, std::vector<Finding>& findings) {
+    const Diagnosis& diagnosis = input.diagnosis;
+    for (const facts::StaleRead& fact : input.facts<facts::StaleRead>()) {
+        Finding finding = findingAt(diagnosis, kinds::staleCapture, Severity::WrongResult, fact.trace, fact.site);
         const std::string function = tracedName(diagnosis, fact.trace, fact.site);
-        const std::string holder = fact.text("holder");
+        const std::string& holder = fact.holder;
         const std::string_view noun = holder == "global"    ? "The global "
                                       : holder == "closure" ? "The closure variable "
                                                             : "";
-        const std::string was = fact.text("was");
-        const std::string now = fact.text("now");
-        finding.subject = fact.text("name");
+        const std::string& was = fact.was;
+        const std::string& now = fact.now;
+        finding.subject = fact.name;
         finding.message =
             was == now
                 ? fmt::format("{}`{}` ({}) has changed since `{}` was traced, but the graph still uses the old one.",
@@ -55,12 +54,22 @@ void findStaleCaptures(const session::Session& session, const Diagnosis& diagnos
                               "uses the old value.",
                               noun, finding.subject, was, function, now);
         finding.fix = staleCure(fact, function);
-        if (const auto call = fact.call ? session.call(diagnosis.run->id, fact.call) : std::nullopt) {
+        if (const auto call = fact.call ? input.session.call(diagnosis.run->id, fact.call) : std::nullopt) {
             if (const session::Site& site = diagnosis.run->site(call->site); site.line)
                 finding.related.push_back({site.file, site.line, "This call used the old value."});
         }
         findings.push_back(std::move(finding));
     }
 }
+
+} // namespace
+
+const FindingKind kinds::staleCapture{
+    .name = "stale_capture",
+    .title = "Stale capture",
+    .rule = findStaleCaptures,
+    .redactedMessage = "A Python value that was read while tracing has changed, and the graph still uses the old one.",
+    .redactedFix = "Pass the value as an argument, or keep it in a `tf.Variable`.",
+};
 
 } // namespace tfscope::analysis

@@ -12,7 +12,7 @@ namespace tfscope::analysis {
 namespace {
 
 /// How the graph of a trace went on running without its Python, or nothing if it did not.
-std::string describeReuse(const Diagnosis& diagnosis, const Fact& fact) {
+std::string describeReuse(const Diagnosis& diagnosis, const facts::Effect& fact) {
     const session::Run& run = *diagnosis.run;
     // The bound is for a damaged session, whose parents may go round in a circle.
     for (Id id = fact.trace, previous = id + 1; id && id < previous; previous = id, id = run.trace(id).parent) {
@@ -25,7 +25,7 @@ std::string describeReuse(const Diagnosis& diagnosis, const Fact& fact) {
         if (row.calls > 1)
             return fmt::format("its graph served {}", support::countOf(row.calls, "call"));
     }
-    return fact.number("in_graph_loop") ? "the graph loop around it runs without it" : "";
+    return fact.inGraphLoop ? "the graph loop around it runs without it" : "";
 }
 
 struct EffectWording {
@@ -61,22 +61,20 @@ bool looksDeliberate(std::string_view line) {
     return false;
 }
 
-} // namespace
-
-void findTraceTimeEffects(const session::Session& session, const Diagnosis& diagnosis, std::vector<Finding>& findings) {
+void findTraceTimeEffects(const RuleInput& input, std::vector<Finding>& findings) {
+    const Diagnosis& diagnosis = input.diagnosis;
     const session::Run& run = *diagnosis.run;
     std::set<std::pair<std::string, int>> reported;
-    for (const Fact& fact : factsOf(session, run, "effect")) {
+    for (const facts::Effect& fact : input.facts<facts::Effect>()) {
         // What a trace does while it creates variables is set-up; the trace after it shows what is left.
         const std::string reuse = run.trace(fact.trace).createdVariables ? "" : describeReuse(diagnosis, fact);
-        const auto wording = std::ranges::find(effectWordings, fact.text("effect"), &EffectWording::effect);
-        Finding finding =
-            findingAt(diagnosis, FindingKind::TraceTimeEffect, Severity::WrongResult, fact.trace, fact.site);
+        const auto wording = std::ranges::find(effectWordings, fact.effect, &EffectWording::effect);
+        Finding finding = findingAt(diagnosis, kinds::traceTimeEffect, Severity::WrongResult, fact.trace, fact.site);
         if (reuse.empty() || wording == std::end(effectWordings) ||
             !reported.emplace(finding.file, finding.line).second)
             continue;
         const std::string function = tracedName(diagnosis, fact.trace, fact.site);
-        finding.subject = fact.text("name");
+        finding.subject = fact.name;
         finding.message = fmt::format("{} only while `{}` was traced, but {}.",
                                       fmt::format(fmt::runtime(wording->happened), finding.subject), function, reuse);
         finding.fix = fmt::format(fmt::runtime(wording->cure), finding.subject, function);
@@ -89,5 +87,15 @@ void findTraceTimeEffects(const session::Session& session, const Diagnosis& diag
         findings.push_back(std::move(finding));
     }
 }
+
+} // namespace
+
+const FindingKind kinds::traceTimeEffect{
+    .name = "trace_time_effect",
+    .title = "Trace-time effect",
+    .rule = findTraceTimeEffects,
+    .redactedMessage = "A Python effect ran while tracing only, and not in the calls that reused the trace.",
+    .redactedFix = "Use a TensorFlow op for the effect, or move it out of the function.",
+};
 
 } // namespace tfscope::analysis

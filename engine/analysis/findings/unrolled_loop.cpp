@@ -19,10 +19,10 @@ constexpr int64_t manyNestedCopies = 200;
 constexpr int64_t manyParts = 100;
 constexpr int64_t hugeLoopNodes = 1000;
 
-int64_t nodesMadeInLoop(const session::Session& session, const session::Run& run, const Fact& loop) {
+int64_t nodesMadeInLoop(const session::Session& session, const session::Run& run, const facts::PythonLoop& loop) {
     const session::Site& header = run.site(loop.site);
     const auto isInside = [&](const session::Site* site) {
-        return site->file == header.file && site->line >= header.line && site->line <= loop.number("end_line");
+        return site->file == header.file && site->line >= header.line && site->line <= loop.endLine;
     };
     std::map<Id, int64_t> nodesBySite;
     for (const auto& [function, sites] : session.graphDetails(run.id, loop.trace).sites) {
@@ -35,34 +35,35 @@ int64_t nodesMadeInLoop(const session::Session& session, const session::Run& run
     return nodes;
 }
 
-bool isLong(const Fact& loop) {
-    return loop.number("longest") >= (loop.number("over_parts") ? manyParts : manyRounds);
+bool isLong(const facts::PythonLoop& loop) {
+    return loop.longest >= (loop.overParts ? manyParts : manyRounds);
 }
 
 /// No loop of a nest need be long for their product to be. The outermost then stands for it.
-bool headsLongNest(const session::Run& run, const Fact& loop, const std::vector<Fact>& loops) {
-    const auto encloses = [&](const Fact& outer, const Fact& inner) {
+bool headsLongNest(const session::Run& run, const facts::PythonLoop& loop,
+                   const std::vector<facts::PythonLoop>& loops) {
+    const auto encloses = [&](const facts::PythonLoop& outer, const facts::PythonLoop& inner) {
         const session::Site& outerSite = run.site(outer.site);
         const session::Site& innerSite = run.site(inner.site);
         return outer.trace == inner.trace && outerSite.file == innerSite.file && outerSite.line < innerSite.line &&
-               innerSite.line <= outer.number("end_line");
+               innerSite.line <= outer.endLine;
     };
     bool isMany = false;
-    for (const Fact& other : loops) {
+    for (const facts::PythonLoop& other : loops) {
         if (encloses(other, loop) || (encloses(loop, other) && isLong(other)))
             return false;
-        isMany |= encloses(loop, other) && other.number("copies") >= manyNestedCopies && !other.number("over_parts");
+        isMany |= encloses(loop, other) && other.copies >= manyNestedCopies && !other.overParts;
     }
-    return isMany && !loop.number("over_parts");
+    return isMany && !loop.overParts;
 }
 
-std::string loopCure(const Fact& loop, bool headsNest) {
-    const std::string over = loop.text("over");
-    if (loop.number("over_parts"))
+std::string loopCure(const facts::PythonLoop& loop, bool headsNest) {
+    const std::string& over = loop.over;
+    if (loop.overParts)
         return fmt::format("If the items of `{}` are alike, stack them in one variable and work on it at once.", over);
-    if (loop.text("keyword") == "while")
+    if (loop.keyword == "while")
         return fmt::format("Make a value in `{}` a tensor, so that the loop becomes one graph loop.", over);
-    if (loop.text("keyword") == "comprehension")
+    if (loop.keyword == "comprehension")
         return fmt::format("Work on all of `{}` at once with tensor ops, or use `tf.map_fn`.", over);
     if (headsNest)
         return "Work on whole slices with tensor ops, or loop over `tf.range` here and in the loops inside.";
@@ -73,28 +74,27 @@ std::string loopCure(const Fact& loop, bool headsNest) {
                        over);
 }
 
-} // namespace
-
-void findUnrolledLoops(const session::Session& session, const Diagnosis& diagnosis, std::vector<Finding>& findings) {
+void findUnrolledLoops(const RuleInput& input, std::vector<Finding>& findings) {
+    const Diagnosis& diagnosis = input.diagnosis;
     const session::Run& run = *diagnosis.run;
-    std::vector<Fact> loops = factsOf(session, run, "python_loop");
-    std::ranges::stable_sort(loops, std::greater(), [](const Fact& loop) { return loop.number("copies"); });
+    std::vector<facts::PythonLoop> loops = input.facts<facts::PythonLoop>();
+    std::ranges::stable_sort(loops, std::greater(), [](const facts::PythonLoop& loop) { return loop.copies; });
     std::set<Id> judged;
-    for (const Fact& loop : loops) {
-        const bool overParts = loop.number("over_parts");
+    for (const facts::PythonLoop& loop : loops) {
+        const bool overParts = loop.overParts;
         const bool headsNest = !isLong(loop) && headsLongNest(run, loop, loops);
-        const bool mayBeHeavy = !overParts && loop.number("longest") >= severalRounds;
+        const bool mayBeHeavy = !overParts && loop.longest >= severalRounds;
         if (!(isLong(loop) || headsNest || mayBeHeavy) || !judged.insert(loop.site).second)
             continue;
-        const int64_t nodes = nodesMadeInLoop(session, run, loop);
+        const int64_t nodes = nodesMadeInLoop(input.session, run, loop);
         if (nodes < (!overParts && (isLong(loop) || headsNest) ? manyLoopNodes : hugeLoopNodes))
             continue;
-        Finding finding = findingAt(diagnosis, FindingKind::UnrolledLoop, Severity::Slow, loop.trace, loop.site);
-        finding.subject = loop.text("over");
+        Finding finding = findingAt(diagnosis, kinds::unrolledLoop, Severity::Slow, loop.trace, loop.site);
+        finding.subject = loop.over;
         finding.costNs = diagnosis.trace(loop.trace).durationNs;
         finding.message = fmt::format(
             "This Python loop put {} copies of its body{}, {}, into the graph of `{}`, which took {} to trace.",
-            support::formatCount(loop.number("copies")), headsNest ? " and of the loops in it" : "",
+            support::formatCount(loop.copies), headsNest ? " and of the loops in it" : "",
             support::countOf(nodes, "node"), tracedName(diagnosis, loop.trace, loop.site),
             support::formatDuration(*finding.costNs));
         if (overParts) {
@@ -105,5 +105,15 @@ void findUnrolledLoops(const session::Session& session, const Diagnosis& diagnos
         findings.push_back(std::move(finding));
     }
 }
+
+} // namespace
+
+const FindingKind kinds::unrolledLoop{
+    .name = "unrolled_loop",
+    .title = "Unrolled loop",
+    .rule = findUnrolledLoops,
+    .redactedMessage = "A Python loop put many copies of its body in the graph.",
+    .redactedFix = "Loop over `tf.range` or a tensor.",
+};
 
 } // namespace tfscope::analysis

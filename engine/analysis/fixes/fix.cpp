@@ -1,6 +1,5 @@
 #include "analysis/fixes/fix.h"
 
-#include "analysis/fixes/python_source.h"
 #include "analysis/source_text.h"
 #include "session/output_file.h"
 #include "support/files.h"

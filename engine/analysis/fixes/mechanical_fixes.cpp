@@ -1,10 +1,11 @@
 #include "analysis/fixes/fix.h"
 
-#include "analysis/fixes/python_source.h"
+#include "analysis/findings/kinds.h"
 #include "analysis/fixes/what_if.h"
+#include "analysis/outline.h"
 #include "analysis/source_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -15,12 +16,29 @@ namespace {
 /// Gathers replacements in the recorded files. None may span or add a line end.
 class Splices {
 public:
-    explicit Splices(const session::Run& run) : m_run(run) {}
+    explicit Splices(const session::Run& run) : m_run(run), m_outlines(run) {}
 
     /// The text of a file that can be edited, else empty. A notebook's is not the file's own.
     std::string_view textOf(const std::string& file) const {
         const session::Source* source = m_run.source(file);
         return source && source->cells.empty() ? std::string_view(source->text) : std::string_view();
+    }
+
+    /// The only call of one of the names on the line, in a file that can be edited. Else null.
+    const Outline::Call* callOn(const std::string& file, int line, const std::set<std::string, std::less<>>& names) {
+        std::vector<const Outline::Call*> calls = m_outlines.of(file).callsOn(line);
+        std::erase_if(calls, [&](const Outline::Call* call) { return !names.contains(call->name()); });
+        return calls.size() == 1 && !textOf(file).empty() ? calls.front() : nullptr;
+    }
+
+    /// TensorFlow's name where the call stands.
+    std::optional<std::string> tensorflowAt(const std::string& file, const Outline::Call* call) {
+        const Outline& outline = m_outlines.of(file);
+        for (const char* module : {"tensorflow", "tensorflow.compat.v2"}) {
+            if (auto name = call ? outline.nameOfModule(module, call->scope) : std::nullopt)
+                return name;
+        }
+        return std::nullopt;
     }
 
     void replace(const std::string& file, size_t offset, size_t length, std::string text) {
@@ -45,6 +63,7 @@ public:
 
 private:
     const session::Run& m_run;
+    Outlines m_outlines;
     std::map<std::pair<std::string, size_t>, std::pair<size_t, std::string>> m_splices;
 };
 
@@ -65,23 +84,20 @@ std::vector<LineEdit> addOption(const Diagnosis& diagnosis, const FunctionDiagno
     Splices splices(*diagnosis.run);
     for (const auto& [file, line] : wrappingLines(*diagnosis.run, function)) {
         const std::string_view text = splices.textOf(file);
-        const std::vector<size_t> names = findNames(text, offsetOfLine(text, line), "function");
-        const std::optional<std::string> tf = tensorflowAlias(text);
-        if (names.size() != 1 || !tf)
+        const Outline::Call* call = splices.callOn(file, line, {"function"});
+        const std::optional<std::string> tf = splices.tensorflowAt(file, call);
+        if (!tf)
             return {};
         const std::string option = predict(diagnosis, function, remedy, *tf).code;
-        const std::optional<SourceCall> call = parseCall(text, names.front());
-        if (!call) {
-            if (!trimmed(sourceLine(*diagnosis.run, file, line)).starts_with('@'))
-                return {};
-            splices.replace(file, names.front() + std::string_view("function").size(), 0, "(" + option + ")");
-        } else if (const auto old = std::ranges::find(call->arguments, nameOf(remedy), &SourceArgument::keyword);
+        if (!call->hasBrackets) {
+            splices.replace(file, call->end, 0, "(" + option + ")");
+        } else if (const auto old = std::ranges::find(call->arguments, nameOf(remedy), &Outline::Argument::keyword);
                    old != call->arguments.end()) {
             if (text.substr(old->start, old->end - old->start).find('\n') != std::string_view::npos)
                 return {};
             splices.replace(file, old->start, old->end - old->start, option);
         } else if (call->arguments.empty()) {
-            splices.replace(file, call->close, 0, option);
+            splices.replace(file, call->end - 1, 0, option);
         } else {
             splices.replace(file, call->arguments.back().end, 0, ", " + option);
         }
@@ -90,26 +106,24 @@ std::vector<LineEdit> addOption(const Diagnosis& diagnosis, const FunctionDiagno
 }
 
 /// The function's own name, and those that `name = tf.function(...)` gave it.
-std::set<std::string> namesOfFunction(const session::Run& run, const FunctionDiagnosis& function) {
-    std::set<std::string> names{run.function(function.id).name};
+std::set<std::string, std::less<>> namesOfFunction(Splices& splices, const session::Run& run,
+                                                   const FunctionDiagnosis& function) {
+    std::set<std::string, std::less<>> names{run.function(function.id).name};
     for (const auto& [file, line] : wrappingLines(run, function)) {
-        const std::string_view statement = sourceLine(run, file, line);
-        const std::string_view target = trimmed(statement.substr(0, statement.find('=')));
-        if (target.find('(') == std::string_view::npos)
-            names.emplace(target.substr(target.rfind('.') + 1));
+        if (const Outline::Call* call = splices.callOn(file, line, {"function"}); call && !call->assignedTo.empty())
+            names.insert(call->assignedTo);
     }
     return names;
 }
 
-const SourceArgument* argumentFor(std::string_view text, const SourceCall& call, const session::Key& key,
-                                  const std::string& name) {
+const Outline::Argument* argumentFor(const Outline::Call& call, const session::Key& key, const std::string& name) {
     const auto parameter = std::ranges::find(key.parameters, name, &session::KeyParameter::name);
     if (parameter == key.parameters.end())
         return nullptr;
     const auto position = static_cast<size_t>(parameter - key.parameters.begin());
     for (size_t index = 0; index < call.arguments.size(); ++index) {
-        const SourceArgument& argument = call.arguments[index];
-        if (text[argument.start] == '*')
+        const Outline::Argument& argument = call.arguments[index];
+        if (argument.starred)
             return nullptr;
         if (argument.keyword == name || (argument.keyword.empty() && index == position))
             return &argument;
@@ -121,7 +135,6 @@ std::vector<LineEdit> wrapArguments(const Diagnosis& diagnosis, const FunctionDi
                                     const std::vector<std::string>& arguments) {
     const session::Run& run = *diagnosis.run;
     const session::Key& key = run.key(run.trace(function.traces.front()).key);
-    const std::set<std::string> names = namesOfFunction(run, function);
     std::set<FileLine> callLines;
     for (const session::CallTotal& total : run.callTotals) {
         if (run.object(total.object).function == function.id)
@@ -129,18 +142,16 @@ std::vector<LineEdit> wrapArguments(const Diagnosis& diagnosis, const FunctionDi
     }
 
     Splices splices(run);
+    const auto names = namesOfFunction(splices, run, function);
     for (const auto& [file, line] : callLines) {
-        const std::string_view text = splices.textOf(file);
-        const std::optional<std::string> tf = tensorflowAlias(text);
-        std::optional<SourceCall> call;
-        for (auto name = names.begin(); name != names.end() && !call; ++name)
-            call = findCall(text, offsetOfLine(text, line), *name);
+        const Outline::Call* call = splices.callOn(file, line, names);
+        const std::optional<std::string> tf = splices.tensorflowAt(file, call);
         for (const std::string& name : arguments) {
-            const SourceArgument* argument = call && tf ? argumentFor(text, *call, key, name) : nullptr;
+            const Outline::Argument* argument = tf ? argumentFor(*call, key, name) : nullptr;
             if (!argument)
                 return {};
             splices.replace(file, argument->valueStart, 0, *tf + ".convert_to_tensor(");
-            splices.replace(file, argument->end, 0, ")");
+            splices.replace(file, argument->valueEnd, 0, ")");
         }
     }
     return splices.edits();
@@ -167,61 +178,39 @@ std::vector<Fix> retracingFixes(const Diagnosis& diagnosis, const FunctionDiagno
     return fixes;
 }
 
-/// The arguments for `tf.print` that give the text of a plain f-string. An f-string itself is formatted once, at
-/// tracing.
-std::optional<std::string> piecesOfFormatString(std::string_view literal) {
-    const char quote = literal.back();
-    if (literal.size() < 3 || literal[1] != quote || literal.find_first_of("\n\\") != std::string_view::npos ||
-        literal.find(quote, 2) != literal.size() - 1 || literal.find("{{") != std::string_view::npos)
-        return std::nullopt;
-    std::string pieces;
-    for (std::string_view rest = literal.substr(2, literal.size() - 3); !rest.empty();) {
-        const bool isField = rest.front() == '{';
-        const size_t end = std::min(rest.find(isField ? '}' : '{'), rest.size());
-        const std::string_view piece = rest.substr(isField, end - isField);
-        if (isField && piece.find_first_of("[(={") != std::string_view::npos &&
-            piece.find_first_of(":={") != std::string_view::npos)
-            return std::nullopt;
-        pieces += isField ? fmt::format("{}, ", piece.substr(0, piece.find_first_of(":!")))
-                          : fmt::format("{0}{1}{0}, ", quote, piece);
-        rest.remove_prefix(std::min(end + isField, rest.size()));
-    }
-    return pieces + "sep=\"\"";
-}
-
-std::vector<LineEdit> useTensorFlowsOwn(const session::Run& run, const Finding& finding, std::string_view builtin) {
+std::vector<LineEdit> useTensorFlowsOwn(const session::Run& run, const Finding& finding, const std::string& builtin) {
     Splices splices(run);
-    const std::string_view text = splices.textOf(finding.file);
-    const std::optional<SourceCall> call = findCall(text, offsetOfLine(text, finding.line), builtin);
-    const std::optional<std::string> tf = tensorflowAlias(text);
-    if (!call || !tf)
+    const Outline::Call* call = splices.callOn(finding.file, finding.line, {builtin});
+    const std::optional<std::string> tf = splices.tensorflowAt(finding.file, call);
+    if (!tf || call->callee != builtin)
         return {};
-    splices.replace(finding.file, call->nameStart, 0, *tf + ".");
-    for (const SourceArgument& argument : builtin == "print" ? call->arguments : std::vector<SourceArgument>()) {
-        const std::string_view code = text.substr(argument.start, argument.end - argument.start);
-        if (code.starts_with("f\"") || code.starts_with("f'")) {
-            const std::optional<std::string> pieces = piecesOfFormatString(code);
-            if (!pieces || call->arguments.size() > 1)
-                return {};
-            splices.replace(finding.file, argument.start, code.size(), *pieces);
-        } else if (containsWord(code, "format") || containsWord(code, "str") ||
-                   code.find("\" %") != std::string::npos || code.find("' %") != std::string::npos ||
-                   argument.keyword == "file" || argument.keyword == "flush") {
+    splices.replace(finding.file, call->start, 0, *tf + ".");
+    for (const Outline::Argument& argument : builtin == "print" ? call->arguments : std::vector<Outline::Argument>()) {
+        // An f-string is formatted once, at tracing, so its fields become arguments of their own.
+        if (!argument.pieces.empty() && call->arguments.size() == 1)
+            splices.replace(finding.file, argument.start, argument.end - argument.start,
+                            fmt::format("{}, sep=\"\"", fmt::join(argument.pieces, ", ")));
+        else if (argument.makesText || argument.keyword == "file" || argument.keyword == "flush")
             return {};
-        }
     }
     return splices.edits();
 }
 
+bool beginsForLoop(const session::Run& run, const Finding& finding) {
+    Outlines outlines(run);
+    const std::vector<const Outline::Loop*> loops = outlines.of(finding.file).loopsAround(finding.line);
+    return !loops.empty() && loops.back()->line == finding.line && loops.back()->keyword == "for";
+}
+
 std::vector<Fix> fixesOfFinding(const Diagnosis& diagnosis, const Finding& finding) {
     Fix fix{.function = finding.function};
-    if (finding.kind == FindingKind::Retracing)
+    if (finding.kind == &kinds::retracing)
         return retracingFixes(diagnosis, *diagnosis.function(finding.function));
-    if (finding.kind == FindingKind::UnrolledLoop && finding.subject.starts_with("range(") &&
-        trimmed(sourceLine(*diagnosis.run, finding.file, finding.line)).starts_with("for ")) {
+    if (finding.kind == &kinds::unrolledLoop && finding.subject.starts_with("range(") &&
+        beginsForLoop(*diagnosis.run, finding)) {
         fix.title = "Loop over `tf.range`";
         fix.edits = useTensorFlowsOwn(*diagnosis.run, finding, "range");
-    } else if (finding.kind == FindingKind::TraceTimeEffect && finding.subject == "print") {
+    } else if (finding.kind == &kinds::traceTimeEffect && finding.subject == "print") {
         fix.title = "Use `tf.print`";
         fix.edits = useTensorFlowsOwn(*diagnosis.run, finding, "print");
     }
@@ -235,7 +224,7 @@ std::vector<Fix> mechanicalFixes(const Diagnosis& diagnosis) {
     std::set<Id> cured;
     for (size_t index = 0; index < diagnosis.findings.size(); ++index) {
         const Finding& finding = diagnosis.findings[index];
-        if (finding.kind == FindingKind::Retracing && !cured.insert(finding.function).second)
+        if (finding.kind == &kinds::retracing && !cured.insert(finding.function).second)
             continue;
         for (Fix& fix : fixesOfFinding(diagnosis, finding)) {
             fix.finding = index;

@@ -1,9 +1,8 @@
 #include "analysis/fixes/signature.h"
 
 #include "analysis/fixes/key_algebra.h"
-#include "analysis/fixes/python_source.h"
 #include "analysis/key_diff.h"
-#include "analysis/source_text.h"
+#include "analysis/outline.h"
 
 #include <fmt/core.h>
 
@@ -93,25 +92,13 @@ private:
 };
 
 /// Whether a parameter always had the default that the `def` gives it, so that a signature can leave it out.
-bool keptItsDefault(const session::Run& run, const session::Function& function, const std::string& name,
-                    const Sightings& nodes) {
-    const session::Source* source = run.source(function.file);
-    if (!source)
+bool keptItsDefault(const Outline::Scope* definition, const std::string& name, const Sightings& nodes) {
+    if (!definition)
         return false;
-    const std::string_view text = source->text;
-    const size_t def = text.find("def " + function.name, offsetOfLine(text, function.line));
-    const std::optional<SourceCall> header = def == std::string::npos ? std::nullopt : parseCall(text, def + 4);
-    if (!header)
-        return false;
-    const auto parameter = std::ranges::find(header->arguments, name, &SourceArgument::keyword);
-    if (parameter == header->arguments.end())
-        return false;
-    std::string value(text.substr(parameter->valueStart, parameter->end - parameter->valueStart));
-    std::ranges::replace(value, '"', '\'');
-    return std::ranges::all_of(nodes, [&](const KeyNode* node) {
-        const bool isSameFloat = node->type == "float" && std::atof(node->text.c_str()) == std::atof(value.c_str());
-        return node->kind == KeyNode::Kind::Literal && (node->text == value || isSameFloat);
-    });
+    const auto parameter = std::ranges::find(definition->parameters, name, &Outline::Parameter::name);
+    return parameter != definition->parameters.end() && std::ranges::all_of(nodes, [&](const KeyNode* node) {
+               return node->kind == KeyNode::Kind::Literal && node->text == parameter->defaultValue;
+           });
 }
 
 } // namespace
@@ -127,7 +114,9 @@ Signature narrowestSignature(const session::Run& run, const session::Function& f
         for (size_t index = 0; index < columns.size(); ++index)
             columns[index].push_back(&key->parameters[index].type);
     }
-    while (!columns.empty() && keptItsDefault(run, function, parameters[columns.size() - 1].name, columns.back()))
+    Outlines outlines(run);
+    const Outline::Scope* definition = outlines.of(function.file).functionAt(function.line);
+    while (!columns.empty() && keptItsDefault(definition, parameters[columns.size() - 1].name, columns.back()))
         columns.pop_back();
 
     SpecWriter writer(tf);

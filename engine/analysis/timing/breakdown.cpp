@@ -1,6 +1,6 @@
 #include "analysis/timing/breakdown.h"
 
-#include "analysis/observations.h"
+#include "session/facts.h"
 
 #include <algorithm>
 #include <tuple>
@@ -35,7 +35,7 @@ public:
 
         Breakdown result;
         result.wallNs = static_cast<double>(m_run->durationNs) - replayNs();
-        for (const Fact& end : factsOf(m_session, *m_run, "script_ended"))
+        for (const auto& end : session::factsOf<facts::ScriptEnded>(m_session, m_run->id))
             result.exitNs = std::max(0.0, result.wallNs - static_cast<double>(end.timeNs));
         add({.activity = Activity::Python, .ns = result.exitNs});
         addPython(result.wallNs - m_accountedNs);
@@ -190,8 +190,8 @@ private:
     void addPython(double leftNs) {
         std::vector<BreakdownEntry> lines;
         double sampledNs = 0;
-        for (const Fact& seen : factsOf(m_session, *m_run, "line_sample")) {
-            auto ns = static_cast<double>(seen.number("ns"));
+        for (const auto& seen : session::factsOf<facts::LineSample>(m_session, m_run->id)) {
+            auto ns = static_cast<double>(seen.ns);
             for (const session::Site* frame : m_run->stack(seen.site)) {
                 double& knownNs = m_knownAtLine[{frame->file, frame->line}];
                 const double explainedNs = std::min(knownNs, ns);
@@ -199,7 +199,7 @@ private:
                 ns -= explainedNs;
             }
             // Time inside a generator is time that the loop over it waits.
-            const Id consumer = seen.number("consumer");
+            const Id consumer = seen.consumer;
             const session::Site& place = m_run->site(consumer ? consumer : seen.site);
             lines.push_back({consumer ? Activity::InputWait : Activity::Python, place.function, place.file, place.line,
                              ns, 0, true});
@@ -215,8 +215,8 @@ private:
 
     double replayNs() const {
         double ns = 0;
-        for (const Fact& replay : factsOf(m_session, *m_run, "replay"))
-            ns += static_cast<double>(replay.number("spent_ns"));
+        for (const auto& replay : session::factsOf<facts::Replay>(m_session, m_run->id))
+            ns += static_cast<double>(replay.spentNs);
         return ns;
     }
 

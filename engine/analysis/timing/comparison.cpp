@@ -1,12 +1,11 @@
 #include "analysis/timing/comparison.h"
 
-#include "analysis/observations.h"
 #include "analysis/timing/call_times.h"
 #include "analysis/timing/result_check.h"
 #include "analysis/timing/traced_ops.h"
 #include "analysis/timing/verdict.h"
+#include "session/facts.h"
 #include "support/format.h"
-#include "support/json_fields.h"
 
 #include <fmt/core.h>
 
@@ -22,19 +21,12 @@ std::string placeSuffix(const session::Run& run, const session::ScriptError& err
     return error.line ? " at " + run.place(error.file, error.line) : "";
 }
 
-std::vector<double> samplesIn(const support::Json& list) {
-    std::vector<double> samples;
-    for (const support::Json& ns : list)
-        samples.push_back(static_cast<double>(support::toInteger(ns)));
-    return samples;
-}
-
 class ModeComparer {
 public:
     ModeComparer(const session::Session& session, Id graphRun, Id eagerRun)
         : m_session(session), m_graph(session.run(graphRun)), m_eager(session.run(eagerRun)),
           m_graphTimes(gatherCallTimes(session, *m_graph)), m_eagerTimes(gatherCallTimes(session, *m_eager)),
-          m_tried(factsOf(session, *m_graph, "tried")) {}
+          m_tried(session::factsOf<facts::Tried>(session, m_graph->id)) {}
 
     Comparison compare() {
         Comparison result{.graphRun = m_graph->id, .eagerRun = m_eager->id, .label = m_graph->label()};
@@ -64,9 +56,9 @@ private:
         return perCallNs * static_cast<double>(function.graph.calls) + function.tracingNs;
     }
 
-    const Fact* trialOf(const std::string& file, int line) const {
-        const auto found = std::find_if(m_tried.begin(), m_tried.end(), [&](const Fact& fact) {
-            return fact.text("file") == file && fact.number("line") == line;
+    const facts::Tried* trialOf(const std::string& file, int line) const {
+        const auto found = std::find_if(m_tried.begin(), m_tried.end(), [&](const facts::Tried& fact) {
+            return fact.file == file && fact.line == line;
         });
         return found == m_tried.end() ? nullptr : &*found;
     }
@@ -97,8 +89,8 @@ private:
 
     FunctionComparison describe(const session::Function& function) const {
         FunctionComparison comparison{function.name, function.file, function.line, function.library, function.id};
-        const Fact* trial = trialOf(function.file, function.line);
-        comparison.tried = trial && !trial->number("decorated");
+        const facts::Tried* trial = trialOf(function.file, function.line);
+        comparison.tried = trial && !trial->decorated;
         for (const auto& [id, trace] : m_graph->traces) {
             if (m_graph->object(trace.object).function == function.id && trace.finished) {
                 ++comparison.traces;
@@ -162,18 +154,17 @@ private:
     void useReplay(FunctionComparison& comparison) const {
         if (std::min(std::ssize(comparison.graph.samples), std::ssize(comparison.eager.samples)) >= minimumSamples)
             return;
-        for (const session::Observation& seen : m_session.observations(m_graph->id, "replay")) {
-            const auto data = support::parseJson(seen.data);
-            if (support::integerMember(data, "function") != comparison.function)
+        for (const auto& replay : session::factsOf<facts::Replay>(m_session, m_graph->id)) {
+            if (replay.function != comparison.function)
                 continue;
-            if (data.contains("refused")) {
-                comparison.notes.push_back(fmt::format("It was not replayed for more samples, because {}.",
-                                                       support::textMember(data, "refused")));
+            if (replay.refused) {
+                comparison.notes.push_back(
+                    fmt::format("It was not replayed for more samples, because {}.", *replay.refused));
                 continue;
             }
             comparison.replayed = true;
-            comparison.graph.samples = samplesIn(support::arrayMember(data, "graph_ns"));
-            comparison.eager.samples = samplesIn(support::arrayMember(data, "eager_ns"));
+            comparison.graph.samples = replay.graphNs;
+            comparison.eager.samples = replay.eagerNs;
             comparison.notes.push_back(fmt::format(
                 "The script made only {}, so its first was replayed {} times in each mode, from the same variables.",
                 support::countOf(comparison.graph.calls, "call"), comparison.graph.samples.size()));
@@ -207,14 +198,12 @@ private:
         for (const std::string& name : unmatched)
             result.notes.push_back(
                 fmt::format("There is no verdict on {}, which did not run to the end eagerly.", name));
-        for (const Fact& trial : m_tried) {
-            const auto sameName = [&](const FunctionComparison& function) {
-                return function.name == trial.text("name");
-            };
+        for (const facts::Tried& trial : m_tried) {
+            const auto sameName = [&](const FunctionComparison& function) { return function.name == trial.name; };
             if (std::none_of(result.functions.begin(), result.functions.end(), sameName) &&
-                std::find(unmatched.begin(), unmatched.end(), trial.text("name")) == unmatched.end())
-                result.notes.push_back(fmt::format(
-                    "There is no verdict on {}: no call of it from outside a graph returned.", trial.text("name")));
+                std::find(unmatched.begin(), unmatched.end(), trial.name) == unmatched.end())
+                result.notes.push_back(
+                    fmt::format("There is no verdict on {}: no call of it from outside a graph returned.", trial.name));
         }
         if (result.functions.empty() && result.notes.empty())
             result.notes.emplace_back(
@@ -227,7 +216,7 @@ private:
     std::shared_ptr<const session::Run> m_eager;
     std::map<Id, FunctionTimes> m_graphTimes;
     std::map<Id, FunctionTimes> m_eagerTimes;
-    std::vector<Fact> m_tried;
+    std::vector<facts::Tried> m_tried;
     bool m_trialFailed = false;
 };
 

@@ -1,9 +1,9 @@
 #include "analysis/timing/result_check.h"
 
 #include "analysis/timing/traced_ops.h"
+#include "session/facts.h"
 
-#include <fmt/core.h>
-#include <nlohmann/json.hpp>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -15,42 +15,37 @@ namespace {
 constexpr double resultTolerance = 1e-3;
 constexpr int tracesSearchedForRandomOps = 64;
 
-struct Digest {
-    int64_t timeNs = 0;
-    nlohmann::json leaves;
-};
-
 /// By the call's number.
-using Digests = std::map<int64_t, Digest>;
+using Digests = std::map<int64_t, facts::Result>;
 
 Digests digestsOf(const session::Session& session, session::Id run, session::Id function) {
     Digests digests;
-    for (const session::Observation& seen : session.observations(run, "result")) {
-        const auto data = nlohmann::json::parse(seen.data);
-        if (data.at("function") == function)
-            digests[data.at("number")] = {seen.timeNs, data.at("leaves")};
+    for (facts::Result& result : session::factsOf<facts::Result>(session, run)) {
+        if (result.function == function)
+            digests[result.number] = std::move(result);
     }
     return digests;
 }
 
 /// How two leaves differ, or nothing.
-std::string leafDifference(const nlohmann::json& graph, const nlohmann::json& eager) {
-    if (graph.at("shape") != eager.at("shape"))
-        return fmt::format("has shape {} as a graph and {} eagerly", graph.at("shape").dump(),
-                           eager.at("shape").dump());
-    if (graph.contains("hash") || eager.contains("hash"))
-        return graph.value("hash", "") == eager.value("hash", "") ? "" : "holds other text";
-    if (graph.at("not_finite") != eager.at("not_finite"))
+std::string leafDifference(const facts::ResultLeaf& graph, const facts::ResultLeaf& eager) {
+    if (graph.shape != eager.shape)
+        return fmt::format("has shape [{}] as a graph and [{}] eagerly", fmt::join(graph.shape, ","),
+                           fmt::join(eager.shape, ","));
+    if (graph.hash || eager.hash)
+        return graph.hash == eager.hash ? "" : "holds other text";
+    if (graph.notFinite != eager.notFinite)
         return "has NaN or infinity in other places";
-    const double allowed =
-        resultTolerance * std::max(graph.at("magnitude").get<double>(), eager.at("magnitude").get<double>()) + 1e-6;
-    const auto differs = [&](const char* field) {
-        return std::abs(graph.at(field).get<double>() - eager.at(field).get<double>()) > allowed;
+    const double allowed = resultTolerance * std::max(graph.magnitude, eager.magnitude) + 1e-6;
+    const auto differs = [&](double facts::ResultLeaf::*field) {
+        return std::abs(graph.*field - eager.*field) > allowed;
     };
-    if (differs("sum"))
-        return fmt::format("{} {:.6g} as a graph and {:.6g} eagerly", graph.at("shape").empty() ? "is" : "sums to",
-                           graph.at("sum").get<double>(), eager.at("sum").get<double>());
-    return differs("weighted_sum") || differs("magnitude") ? "has the same sum but other values" : "";
+    if (differs(&facts::ResultLeaf::sum))
+        return fmt::format("{} {:.6g} as a graph and {:.6g} eagerly", graph.shape.empty() ? "is" : "sums to", graph.sum,
+                           eager.sum);
+    return differs(&facts::ResultLeaf::weightedSum) || differs(&facts::ResultLeaf::magnitude)
+               ? "has the same sum but other values"
+               : "";
 }
 
 /// The first function with a random op in a graph: this one if it has any, or else one that was traced before
@@ -79,16 +74,17 @@ std::optional<int64_t> compareDigests(const Digests& graph, const Digests& eager
         const auto other = eager.find(number);
         if (other == eager.end())
             continue;
-        const nlohmann::json& leaves = digest.leaves;
-        const nlohmann::json& others = other->second.leaves;
+        const auto& leaves = digest.leaves;
+        const auto& others = other->second.leaves;
         std::string difference;
         if (leaves.size() != others.size())
             difference = fmt::format("It returned {} values as a graph and {} eagerly.", leaves.size(), others.size());
         for (size_t i = 0; i < leaves.size() && difference.empty(); ++i) {
-            if (leaves[i].is_null() || others[i].is_null())
+            const auto& [leaf, twin] = std::tie(leaves[i], others[i]);
+            if (!leaf || !twin)
                 continue;
             compared = number;
-            if (const std::string how = leafDifference(leaves[i], others[i]); !how.empty())
+            if (const std::string how = leafDifference(*leaf, *twin); !how.empty())
                 difference =
                     fmt::format("{} {}.", leaves.size() == 1 ? "The result" : fmt::format("Result {}", i + 1), how);
         }
@@ -113,13 +109,9 @@ std::optional<int64_t> compareDigests(const Digests& graph, const Digests& eager
 void checkResults(const session::Session& session, const session::Run& graphRun, const session::Run& eagerRun,
                   session::Id eagerFunction, FunctionComparison& comparison) {
     comparison.resultsText = "It returned no values that could be compared.";
-    std::optional<int64_t> differedNs;
-    try {
-        differedNs = compareDigests(digestsOf(session, graphRun.id, comparison.function),
-                                    digestsOf(session, eagerRun.id, eagerFunction), comparison);
-    } catch (const nlohmann::json::exception&) {
-        comparison.resultsText = "The record of its results is damaged, so they were not compared.";
-    }
+    const std::optional<int64_t> differedNs =
+        compareDigests(digestsOf(session, graphRun.id, comparison.function),
+                       digestsOf(session, eagerRun.id, eagerFunction), comparison);
     if (!differedNs)
         return;
     if (const auto source = randomSource(session, graphRun, comparison.function, *differedNs)) {

@@ -74,7 +74,7 @@ Card findingCard(const session::Run& run, const analysis::Finding& finding) {
     const Ink ink = finding.severity == Severity::Note   ? Ink::Muted
                     : finding.severity == Severity::Slow ? Ink::Warning
                                                          : Ink::Error;
-    Card card{ink, std::string(titleOf(finding.severity)), std::string(titleOf(finding.kind)),
+    Card card{ink, std::string(titleOf(finding.severity)), std::string(finding.kind->title),
               run.place(finding.file, finding.line)};
     if (!finding.functionName.empty() && finding.functionName != "<module>")
         card.title += " in " + finding.functionName;

@@ -1,12 +1,6 @@
 """What `tfscope compare` needs beyond an ordinary run. docs/compare.md explains the method.
 
 Its settings are `seed`, the same for both runs, and `function`: the name of a function to try as a tf.function.
-
-| Observation | Data |
-|---|---|
-| `result` | `function`, `number` (of the call, from 1), `leaves`: see digest.py |
-| `replay` | `function`, `spent_ns`, and either `graph_ns` and `eager_ns` (lists) or `refused` (why) |
-| `tried` | `file`, `line`, `name`, `decorated` (whether it already was a tf.function) |
 """
 
 from __future__ import annotations

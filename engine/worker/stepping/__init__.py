@@ -13,8 +13,7 @@ def install(recording: Recording, settings: dict[str, Any]) -> None:
     if "until" in settings:
         from .stepper import Stepper
 
-        # First, so that an observer which also follows lines finds our tracer in place and forwards to it.
-        recording.observers.insert(0, Stepper(recording, settings["until"]))
+        recording.observers.append(Stepper(recording, settings["until"]))
     if "watch" in settings or settings.get("find_nan"):
         from .node_values import NodeValues
 

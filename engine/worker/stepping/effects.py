@@ -1,4 +1,4 @@
-"""Python's side effects during a trace: what it prints, and the outside state that a statement changes."""
+"""Python's side effects during a trace, in words: what it prints, and the changes that the watcher announces."""
 
 from __future__ import annotations
 
@@ -9,11 +9,7 @@ from ..values import PLAIN
 from .describing import python_text
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Mapping
-
-    from .source_index import Statement
-
-MISSING = object()
+    from collections.abc import Callable, Iterator
 
 
 class Tee:
@@ -36,25 +32,22 @@ class Tee:
         return getattr(self.stream, name)
 
 
-class StateWatch:
-    """What a statement may change, as it was before the statement ran."""
+class Changes:
+    """What a statement is about to change, as it was before the statement ran."""
 
-    def __init__(self, statement: Statement, outer_names: set[str], scope: Mapping[str, Any]) -> None:
-        paths = [path for path, rebinds in statement.touched if not rebinds or path[0] in outer_names]
-        self._before = {path: _state(path, scope) for path in paths}
+    def __init__(self) -> None:
+        self._before: dict[str, tuple[Callable[[], Any], str | None]] = {}
 
-    def __bool__(self) -> bool:
-        return bool(self._before)
+    def expect(self, name: str, value: Callable[[], Any]) -> None:
+        self._before.setdefault(name, (value, _plain_text(value())))
 
-    def changes(self, scope: Mapping[str, Any]) -> Iterator[str]:
-        for path, before in self._before.items():
-            after = _state(path, scope)
+    def take(self) -> Iterator[str]:
+        expected, self._before = self._before, {}
+        for name, (value, before) in expected.items():
+            after = _plain_text(value())
             if after != before and after is not None:
-                yield f"{'.'.join(path)}: {before or 'unset'} → {after}"
+                yield f"{name}: {before or 'unset'} → {after}"
 
 
-def _state(path: tuple[str, ...], scope: Mapping[str, Any]) -> str | None:
-    value = scope.get(path[0], MISSING)
-    for name in path[1:]:
-        value = getattr(value, "__dict__", {}).get(name, MISSING)
+def _plain_text(value: Any) -> str | None:
     return python_text(value) if type(value) in (*PLAIN, list, dict, set, deque) else None

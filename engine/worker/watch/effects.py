@@ -5,21 +5,21 @@ from __future__ import annotations
 import builtins
 import io
 
+from ..source.statements import ATTRIBUTE, INDEX
 from . import peek
+from .paths import spell_step
 from .peek import UNKNOWN
-from .places import spell_step
 from .snapshots import snapshot_of
-from .statements import ATTRIBUTE, INDEX
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
     from types import FrameType
     from typing import Any
 
     from ..sites import Sites
-    from .places import Place, Places, Reach, Slot
-    from .statements import Statement, Use
+    from ..source.statements import Statement, Use
+    from .paths import Address, Lookup, PathResolver, Slot
 
 PRINT, RANDOM, CLOCK, NEXT = "print", "random", "clock", "next"
 APPEND, COUNTER, STATE, STORE = "append", "counter", "state", "store"
@@ -45,12 +45,12 @@ SETUP_FUNCTIONS = frozenset(("__init__", "__post_init__", "build"))
 class Store:
     """The first assignment that a trace made to something that was there before it."""
 
-    def __init__(self, statement: Statement, name: str, place: Place, was_read: bool, in_graph_loop: bool) -> None:
+    def __init__(self, statement: Statement, name: str, address: Address, was_read: bool, in_graph_loop: bool) -> None:
         self.statement = statement
         self.name = name
-        self.place = place
+        self.address = address
         self.in_graph_loop = in_graph_loop
-        old = place.value()
+        old = address.value()
         # An empty place that gets filled is lazy initialisation, not state that is carried from call to call.
         self.carried = snapshot_of(old) if was_read and old is not None and old is not UNKNOWN else None
         self.read_back = False
@@ -58,84 +58,88 @@ class Store:
 
 
 class Effects:
-    def __init__(self, places: Places, sites: Sites, outermost: FrameType | None) -> None:
+    def __init__(self, paths: PathResolver, sites: Sites, outermost: FrameType | None) -> None:
         self.written: set[Slot] = set()
         self.changed: set[int] = set()  # The ids of the containers and arrays that were changed in place.
-        self._places = places
+        # Told the name of each thing that a statement is about to change, and how to look at it.
+        self.on_change: Callable[[str, Callable[[], Any]], None] = lambda name, value: None
+        self._paths = paths
         self._sites = sites
         self._outermost = outermost
         self._found: dict[tuple[Statement, str], tuple[str, bool]] = {}
         self._read: set[Slot] = set()
         self._missed: set[tuple[Statement, int, Any]] = set()  # Reads of what a holder does not have yet.
         self._stores: dict[Slot, Store] = {}
-        self._filled: dict[tuple[Statement, str], Place] = {}
+        self._filled: dict[tuple[Statement, str], Address] = {}
         self._filled_locals: dict[tuple[Statement, str], Any] = {}
         self._scratch: set[int] = set()
 
-    def note_read(self, reach: Reach, statement: Statement) -> None:
-        if reach.rest:
-            self._missed.add((statement, id(reach.value), reach.rest[0][1]))
-        self._read.update(reach.slots)
-        for slot in reach.slots:
+    def note_read(self, lookup: Lookup, statement: Statement) -> None:
+        if lookup.rest:
+            self._missed.add((statement, id(lookup.value), lookup.rest[0][1]))
+        self._read.update(lookup.slots)
+        for slot in lookup.slots:
             if slot in self._stores:
                 self._stores[slot].read_back = True
 
-    def note_call(self, reach: Reach, use: Use, statement: Statement, frame: FrameType) -> bool:
+    def note_call(self, lookup: Lookup, use: Use, statement: Statement, frame: FrameType) -> bool:
         """Returns whether the call changes a container, which is no reading of it."""
-        methods = [key for how, key in reach.rest if how is ATTRIBUTE]
-        if len(methods) != len(reach.rest):
+        methods = [key for how, key in lookup.rest if how is ATTRIBUTE]
+        if len(methods) != len(lookup.rest):
             # As in `history["loss"].append(x)`, where a defaultdict is about to make the list.
             fills = (
-                peek.sort_of(reach.value) is peek.MAPPING
-                and len(reach.rest) == 2
-                and methods[-1:] == [reach.rest[1][1]]
+                peek.sort_of(lookup.value) is peek.MAPPING
+                and len(lookup.rest) == 2
+                and methods[-1:] == [lookup.rest[1][1]]
             )
             if not (fills and methods[0] in CHANGING_METHODS):
                 return False
-            if self._note_change(reach, statement):
-                self._add(statement, APPEND, reach.name + spell_step(reach.rest[0]), frame)
+            if self._note_change(lookup, statement):
+                self._add(statement, APPEND, lookup.name + spell_step(lookup.rest[0]), frame)
             return True
-        name = ".".join([reach.name, *methods])
-        if peek.sort_of(reach.value) in peek.CONTAINERS and methods and methods[0] in CHANGING_METHODS:
+        name = ".".join([lookup.name, *methods])
+        if peek.sort_of(lookup.value) in peek.CONTAINERS and methods and methods[0] in CHANGING_METHODS:
             if methods[0] == "clear":
-                self._scratch.add(id(reach.value))
-            if self._note_change(reach, statement) and methods[0] != "setdefault":
-                self._add(statement, NEXT if methods[0].startswith("pop") else APPEND, reach.name, frame)
+                self._scratch.add(id(lookup.value))
+            if self._note_change(lookup, statement) and methods[0] != "setdefault":
+                self._add(statement, NEXT if methods[0].startswith("pop") else APPEND, lookup.name, frame)
             return True
-        if reach.value is builtins.next and use.first_argument:
-            source = self._places.follow(use.first_argument, frame)
+        if lookup.value is builtins.next and use.first_argument:
+            source = self._paths.follow(use.first_argument, frame)
             if source and not source.rest and self._came_from_outside(source) and _is_python_iterator(source.value):
                 self._add(statement, NEXT, source.name, frame)
         else:
-            effect = _effect_of_call(reach.value, methods, use.has_arguments, self._came_from_outside(reach))
+            effect = _effect_of_call(lookup.value, methods, use.has_arguments, self._came_from_outside(lookup))
             if effect:
                 self._add(statement, effect, name, frame)
         return False
 
-    def note_store(self, reach: Reach, use: Use, statement: Statement, frame: FrameType) -> None:
-        """`reach` stops short of the last step."""
-        name, place = reach.name, reach.place
-        if reach.rest:
-            step = reach.rest[-1]
-            if len(reach.rest) > 1 or self._places.is_library_module(reach.value):
+    def note_store(self, lookup: Lookup, use: Use, statement: Statement, frame: FrameType) -> None:
+        """`lookup` stops short of the last step."""
+        name, address = lookup.name, lookup.address
+        if lookup.rest:
+            step = lookup.rest[-1]
+            if len(lookup.rest) > 1 or self._paths.is_library_module(lookup.value):
                 return
             if step[0] is not ATTRIBUTE:
-                self._note_change(reach, statement)
-            slot, name = (id(reach.value), step[1]), name + spell_step(step)
-            place = place and (place if step[0] is INDEX else place.then(step))
-        elif reach.is_alias:
+                self._note_change(lookup, statement)
+            slot, name = (id(lookup.value), step[1]), name + spell_step(step)
+            address = address and (address if step[0] is INDEX else address.then(step))
+        elif lookup.is_alias:
             return
         else:
-            slot = reach.slots[-1]
-        if place and self._existed(reach) and slot not in self.written:
+            slot = lookup.slots[-1]
+        if address and all(how is ATTRIBUTE for how, _ in lookup.rest):
+            self.on_change(name, address.value)
+        if address and self._existed(lookup) and slot not in self.written:
             # A Counter, or `counts[key] = counts.get(key, 0) + 1`, counts from an entry that is not there yet.
-            is_new_entry = place.value() is UNKNOWN and peek.sort_of(reach.value) is peek.MAPPING
+            is_new_entry = address.value() is UNKNOWN and peek.sort_of(lookup.value) is peek.MAPPING
             counts_anew = is_new_entry and (use.augmented or (statement, *slot) in self._missed)
-            if counts_anew or use.augmented and peek.sort_of(place.value()) not in (peek.VARIABLE, peek.OBJECT):
-                is_list = peek.sort_of(place.value()) is peek.SEQUENCE
+            if counts_anew or use.augmented and peek.sort_of(address.value()) not in (peek.VARIABLE, peek.OBJECT):
+                is_list = peek.sort_of(address.value()) is peek.SEQUENCE
                 self._add(statement, APPEND if is_list else COUNTER, name, frame)
             is_setup, in_graph_loop = self._surroundings(frame)
-            self._stores[slot] = Store(statement, name, place, slot in self._read, in_graph_loop)
+            self._stores[slot] = Store(statement, name, address, slot in self._read, in_graph_loop)
             self._stores[slot].is_setup = is_setup or statement.runs_once
         self.written.add(slot)
 
@@ -144,7 +148,7 @@ class Effects:
         for (statement, name), (effect, in_graph_loop) in self._found.items():
             yield statement, effect, name, in_graph_loop
         for store in self._stores.values():
-            value = store.place.value()
+            value = store.address.value()
             if (store.statement, store.name) in self._found or store.is_setup or value is UNKNOWN:
                 continue
             holds_tensor = _graph_tensor_in(value) is not None
@@ -156,9 +160,9 @@ class Effects:
                 yield store.statement, STORE, store.name, False
 
     def escapes(self, graph: Any, failed: bool) -> Iterator[tuple[Statement, str, str]]:
-        """Each statement that stored a graph tensor outside its graph, with the name of the place and the tensor's."""
-        kept = [(store.statement, store.name, store.place.value()) for store in self._stores.values()]
-        kept += [(statement, name, place.value()) for (statement, name), place in self._filled.items()]
+        """Each statement that stored a graph tensor outside its graph, with the name of its target and the tensor's."""
+        kept = [(store.statement, store.name, store.address.value()) for store in self._stores.values()]
+        kept += [(statement, name, address.value()) for (statement, name), address in self._filled.items()]
         local = [(statement, name, value) for (statement, name), value in self._filled_locals.items() if failed]
         for position, (statement, name, value) in enumerate(kept + local):
             tensor = _graph_tensor_in(value)
@@ -172,23 +176,24 @@ class Effects:
             if name.partition("[")[0].partition(".")[0] in statement.scope.parameters:
                 yield statement, name
 
-    def _note_change(self, reach: Reach, statement: Statement) -> bool:
+    def _note_change(self, lookup: Lookup, statement: Statement) -> bool:
         """Returns whether the change outlasts the trace."""
-        self.changed.add(id(reach.value))
-        if peek.sort_of(reach.value) not in peek.CONTAINERS:
+        self.changed.add(id(lookup.value))
+        if peek.sort_of(lookup.value) not in peek.CONTAINERS:
             return False
-        if reach.place:
-            self._filled[statement, reach.name] = reach.place
+        self.on_change(lookup.name, lambda: lookup.value)
+        if lookup.address:
+            self._filled[statement, lookup.name] = lookup.address
         else:
-            self._filled_locals[statement, reach.name] = reach.value
-        return self._existed(reach) and id(reach.value) not in self._scratch
+            self._filled_locals[statement, lookup.name] = lookup.value
+        return self._existed(lookup) and id(lookup.value) not in self._scratch
 
-    def _existed(self, reach: Reach) -> bool:
-        return reach.place is not None and self.written.isdisjoint(reach.slots)
+    def _existed(self, lookup: Lookup) -> bool:
+        return lookup.address is not None and self.written.isdisjoint(lookup.slots)
 
-    def _came_from_outside(self, reach: Reach) -> bool:
+    def _came_from_outside(self, lookup: Lookup) -> bool:
         """For a library's object, whose making we do not see: a local name for one counts only if we saw it arrive."""
-        return self._places.is_known_from_outside(reach.value) if reach.is_alias else self._existed(reach)
+        return self._paths.is_known_from_outside(lookup.value) if lookup.is_alias else self._existed(lookup)
 
     def _add(self, statement: Statement, effect: str, name: str, frame: FrameType) -> None:
         if not statement.runs_once and (statement, name) not in self._found:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-    from .statements import Loop, Statement
+    from ..source.statements import Loop, Statement
 
 REPORTED_COPIES = 8
 INSPECTED_ROUNDS = 3

@@ -6,15 +6,15 @@ import collections
 import itertools
 import types
 
+from ..source.statements import ATTRIBUTE, ITEM
 from ..values import PLAIN
-from .statements import ATTRIBUTE, ITEM
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from .statements import Step
+    from ..source.statements import Step
 
 # What a step gives when there is nothing there, or when only running code could tell.
 UNKNOWN: Any = object()

@@ -10,8 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from .places import Place, Places, Reach, Slot
-    from .statements import Statement
+    from ..source.statements import Statement
+    from .paths import Address, Lookup, PathResolver, Slot
 
 MAX_READS = 512
 BIG_BYTES = 1 << 20
@@ -19,49 +19,49 @@ BYTES_PER_LIST_ITEM = 4
 
 
 class Read:
-    def __init__(self, reach: Reach, place: Place, statement: Statement, line: int) -> None:
-        self.name = reach.name
+    def __init__(self, lookup: Lookup, address: Address, statement: Statement, line: int) -> None:
+        self.name = lookup.name
         self.file = statement.file
         self.line = line
         self.function = statement.scope.name
-        self.slots = reach.slots
-        self.sort = peek.sort_of(reach.value)
-        self.container = id(reach.value) if self.sort in peek.CONTAINERS else 0
-        self._place = place
-        self._was = show(reach.value)
-        self._snapshot = snapshot_of(reach.value)
+        self.slots = lookup.slots
+        self.sort = peek.sort_of(lookup.value)
+        self.container = id(lookup.value) if self.sort in peek.CONTAINERS else 0
+        self._address = address
+        self._was = show(lookup.value)
+        self._snapshot = snapshot_of(lookup.value)
 
     def holds(self) -> bool:
         try:
-            value = self._place.value()
+            value = self._address.value()
             return value is UNKNOWN or self._snapshot.matches(value)
         except Exception:  # An odd value, or a container that another thread is changing, is no proof of anything.
             return True
 
     def describe_change(self) -> dict[str, Any]:
-        holder = self._place.steps[-1][0] if self._place.steps else self._place.kind
-        now = show(self._place.value())
+        holder = self._address.steps[-1][0] if self._address.steps else self._address.kind
+        now = show(self._address.value())
         return {"name": self.name, "holder": holder, "sort": self.sort, "was": self._was, "now": now}
 
 
 class Reads:
-    def __init__(self, places: Places) -> None:
+    def __init__(self, paths: PathResolver) -> None:
         self.big: dict[tuple[Statement, int, str], int] = {}  # The bytes of each big array, by where it was read.
-        self._places = places
+        self._paths = paths
         self._by_slot: dict[Slot, Read] = {}
 
-    def add(self, reach: Reach, statement: Statement, line: int) -> None:
-        value = reach.value
+    def add(self, lookup: Lookup, statement: Statement, line: int) -> None:
+        value = lookup.value
         sort = peek.sort_of(value)
         if sort is peek.ARRAY or sort is peek.SEQUENCE:
             size = value.nbytes if sort is peek.ARRAY else len(value) * BYTES_PER_LIST_ITEM
             if size >= BIG_BYTES:
-                self.big[statement, line, reach.name] = size
-        if reach.place is None or reach.is_alias or value is UNKNOWN or sort in (peek.MODULE, peek.SYMBOLIC):
+                self.big[statement, line, lookup.name] = size
+        if lookup.address is None or lookup.is_alias or value is UNKNOWN or sort in (peek.MODULE, peek.SYMBOLIC):
             return
-        if reach.slots[-1] not in self._by_slot and len(self._by_slot) < MAX_READS:
-            self._by_slot[reach.slots[-1]] = Read(reach, reach.place, statement, line)
-            self._places.remember(reach)
+        if lookup.slots[-1] not in self._by_slot and len(self._by_slot) < MAX_READS:
+            self._by_slot[lookup.slots[-1]] = Read(lookup, lookup.address, statement, line)
+            self._paths.remember(lookup)
 
     def inherit(self, reads: list[Read]) -> None:
         for read in reads:
@@ -75,6 +75,6 @@ class Reads:
             if written.isdisjoint(read.slots)
             and changed.isdisjoint((read.container, read.slots[-1][0]))
             # A container that was only picked from does not matter as a whole: each item has a read of its own.
-            and read.container not in self._places.picked_from
+            and read.container not in self._paths.picked_from
             and read.holds()
         ]

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import time
 
+from ..follower import FrameListener, LineListener
 from ..observer import NEVER, Observer, Trace
-from .follower import Follower
-from .outline import Outlines
 from .pipelines import Pipelines
+from .trace_watch import FrameWatch, TraceWatch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from types import FrameType
     from typing import Any
 
     from ..recording import Recording
@@ -25,34 +26,43 @@ TIME_PER_CHECK_TIME = 100
 UNWATCHED_ROLES = ("gradient", "initializer", "saving")
 
 
-class Watcher(Observer):
+class Watcher(Observer, LineListener):
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
         self._start_ns = time.monotonic_ns()
-        self._outlines = Outlines()
         self._pipelines = Pipelines(self._pass_begins)
-        self._library_files: set[str] = set()
         self._trace_counts: dict[int, int] = {}
         self._check_ns: dict[int, int] = {}
         self._reported: set[tuple[str, int, str]] = set()
+        recording.follower.listeners.append(self)
 
     def trace_started(self, trace: Trace) -> None:
         count = self._trace_counts[trace.owner.function] = self._trace_counts.get(trace.owner.function, 0) + 1
         is_power_of_two = count & (count - 1) == 0
-        if (count <= FOLLOWED_AT_FIRST or is_power_of_two) and trace.owner.role not in UNWATCHED_ROLES:
-            follower = Follower(self._recording, trace, self._outlines, self._library_files)
-            trace.notes["follower"] = follower
-            follower.start(_follower_of(trace.parent))
+        is_due = count <= FOLLOWED_AT_FIRST or is_power_of_two or self._recording.wants_changes
+        if is_due and trace.owner.role not in UNWATCHED_ROLES:
+            trace.notes["watch"] = TraceWatch(self._recording, trace)
+            self._recording.follower.begin()
+
+    def enter(self, frame: FrameType) -> FrameListener | None:
+        watch = _watch_of(self._recording.current_trace())
+        return FrameWatch(watch, frame) if watch else None
+
+    def constructing(self, frame: FrameType, in_library: bool) -> None:
+        watch = _watch_of(self._recording.current_trace())
+        if watch:
+            watch.constructing(frame, in_library)
 
     def code_converted(self, original: Any, converted: Any, source: Callable[[], str]) -> None:
-        follower = _follower_of(self._recording.current_trace())
-        if follower:
-            follower.places.meet_function(original)
+        watch = _watch_of(self._recording.current_trace())
+        if watch:
+            watch.paths.meet_function(original)
 
     def trace_finished(self, trace: Trace, error: BaseException | None) -> None:
-        follower = trace.notes.pop("follower", None)
-        if follower:
-            trace.notes["reads"] = follower.finish(failed=error is not None)
+        watch = trace.notes.pop("watch", None)
+        if watch:
+            self._recording.follower.end()
+            trace.notes["reads"] = watch.finish(failed=error is not None)
             self._pass_reads_outwards(trace, trace.parent)
             if trace.owner.role == "dataset" and trace.notes["reads"]:
                 self._pipelines.add(trace)
@@ -82,9 +92,9 @@ class Watcher(Observer):
 
     def _pass_reads_outwards(self, trace: Trace, outer: Trace | None) -> None:
         """An outer graph runs the inner one with no call from Python, so it takes over its reads."""
-        follower = _follower_of(outer)
-        if follower:
-            follower.reads.inherit(trace.notes["reads"])
+        watch = _watch_of(outer)
+        if watch:
+            watch.reads.inherit(trace.notes["reads"])
 
     def _report(self, read: Read, trace: Trace, call: int) -> None:
         key = (read.file, read.line, read.name)
@@ -94,7 +104,7 @@ class Watcher(Observer):
             self._recording.observe("stale_read", trace=trace.id, call=call, site=site, **read.describe_change())
 
 
-def _follower_of(trace: Trace | None) -> Follower | None:
-    while trace is not None and "follower" not in trace.notes:
+def _watch_of(trace: Trace | None) -> TraceWatch | None:
+    while trace is not None and "watch" not in trace.notes:
         trace = trace.parent
-    return trace.notes["follower"] if trace else None
+    return trace.notes["watch"] if trace else None

@@ -7,16 +7,16 @@ import functools
 import types
 import weakref
 
+from ..source.statements import ATTRIBUTE, INDEX, ITEM, LENGTH
 from . import peek
 from .peek import UNKNOWN
-from .statements import ATTRIBUTE, INDEX, ITEM, LENGTH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
 
-    from .statements import Path, Scope, Step
+    from ..source.statements import Path, Scope, Step
 
     # One attribute, item or variable, for telling whether two paths meet: the id of its holder, and its key.
     Slot = tuple[int, Any]
@@ -25,7 +25,7 @@ GLOBAL, CLOSURE, INSTANCE = "global", "closure", "instance"
 MAX_ALIASED_ITEMS = 64
 
 
-class Place:
+class Address:
     """A root and steps from it. It keeps nothing alive that the program could otherwise free."""
 
     def __init__(self, kind: str, root: Callable[[], Any], steps: tuple[Step, ...] = ()) -> None:
@@ -33,8 +33,8 @@ class Place:
         self.root = root
         self.steps = steps
 
-    def then(self, *steps: Step) -> Place:
-        return Place(self.kind, self.root, self.steps + steps)
+    def then(self, *steps: Step) -> Address:
+        return Address(self.kind, self.root, self.steps + steps)
 
     def value(self) -> Any:
         value = self.root()
@@ -45,13 +45,13 @@ class Place:
         return value
 
 
-class Reach:
+class Lookup:
     """How far a path could be followed. Valid only during the trace."""
 
-    def __init__(self, value: Any, name: str, place: Place | None, slots: tuple[Slot, ...]) -> None:
+    def __init__(self, value: Any, name: str, address: Address | None, slots: tuple[Slot, ...]) -> None:
         self.value = value
         self.name = name
-        self.place = place  # None for what the trace made itself.
+        self.address = address  # None for what the trace made itself.
         self.slots = slots
         self.rest: tuple[Step, ...] = ()  # The steps that were not taken.
         self.is_alias = False  # A local name for something, with no step from it.
@@ -61,7 +61,7 @@ class Reach:
         how, key = step
         self.slots += ((id(self.value), key),)
         self.name = f"len({self.name})" if how is LENGTH else self.name + spell_step(step)
-        self.place = self.place and self.place.then(step)
+        self.address = self.address and self.address.then(step)
         self.value = value
         self.is_alias = False
 
@@ -71,7 +71,7 @@ def spell_step(step: Step) -> str:
     return f".{key}" if how is ATTRIBUTE else f"[{key!r}]" if how is ITEM else "[...]"
 
 
-class Places:
+class PathResolver:
     """Follows paths in the frames of one trace."""
 
     def __init__(self, is_user_file: Callable[[str], bool], arguments: Iterable[Any]) -> None:
@@ -80,7 +80,7 @@ class Places:
         self._is_user_file = is_user_file
         self._arguments = set(map(id, arguments))
         self._functions: dict[int, types.FunctionType] = {}
-        self._aliases: dict[int, Reach] = {}
+        self._aliases: dict[int, Lookup] = {}
         # Holding what was seen keeps its id from being used again during the trace.
         self._seen: dict[int, Any] = {}
         self._born: dict[int, Any] = {}
@@ -106,82 +106,82 @@ class Places:
     def is_library_module(self, value: Any) -> bool:
         return peek.sort_of(value) is peek.MODULE and not self._is_user_file(vars(value).get("__file__") or "<none>")
 
-    def follow(self, path: Path, frame: types.FrameType, stop_short: bool = False) -> Reach | None:
+    def follow(self, path: Path, frame: types.FrameType, stop_short: bool = False) -> Lookup | None:
         """With `stop_short`, leaves the last step in `rest`, as a store needs. None if the root is not bound."""
-        reach = self._root(path, frame)
-        if reach is None:
+        lookup = self._root(path, frame)
+        if lookup is None:
             return None
         for position, step in enumerate(path.steps):
             if step[0] is INDEX:
                 key = self.plain_value(step[1], frame)
                 if key is not UNKNOWN:
-                    reach.indices.append(step[1].root)
+                    lookup.indices.append(step[1].root)
                     step = (ITEM, key)
             stops = step[0] is INDEX or (stop_short and position == len(path.steps) - 1)
-            value = UNKNOWN if stops or self.is_library_module(reach.value) else peek.take(reach.value, step)
+            value = UNKNOWN if stops or self.is_library_module(lookup.value) else peek.take(lookup.value, step)
             if value is UNKNOWN:
-                reach.rest = (step, *path.steps[position + 1 :])
+                lookup.rest = (step, *path.steps[position + 1 :])
                 break
-            self._seen[id(reach.value)] = reach.value
+            self._seen[id(lookup.value)] = lookup.value
             if step[0] is not LENGTH:
-                self.picked_from.add(id(reach.value))
-            reach.advance(step, value)
-        return reach
+                self.picked_from.add(id(lookup.value))
+            lookup.advance(step, value)
+        return lookup
 
     def plain_value(self, path: Path | None, frame: types.FrameType) -> Any:
-        reach = path and self.follow(path, frame)
-        return reach.value if reach and not reach.rest and peek.sort_of(reach.value) is peek.VALUE else UNKNOWN
+        lookup = path and self.follow(path, frame)
+        return lookup.value if lookup and not lookup.rest and peek.sort_of(lookup.value) is peek.VALUE else UNKNOWN
 
-    def remember(self, reach: Reach, with_items: bool = True) -> None:
-        """Lets a local name for this value, or for an item of it, lead back to its place."""
-        sort = peek.sort_of(reach.value)
-        if reach.place is None or sort not in (*peek.CONTAINERS, peek.OBJECT, peek.ARRAY):
+    def remember(self, lookup: Lookup, with_items: bool = True) -> None:
+        """Lets a local name for this value, or for an item of it, lead back to its address."""
+        sort = peek.sort_of(lookup.value)
+        if lookup.address is None or sort not in (*peek.CONTAINERS, peek.OBJECT, peek.ARRAY):
             return
-        self._aliases.setdefault(id(reach.value), reach)
-        self.meet_function(reach.value)
+        self._aliases.setdefault(id(lookup.value), lookup)
+        self.meet_function(lookup.value)
         if with_items and sort in (peek.SEQUENCE, peek.MAPPING):
-            for key, value in peek.items_of(reach.value, MAX_ALIASED_ITEMS):
+            for key, value in peek.items_of(lookup.value, MAX_ALIASED_ITEMS):
                 if peek.sort_of(key) is peek.VALUE:
-                    item = Reach(reach.value, reach.name, reach.place, reach.slots)
+                    item = Lookup(lookup.value, lookup.name, lookup.address, lookup.slots)
                     item.advance((ITEM, key), value)
                     self.remember(item, with_items=False)
 
-    def _root(self, path: Path, frame: types.FrameType) -> Reach | None:
+    def _root(self, path: Path, frame: types.FrameType) -> Lookup | None:
         name = path.root
         if path.owner is None:
             namespace = frame.f_globals
             if name in namespace or not hasattr(builtins, name):
-                place = Place(GLOBAL, functools.partial(namespace.get, name, UNKNOWN))
-                return Reach(place.root(), name, place, ((id(namespace), name),))
-            return Reach(getattr(builtins, name), name, None, ())
+                address = Address(GLOBAL, functools.partial(namespace.get, name, UNKNOWN))
+                return Lookup(address.root(), name, address, ((id(namespace), name),))
+            return Lookup(getattr(builtins, name), name, None, ())
         value = frame.f_locals.get(name, UNKNOWN)
         if value is UNKNOWN:
             return None
         closure = None if path.owner in self.entered else self._closure(name, value)
         return closure or self._local(name, value)
 
-    def _closure(self, name: str, value: Any) -> Reach | None:
+    def _closure(self, name: str, value: Any) -> Lookup | None:
         for function in self._functions.values():
             names = function.__code__.co_freevars
             if name in names and function.__closure__:
                 root = functools.partial(_cell_value, weakref.ref(function), names.index(name))
                 if root() is value:
                     cell = function.__closure__[names.index(name)]
-                    return Reach(value, name, Place(CLOSURE, root), ((id(cell), name),))
+                    return Lookup(value, name, Address(CLOSURE, root), ((id(cell), name),))
         return None
 
-    def _local(self, name: str, value: Any) -> Reach:
+    def _local(self, name: str, value: Any) -> Lookup:
         sort = peek.sort_of(value)
         known = self._aliases.get(id(value))
         if sort is peek.OBJECT and type(value).__weakrefoffset__ and id(value) not in self._born:
-            place = Place(INSTANCE, functools.partial(_referent, weakref.ref(value)))
-            reach = Reach(value, name, place, known.slots if known else ())
+            address = Address(INSTANCE, functools.partial(_referent, weakref.ref(value)))
+            lookup = Lookup(value, name, address, known.slots if known else ())
         elif known:
-            reach = Reach(value, known.name, known.place, known.slots)
+            lookup = Lookup(value, known.name, known.address, known.slots)
         else:
-            reach = Reach(value, name, None, ())
-        reach.is_alias = True
-        return reach
+            lookup = Lookup(value, name, None, ())
+        lookup.is_alias = True
+        return lookup
 
     def is_known_from_outside(self, value: Any) -> bool:
         return id(value) in self._aliases or id(value) in self._arguments

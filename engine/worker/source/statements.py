@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 ATTRIBUTE, ITEM, INDEX, LENGTH = "attribute", "item", "index", "length"
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-NESTED_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda, *COMPREHENSIONS)
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+NESTED_SCOPES = (*FUNCTIONS, ast.ClassDef, ast.Lambda, *COMPREHENSIONS)
 MAX_CODE = 80
 
 
@@ -42,15 +43,16 @@ class Scope:
     def owner(self, name: str) -> Scope | None:
         """The function whose variable the name is, or None for a global."""
         if self.is_function:
-            declared = self._names.get(name)
-            if declared == "local":
+            declared = self.bindings.get(name)
+            if declared in ("local", "import"):
                 return self
             if declared == "global":
                 return None
         return self.parent.owner(name) if self.parent else None
 
     @functools.cached_property
-    def _names(self) -> dict[str, str]:
+    def bindings(self) -> dict[str, str]:
+        """Each name that it binds, as "local", only by "import", or as "global" or "nonlocal"."""
         names = dict.fromkeys(self.parameters, "local")
         pending = list(ast.iter_child_nodes(self._node))
         while pending:
@@ -58,12 +60,12 @@ class Scope:
             if isinstance(node, (ast.Global, ast.Nonlocal)):
                 names.update(dict.fromkeys(node.names, type(node).__name__.lower()))
             elif isinstance(node, ast.Name):
-                if not isinstance(node.ctx, ast.Load):
-                    names.setdefault(node.id, "local")
+                if not isinstance(node.ctx, ast.Load) and names.get(node.id, "import") == "import":
+                    names[node.id] = "local"
             elif isinstance(node, ast.alias):
-                names.setdefault(node.asname or node.name.partition(".")[0], "local")
-            elif isinstance(getattr(node, "name", None), str):
-                names.setdefault(node.name, "local")  # type: ignore[attr-defined]
+                names.setdefault(node.asname or node.name.partition(".")[0], "import")
+            elif isinstance(name := getattr(node, "name", None), str) and names.get(name, "import") == "import":
+                names[name] = "local"
             if not isinstance(node, NESTED_SCOPES):
                 pending.extend(ast.iter_child_nodes(node))
         return names
@@ -95,6 +97,7 @@ class Loop:
         self.line: int = node.lineno
         self.end_line: int = node.end_lineno
         header: Any = node.generators[0] if isinstance(node, COMPREHENSIONS) else node
+        self.first_statement: ast.AST | None = getattr(node, "body", [None])[0]
         self.keyword = "while" if isinstance(node, ast.While) else "for" if header is node else "comprehension"
         self.over: ast.expr = header.test if isinstance(node, ast.While) else header.iter
         target = ast.walk(header.target) if self.keyword != "while" else ()
@@ -111,38 +114,61 @@ class Uses:
 
 
 class Statement:
-    def __init__(self, file: str, line: int, scope: Scope, reader: StatementReader) -> None:
+    """A statement, or the body of a lambda or comprehension. Of a compound statement, `uses` has only the header's."""
+
+    def __init__(self, file: str, node: Any, scope: Scope, parent: Statement | None) -> None:
         self.file = file
-        self.line = line
+        self.node = node
+        self.line: int = node.lineno
         self.scope = scope
+        self.parent = parent  # The compound statement or definition that it is in.
+        self.is_definition = isinstance(node, (*FUNCTIONS, ast.ClassDef))
         self.loop: Loop | None = None  # The loop that it is the header of.
         self.loops: tuple[Loop, ...] = ()  # Those around it, outermost first.
         self.runs_once = False  # Under tf.init_scope, which asks for just that.
         self.sets_up = False
-        self._reader = reader
+        self.condition: ast.expr | None = None  # Of the `if` whose line it shares.
+
+    def contains(self, other: Statement | None) -> bool:
+        while other is not None and other is not self:
+            other = other.parent
+        return other is self
+
+    def function_named(self, name: str) -> Statement | None:
+        """The innermost `def` of that name that it is, or is in."""
+        outer: Statement | None = self
+        while outer is not None and not (isinstance(outer.node, FUNCTIONS) and outer.node.name == name):
+            outer = outer.parent
+        return outer
+
+    @functools.cached_property
+    def names(self) -> list[str]:
+        """The names that occur anywhere in it, in order. Any other local is AutoGraph's."""
+        named = [node for node in ast.walk(self.node) if isinstance(node, (ast.Name, ast.arg))]
+        named.sort(key=lambda node: (node.lineno, node.col_offset))
+        return list(dict.fromkeys(node.id if isinstance(node, ast.Name) else node.arg for node in named))
 
     @functools.cached_property
     def uses(self) -> Uses:
-        return self._reader.read(self)
+        return Uses() if self.is_definition else StatementReader(self).read()
 
 
 class StatementReader(ast.NodeVisitor):
     """Finds the uses in a statement, leaving out the blocks inside it. Most never run in a trace, so it waits."""
 
-    def __init__(self, node: ast.AST, condition: ast.expr | None = None) -> None:
-        self._node = node
-        self._condition = condition
-
-    def read(self, statement: Statement) -> Uses:
+    def __init__(self, statement: Statement) -> None:
         self._statement = statement
         self._uses = Uses()
         self._conditions: Conditions = ()
-        if self._condition:
-            self._conditions = self._assuming(self._condition, True)
-        if isinstance(self._node, COMPREHENSIONS):
-            self.generic_visit(self._node)
-        elif not isinstance(self._node, (ast.Assert, ast.Raise)):  # What these read leaves no mark on the graph.
-            self.visit(self._node)
+
+    def read(self) -> Uses:
+        node, condition = self._statement.node, self._statement.condition
+        if condition:
+            self._conditions = self._assuming(condition, True)
+        if isinstance(node, COMPREHENSIONS):
+            self.generic_visit(node)
+        elif not isinstance(node, (ast.Assert, ast.Raise)):  # What these read leaves no mark on the graph.
+            self.visit(node)
         return self._uses
 
     def generic_visit(self, node: ast.AST) -> None:
@@ -210,7 +236,7 @@ class StatementReader(ast.NodeVisitor):
     visit_SetComp = visit_DictComp = visit_GeneratorExp = visit_ListComp
 
     def _add_inner(self, scope: Scope, node: ast.expr) -> Statement:
-        inner = Statement(self._statement.file, node.lineno, scope, StatementReader(node))
+        inner = Statement(self._statement.file, node, scope, self._statement)
         inner.runs_once = self._statement.runs_once
         self._uses.inner += [inner, *inner.uses.inner]
         return inner

@@ -1,0 +1,25 @@
+#pragma once
+
+// The list of the kinds of finding. docs/findings.md says when each is raised.
+
+#include "analysis/finding.h"
+
+#include <array>
+
+namespace tfscope::analysis::kinds {
+
+extern const FindingKind error;
+extern const FindingKind staleCapture;
+extern const FindingKind traceTimeEffect;
+extern const FindingKind retracing;
+extern const FindingKind unrolledLoop;
+extern const FindingKind largeConstant;
+extern const FindingKind callOverhead;
+extern const FindingKind inputBound;
+extern const FindingKind eagerHotLoop;
+
+/// In the order in which their rules run.
+inline constexpr std::array all{&error,         &staleCapture, &traceTimeEffect, &retracing,   &unrolledLoop,
+                                &largeConstant, &callOverhead, &inputBound,      &eagerHotLoop};
+
+} // namespace tfscope::analysis::kinds

@@ -1,0 +1,180 @@
+#pragma once
+
+// Every kind of observation, declared once. The recorder refuses one that does not fit its declaration, and
+// docs/session.md explains the fields. A released field keeps its name and type; new ones can be added.
+
+#include "session/session.h"
+#include "support/json_record.h"
+
+namespace tfscope::session {
+
+/// What every observation has.
+struct Fact {
+    Id id = 0; ///< Grows in the order of arrival.
+    Id process = 0;
+    Id trace = 0;
+    Id call = 0;
+    Id site = 0;
+    int64_t timeNs = 0;
+};
+
+#define TFSCOPE_FACT(spelling, ...)                                                                                    \
+    static constexpr std::string_view kind = spelling;                                                                 \
+    TFSCOPE_FIELDS(__VA_ARGS__)
+
+namespace facts {
+
+// The life of the script and its objects
+
+struct ScriptEnded : Fact {
+    TFSCOPE_FACT("script_ended", )
+};
+
+struct LineSample : Fact {
+    int64_t ns = 0;
+    Id consumer = 0;
+    TFSCOPE_FACT("line_sample", ns, consumer)
+};
+
+struct ObjectDied : Fact {
+    int64_t eq = 0;
+    TFSCOPE_FACT("object_died", eq)
+};
+
+struct FunctionDied : Fact {
+    Id object = 0;
+    TFSCOPE_FACT("function_died", object)
+};
+
+// What the user's Python did while it was traced
+
+struct StaleRead : Fact {
+    std::string name, holder, sort, was, now;
+    TFSCOPE_FACT("stale_read", name, holder, sort, was, now)
+};
+
+struct Effect : Fact {
+    std::string effect, name;
+    bool inGraphLoop = false;
+    TFSCOPE_FACT("effect", effect, name, inGraphLoop)
+};
+
+struct PythonLoop : Fact {
+    std::string keyword, over;
+    int endLine = 0;
+    int64_t copies = 0;
+    int64_t longest = 0;
+    bool overParts = false;
+    TFSCOPE_FACT("python_loop", keyword, over, endLine, copies, longest, overParts)
+};
+
+struct ArrayRead : Fact {
+    std::string name;
+    int64_t bytes = 0;
+    TFSCOPE_FACT("array_read", name, bytes)
+};
+
+struct TensorEscaped : Fact {
+    std::string name, tensor;
+    TFSCOPE_FACT("tensor_escaped", name, tensor)
+};
+
+struct VariableCreated : Fact {
+    TFSCOPE_FACT("variable_created", )
+};
+
+struct ListChanged : Fact {
+    std::string name;
+    TFSCOPE_FACT("list_changed", name)
+};
+
+struct LastStatement : Fact {
+    TFSCOPE_FACT("last_statement", )
+};
+
+// Comparing eager and graph
+
+struct ResultLeaf {
+    std::vector<int64_t> shape;
+    std::optional<std::string> hash;
+    double sum = 0;
+    double weightedSum = 0;
+    double magnitude = 0;
+    int64_t notFinite = 0;
+    TFSCOPE_FIELDS(shape, hash, sum, weightedSum, magnitude, notFinite)
+};
+
+struct Result : Fact {
+    Id function = 0;
+    int64_t number = 0;
+    std::vector<std::optional<ResultLeaf>> leaves;
+    TFSCOPE_FACT("result", function, number, leaves)
+};
+
+struct Replay : Fact {
+    Id function = 0;
+    int64_t spentNs = 0;
+    std::vector<double> graphNs, eagerNs;
+    std::optional<std::string> refused;
+    TFSCOPE_FACT("replay", function, spentNs, graphNs, eagerNs, refused)
+};
+
+struct Tried : Fact {
+    std::string file, name;
+    int line = 0;
+    bool decorated = false;
+    TFSCOPE_FACT("tried", file, name, line, decorated)
+};
+
+// Stepping
+
+struct Step : Fact {
+    std::string step, name, text, op, dtype, shape, value;
+    int graph = 0, parent = 0, depth = 0, pass = 0, code = 0, codeLine = 0;
+    bool paused = false, retrace = false, failed = false;
+    std::vector<std::string> inputs, after;
+    std::vector<std::vector<std::string>> locals;
+    TFSCOPE_FACT("step", step, name, text, op, dtype, shape, value, graph, parent, depth, pass, code, codeLine, paused,
+                 retrace, failed, inputs, after, locals)
+};
+
+struct NodeValue : Fact {
+    std::string reason, node, op, dtype, shape, text, min, mean, max;
+    int64_t output = 0, nans = 0, infinities = 0;
+    TFSCOPE_FACT("node_value", reason, node, op, dtype, shape, text, min, mean, max, output, nans, infinities)
+};
+
+// clang-format off
+using All = std::tuple<
+    ScriptEnded, LineSample, ObjectDied, FunctionDied,
+    StaleRead, Effect, PythonLoop, ArrayRead, TensorEscaped, VariableCreated, ListChanged, LastStatement,
+    Result, Replay, Tried,
+    Step, NodeValue>;
+// clang-format on
+
+} // namespace facts
+
+/// Throws support::RecordError unless `kind` is declared and `data` fits it.
+void checkFact(std::string_view kind, const support::Json& data);
+
+/// A run's facts of one kind, in order, that came after the one with the id `after`. A damaged row is left out.
+template <class Kind>
+std::vector<Kind> factsOf(const Session& session, Id run, Id after = 0) {
+    std::vector<Kind> found;
+    for (const Observation& row : session.observations(run, Kind::kind, after)) {
+        Kind fact{{row.id, row.process, row.trace, row.call, row.site, row.timeNs}};
+        try {
+            support::readRecord(support::parseJson(row.data), fact);
+            found.push_back(std::move(fact));
+        } catch (const support::RecordError&) {
+            // The recorder checked it, so the file has been damaged since. That spoils only this row.
+        }
+    }
+    return found;
+}
+
+} // namespace tfscope::session
+
+namespace tfscope {
+namespace facts = session::facts;
+}
