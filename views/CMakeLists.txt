@@ -1,13 +1,13 @@
-# Every other folder is one view: a library that defines `void tfscope::views::installFolder(Workbench&)`.
-add_subdirectory(common)
+# Each folder but the shared ones is a view: a library that defines `void tfscope::views::installFolder(Workbench&)`.
+set(shared common charts)
 
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 set(views)
 foreach(list ${lists})
     get_filename_component(folder "${list}" DIRECTORY)
     get_filename_component(name "${folder}" NAME)
-    if(NOT name STREQUAL "common")
-        add_subdirectory(${name})
+    add_subdirectory(${name})
+    if(NOT name IN_LIST shared)
         list(APPEND views ${name})
     endif()
 endforeach()

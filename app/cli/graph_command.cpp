@@ -173,10 +173,10 @@ private:
         const layout::Scene scene = layout::buildScene(m_graph, hierarchy, folding, placer);
         if (!scene.warning.empty())
             warn(scene.warning);
-        layout::PaintOptions paint{.palette = layout::Palette::of(m_theme == "dark")};
+        layout::PaintOptions paint{.colours = layout::SceneColours::of(m_theme == "dark")};
         if (!m_timing)
             return report::sceneImage(scene, paint).svg;
-        const layout::TimingQuery query{.gpu = layout::hasGpuTimes(*m_run, m_trace)};
+        const layout::TimingQuery query{.gpu = analysis::hasGpuTimes(*m_run, m_trace)};
         const layout::NodeTimes times = layout::timeNodes(m_graph, *m_session, *m_run, m_trace, variant(), query);
         if (times.empty())
             throw std::runtime_error("no op of that trace was timed. Record again with --op-timing all.");

@@ -1,4 +1,4 @@
-tfscope_library(layout HOT FOLDERS . PUBLIC tfscope_session tfscope_formats)
+tfscope_library(layout HOT FOLDERS . PUBLIC tfscope_analysis tfscope_formats)
 
 # The only program that links Graphviz. Linking its dot plugin directly needs no plugin list at run time.
 find_library(GRAPHVIZ_DOT_PLUGIN gvplugin_dot_layout HINTS ${Graphviz_libgvc_LIBDIR} PATH_SUFFIXES graphviz REQUIRED)

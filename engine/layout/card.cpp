@@ -1,5 +1,6 @@
 #include "layout/card.h"
 
+#include "formats/op_traits.h"
 #include "layout/node_text.h"
 #include "support/format.h"
 #include "support/utf8.h"
@@ -68,30 +69,15 @@ Rect labelAround(Point centre, std::string_view text) {
 }
 
 Look lookOfOp(std::string_view op) {
-    static const std::pair<Look, std::vector<std::string_view>> parts[] = {
-        {Look::Linear, {"MatMul", "Conv2D", "Conv3D", "Einsum", "Pool", "BatchNorm"}},
-        {Look::Effect,
-         {"Variable", "Resource", "Assign", "Print", "Assert", "Random", "Iterator", "Dataset", "PyFunc"}},
-        {Look::Activation, {"Relu", "Softmax", "Sigmoid", "Tanh", "Softplus", "Elu", "Selu"}},
-        {Look::Control, {"PartitionedCall", "While"}},
-        {Look::Shaping, {"Shape", "Slice", "TensorList", "Gather", "Concat", "Split", "Broadcast", "Pad", "Like"}},
-    };
-    static const std::pair<Look, std::vector<std::string_view>> wholes[] = {
-        {Look::Reduction, {"Sum", "Mean", "Max", "Min", "Prod", "All", "Any", "ArgMax", "ArgMin", "Cumsum", "AddN"}},
-        {Look::Control,
-         {"If", "StatelessIf", "Case", "StatelessCase", "Switch", "Merge", "Enter", "Exit", "NextIteration",
-          "LoopCond"}},
-        {Look::Shaping,
-         {"Identity", "IdentityN", "NoOp", "Reshape", "Transpose", "Cast", "Pack", "Unpack", "Squeeze", "ExpandDims",
-          "Tile", "Fill", "Range", "Size", "Rank", "StopGradient", "StringFormat"}},
-    };
-    for (const auto& [look, names] : wholes)
-        if (std::ranges::find(names, op) != names.end())
-            return look;
-    for (const auto& [look, names] : parts)
-        for (const std::string_view name : names)
-            if (op.find(name) != std::string_view::npos)
-                return look;
+    switch (formats::opFamily(op)) {
+    case formats::OpFamily::Linear: return Look::Linear;
+    case formats::OpFamily::Activation: return Look::Activation;
+    case formats::OpFamily::Reduction: return Look::Reduction;
+    case formats::OpFamily::Effect: return Look::Effect;
+    case formats::OpFamily::Control: return Look::Control;
+    case formats::OpFamily::Shaping: return Look::Shaping;
+    case formats::OpFamily::Arithmetic: break;
+    }
     return Look::Arithmetic;
 }
 

@@ -1,5 +1,6 @@
 // buildGraph: from a GraphDef, which may be anything that parses, to a Graph that the rest can trust.
 
+#include "formats/op_traits.h"
 #include "layout/graph.h"
 
 #include "formats/format_error.h"
@@ -58,7 +59,7 @@ std::vector<Callee> calleesOf(const proto::NodeDef& node) {
     for (const auto& [key, value] : node.attr()) {
         if (value.has_func()) {
             const auto found = known.find(key);
-            const int first = node.op().ends_with("PartitionedCall") ? 0 : none;
+            const int first = formats::opKind(node.op()) == formats::OpKind::Call ? 0 : none;
             const auto [order, label, firstInput] =
                 found == known.end() ? std::tuple{2, key.c_str(), first} : found->second;
             ordered.emplace(std::pair{order, std::string_view(key)}, Callee{value.func().name(), label, firstInput});
@@ -204,16 +205,16 @@ private:
 
     void classify(int index) {
         Node& node = m_graph.nodes[index];
-        const std::string& op = node.op();
-        node.isOutput = op == "_Retval" || op == "_DeviceRetval";
-        if (op == "Const" || op == "HostConst") {
+        const formats::OpKind kind = formats::opKind(node.op());
+        node.isOutput = kind == formats::OpKind::Result;
+        if (kind == formats::OpKind::Constant) {
             node.role = Role::Constant;
-        } else if (op == "VarHandleOp" || op == "VariableV2" || op == "Variable") {
+        } else if (kind == formats::OpKind::Variable) {
             node.role = Role::Variable;
             const auto shared = node.def->attr().find("shared_name");
             const bool named = shared != node.def->attr().end() && !shared->second.s().empty();
             node.variable = named ? shared->second.s() : node.name();
-        } else if (op == "Placeholder" || op == "_Arg" || op == "_DeviceArg") {
+        } else if (kind == formats::OpKind::Argument) {
             node.role = Role::Input;
             if (const auto capture = m_hints.captures.find(m_graph.address(index)); capture != m_hints.captures.end()) {
                 node.role = capture->second.variable ? Role::Variable : Role::Capture;
@@ -236,7 +237,8 @@ private:
         const bool usesVariable = node.op().ends_with("VariableOp") || node.op().starts_with("Resource");
         if (usesVariable && source.role == Role::Input && dtypeText(source, 0) == "resource")
             source.role = Role::Variable;
-        if (source.role == Role::Variable && (node.op() == "ReadVariableOp" || node.name().ends_with("/read"))) {
+        if (source.role == Role::Variable &&
+            (formats::opKind(node.op()) == formats::OpKind::VariableRead || node.name().ends_with("/read"))) {
             node.role = Role::VariableRead;
             node.variable = source.variable;
         }

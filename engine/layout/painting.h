@@ -3,6 +3,7 @@
 // How a scene looks. The window and the SVG writer each supply a Canvas, so both draw the same picture.
 
 #include "layout/scene.h"
+#include "support/palette.h"
 
 #include <optional>
 #include <span>
@@ -10,29 +11,28 @@
 
 namespace tfscope::layout {
 
-/// 0xRRGGBB.
-using Colour = uint32_t;
+using support::mix;
+using support::Rgb;
 
-Colour mix(Colour from, Colour to, double share);
-
-struct Palette {
-    Colour canvas;
-    Colour card;
-    Colour text;
-    Colour faint;
-    Colour edge;
-    Colour selection;
+/// The palette's colours for a light or a dark picture.
+struct SceneColours {
+    Rgb canvas;
+    Rgb card;
+    Rgb text;
+    Rgb faint;
+    Rgb edge;
+    Rgb selection;
     bool dark;
 
-    static Palette of(bool dark);
-    Colour accent(Look look) const;
-    Colour accent(Change change) const;
+    static SceneColours of(bool dark);
+    Rgb accent(Look look) const;
+    Rgb accent(Change change) const;
     /// For a share of the hottest box's time, from 0 to 1.
-    Colour heat(double share) const;
+    Rgb heat(double share) const;
 };
 
 struct Stroke {
-    Colour colour = 0;
+    Rgb colour = 0;
     double width = 0; ///< 0 for none.
     bool dashed = false;
 };
@@ -40,7 +40,7 @@ struct Stroke {
 struct TextStyle {
     enum class Align { Left, Centre, Right };
     double size = 0;
-    Colour colour = 0;
+    Rgb colour = 0;
     bool bold = false;
     Align align = Align::Left;
 };
@@ -48,10 +48,10 @@ struct TextStyle {
 class Canvas {
 public:
     virtual ~Canvas() = default;
-    virtual void box(const Rect& rect, double radius, std::optional<Colour> fill, const Stroke& stroke) = 0;
+    virtual void box(const Rect& rect, double radius, std::optional<Rgb> fill, const Stroke& stroke) = 0;
     /// Joins the points with cubic curves whose control points are at `controlHeight`.
     virtual void curve(std::span<const Point> points, const Stroke& stroke) = 0;
-    virtual void triangle(Point a, Point b, Point c, Colour fill) = 0;
+    virtual void triangle(Point a, Point b, Point c, Rgb fill) = 0;
     /// `at` is halfway up the line of text.
     virtual void text(Point at, const std::string& text, const TextStyle& style) = 0;
 };
@@ -67,7 +67,7 @@ struct Heat {
 };
 
 struct PaintOptions {
-    Palette palette = Palette::of(false);
+    SceneColours colours = SceneColours::of(false);
     std::optional<Rect> visible;
     double scale = 1; ///< Detail that would be too small to read is left out.
     const Heat* heat = nullptr;
@@ -81,7 +81,7 @@ void paintScene(const Scene& scene, const PaintOptions& options, Canvas& canvas)
 
 constexpr double heatLegendHeight = 46;
 double heatLegendWidth(const std::string& caption);
-void paintHeatLegend(const Heat& heat, const std::string& caption, Point corner, const Palette& palette,
+void paintHeatLegend(const Heat& heat, const std::string& caption, Point corner, const SceneColours& colours,
                      Canvas& canvas);
 
 } // namespace tfscope::layout

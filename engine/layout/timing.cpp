@@ -11,22 +11,26 @@
 namespace tfscope::layout {
 namespace {
 
-std::map<session::Id, session::OpTotal> totalsFor(const session::Session& session, const session::Run& run,
-                                                  const TimingQuery& query) {
-    if (!query.call && !query.range)
-        return run.opTotals;
-    std::map<session::Id, session::OpTotal> totals;
-    const auto add = [&](const session::Op& op) {
-        ++totals[op.name].count;
-        totals[op.name].totalNs += op.endNs - op.startNs;
-        return true;
-    };
-    if (query.call)
-        std::ranges::for_each(session.opsOfCall(run.id, query.call), add);
-    else
-        session.forEachOp(run.id, add, *query.range);
-    return totals;
-}
+/// Finds the node of a graph that an op's time goes to.
+class NodeFinder {
+public:
+    NodeFinder(const Graph& graph, session::GraphVariant variant) : m_asRun(variant == session::GraphVariant::AsRun) {
+        for (int node = 0; node < std::ssize(graph.nodes); ++node)
+            m_byAddress.emplace(graph.address(node), node);
+    }
+
+    int nodeOf(const session::OpName& name) const {
+        int node = none;
+        for (const std::string& address : m_asRun || name.nodes.empty() ? std::vector{name.node} : name.nodes)
+            if (const auto found = m_byAddress.find(address); found != m_byAddress.end())
+                node = std::max(node, found->second);
+        return node;
+    }
+
+private:
+    bool m_asRun;
+    std::unordered_map<std::string, int> m_byAddress;
+};
 
 /// Each node's time with that of its bodies.
 std::vector<double> inclusiveTimes(const Graph& graph, std::vector<double> times) {
@@ -46,44 +50,31 @@ bool NodeTimes::empty() const {
     return std::ranges::all_of(counts, [](int64_t count) { return count == 0; });
 }
 
-bool hasGpuTimes(const session::Run& run, session::Id trace) {
-    return std::ranges::any_of(
-        run.opNames, [&](const auto& entry) { return entry.second.trace == trace && entry.second.kind != "op"; });
-}
-
 NodeTimes timeNodes(const Graph& graph, const session::Session& session, const session::Run& run, session::Id trace,
                     session::GraphVariant variant, const TimingQuery& query) {
     const size_t size = graph.nodes.size();
     NodeTimes times{std::vector<double>(size), std::vector<double>(size), std::vector<int64_t>(size)};
-    std::unordered_map<std::string, int> byAddress;
-    for (const auto& [id, total] : totalsFor(session, run, query)) {
+    const analysis::OpProfile profile =
+        analysis::profileOps(session, run, {.trace = trace, .call = query.call, .range = query.range});
+    if (profile.device(query.gpu).count == 0)
+        return times;
+
+    const NodeFinder finder(graph, variant);
+    std::vector<double> uncutNs(size);
+    for (const auto& [id, entry] : profile.byName) {
         const session::OpName& name = run.opName(id);
-        if (name.trace != trace || (name.kind != "op") != query.gpu || total.count <= 0)
+        if (analysis::ranOnGpu(name) != query.gpu)
             continue;
-        if (byAddress.empty())
-            for (int node = 0; node < std::ssize(graph.nodes); ++node)
-                byAddress.emplace(graph.address(node), node);
-        const bool asRun = variant == session::GraphVariant::AsRun || name.nodes.empty();
-        int node = none;
-        for (const std::string& address : asRun ? std::vector{name.node} : name.nodes)
-            if (const auto found = byAddress.find(address); found != byAddress.end())
-                node = std::max(node, found->second);
-        const auto totalNs = static_cast<double>(total.totalNs);
+        const int node = finder.nodeOf(name);
         if (node == none) {
-            times.unplacedNs += totalNs;
+            times.unplacedNs += static_cast<double>(entry.time.totalNs);
             continue;
         }
-        times.totalNs[node] += totalNs;
-        times.counts[node] = std::max(times.counts[node], total.count);
-    }
-
-    std::vector<double> inner(size);
-    for (int node = static_cast<int>(size) - 1; node >= 0; --node) {
-        times.totalNs[node] = std::max(0.0, times.totalNs[node] - inner[node]);
-        if (times.counts[node])
-            times.meanNs[node] = times.totalNs[node] / static_cast<double>(times.counts[node]);
-        if (const int caller = graph.bodies[graph.nodes[node].body].caller; caller != none)
-            inner[caller] += times.totalNs[node] + inner[node];
+        // One run of a node can be several ops, as when it launches two kernels.
+        times.counts[node] = std::max(times.counts[node], entry.time.count);
+        times.totalNs[node] += static_cast<double>(entry.time.totalNs);
+        uncutNs[node] += static_cast<double>(entry.time.uncutNs);
+        times.meanNs[node] = uncutNs[node] / static_cast<double>(times.counts[node]);
     }
     return times;
 }

@@ -1,9 +1,9 @@
 #pragma once
 
-// Op times, put on the nodes of a graph.
+// The op profile, put on the nodes of a graph.
 
+#include "analysis/profile/op_profile.h"
 #include "layout/painting.h"
-#include "session/session.h"
 
 namespace tfscope::layout {
 
@@ -25,8 +25,6 @@ struct NodeTimes {
 
     bool empty() const;
 };
-
-bool hasGpuTimes(const session::Run& run, session::Id trace);
 
 /// A fused op's time goes to the last node that it stands for.
 NodeTimes timeNodes(const Graph& graph, const session::Session& session, const session::Run& run, session::Id trace,

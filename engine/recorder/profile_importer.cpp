@@ -4,6 +4,7 @@
 // and go by time.
 
 #include "recorder/profile_importer.h"
+#include "formats/op_traits.h"
 
 #include "formats/format_error.h"
 #include "formats/xspace.h"
@@ -91,7 +92,8 @@ bool usesXla(const TimedCall& call) {
 }
 
 bool launchesXla(std::string_view type) {
-    return type.starts_with("__") || type.ends_with("PartitionedCall") || type == "XlaLaunch" || type == "_XlaRun";
+    const formats::OpKind kind = formats::opKind(type);
+    return type.starts_with("__") || kind == formats::OpKind::Call || kind == formats::OpKind::XlaLaunch;
 }
 
 bool isCompilerEvent(std::string_view name) {

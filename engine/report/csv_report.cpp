@@ -1,6 +1,6 @@
 #include "report/csv_report.h"
 
-#include "analysis/timing/traced_ops.h"
+#include "analysis/profile/op_sites.h"
 
 #include <fmt/core.h>
 
@@ -33,7 +33,7 @@ std::string csvTime(int64_t ns) {
 class CsvRun {
 public:
     CsvRun(const support::Sink& out, const session::Session& session, const session::Run& run)
-        : m_out(out), m_run(run), m_sites(session, run.id),
+        : m_out(out), m_run(run), m_sites(session),
           m_label(fmt::format("{},{},{}", csvField(run.mode), csvField(run.backend), csvField(run.device))) {
         std::map<Id, int64_t> counts;
         for (const auto& [id, trace] : run.traces)
@@ -62,7 +62,7 @@ public:
         std::string& described = m_opFields[op.name];
         if (described.empty())
             described = fmt::format("{},{},{},{}", numberOrBlank(m_traceNumbers[name.trace]), csvField(name.node),
-                                    csvField(name.type), placeFields(m_sites.of(name)));
+                                    csvField(name.type), placeFields(m_sites.of(m_run, name).site));
         const auto eagerCall = m_eagerCalls.find(op.call);
         const session::Function& function = eagerCall != m_eagerCalls.end() ? m_run.function(eagerCall->second)
                                                                             : m_run.functionOf(m_run.trace(name.trace));

@@ -17,27 +17,27 @@ std::string dotEscaped(std::string_view text) {
     return escaped;
 }
 
-std::string dotNode(const layout::Node& node, int index, const layout::Palette& palette) {
+std::string dotNode(const layout::Node& node, int index, const layout::SceneColours& colours) {
     layout::Box box;
     layout::describeNode(box, node.role, node.isOutput, node.op(), node.name(), layout::dtypeText(node, 0));
-    const layout::Colour accent =
-        node.change == layout::Change::Same ? palette.accent(box.look) : palette.accent(node.change);
+    const support::Rgb accent =
+        node.change == layout::Change::Same ? colours.accent(box.look) : colours.accent(node.change);
     const char* changes[] = {"", "\\n(added)", "\\n(removed)", "\\n(changed)"};
     const std::string detail = node.role == layout::Role::Constant ? layout::constantSummary(node, true) : box.tag;
     return fmt::format("n{} [label=\"{}\\n{}{}{}{}\", color=\"#{:06x}\", fillcolor=\"#{:06x}\"];\n", index,
                        dotEscaped(node.op()), dotEscaped(node.name()), detail.empty() ? "" : "\\n", dotEscaped(detail),
-                       changes[static_cast<int>(node.change)], accent, layout::mix(palette.card, accent, 0.12));
+                       changes[static_cast<int>(node.change)], accent, support::mix(colours.card, accent, 0.12));
 }
 
-void writeDotBody(const layout::Graph& graph, int body, const layout::Palette& palette, size_t depth,
+void writeDotBody(const layout::Graph& graph, int body, const layout::SceneColours& colours, size_t depth,
                   std::string& dot) {
     const std::string indent(2 * depth, ' ');
     for (const int index : graph.bodies[body].nodes) {
-        dot += indent + dotNode(graph.nodes[index], index, palette);
+        dot += indent + dotNode(graph.nodes[index], index, colours);
         for (const int inner : graph.nodes[index].bodies) {
             dot += fmt::format("{0}subgraph cluster_{1} {{\n{0}  label=\"{2}\";\n", indent, inner,
                                dotEscaped(graph.bodies[inner].function));
-            writeDotBody(graph, inner, palette, depth + 1, dot);
+            writeDotBody(graph, inner, colours, depth + 1, dot);
             dot += indent + "}\n";
         }
     }
@@ -46,14 +46,14 @@ void writeDotBody(const layout::Graph& graph, int body, const layout::Palette& p
 } // namespace
 
 std::string graphDot(const layout::Graph& graph, bool dark) {
-    const layout::Palette palette = layout::Palette::of(dark);
+    const layout::SceneColours colours = layout::SceneColours::of(dark);
     std::string dot = fmt::format(
         "digraph G {{\n"
         "  graph [bgcolor=\"#{0:06x}\", color=\"#{2:06x}\", fontcolor=\"#{1:06x}\", fontname=\"sans-serif\"];\n"
         "  node [shape=box, style=\"rounded,filled\", fontcolor=\"#{1:06x}\", fontname=\"sans-serif\", fontsize=11];\n"
         "  edge [color=\"#{2:06x}\", fontcolor=\"#{1:06x}\", fontname=\"sans-serif\", fontsize=9];\n",
-        palette.canvas, palette.text, palette.edge);
-    writeDotBody(graph, 0, palette, 1, dot);
+        colours.canvas, colours.text, colours.edge);
+    writeDotBody(graph, 0, colours, 1, dot);
     for (int index = 0; index < std::ssize(graph.nodes); ++index) {
         const layout::Node& node = graph.nodes[index];
         for (const layout::Input& input : node.inputs) {
@@ -62,7 +62,7 @@ std::string graphDot(const layout::Graph& graph, bool dark) {
                     ? "style=dashed"
                     : fmt::format("label=\"{}\"", dotEscaped(layout::shapeText(graph.nodes[input.node], input.output)));
             if (input.change != layout::Change::Same)
-                attributes += fmt::format(", color=\"#{:06x}\"", palette.accent(input.change));
+                attributes += fmt::format(", color=\"#{:06x}\"", colours.accent(input.change));
             dot += fmt::format("  n{} -> n{} [{}];\n", input.node, index, attributes);
         }
         if (const int caller = graph.bodies[node.body].caller; caller != layout::none && node.isOutput)

@@ -22,7 +22,7 @@ public:
         fmt::format_to(std::back_inserter(content), format, std::forward<Values>(values)...);
     }
 
-    void box(const layout::Rect& rect, double radius, std::optional<layout::Colour> fill,
+    void box(const layout::Rect& rect, double radius, std::optional<support::Rgb> fill,
              const layout::Stroke& stroke) override {
         write(R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" rx="{:g}")", rect.x, rect.y, rect.width,
               rect.height, radius);
@@ -43,7 +43,7 @@ public:
         finishShape({}, stroke);
     }
 
-    void triangle(layout::Point a, layout::Point b, layout::Point c, layout::Colour fill) override {
+    void triangle(layout::Point a, layout::Point b, layout::Point c, support::Rgb fill) override {
         write(R"(<path d="M{:.1f} {:.1f}L{:.1f} {:.1f}L{:.1f} {:.1f}Z")", a.x, a.y, b.x, b.y, c.x, c.y);
         finishShape(fill, {});
     }
@@ -63,7 +63,7 @@ public:
     }
 
 private:
-    void finishShape(std::optional<layout::Colour> fill, const layout::Stroke& stroke) {
+    void finishShape(std::optional<support::Rgb> fill, const layout::Stroke& stroke) {
         content += fill ? fmt::format(R"( fill="#{:06x}")", *fill) : R"( fill="none")";
         if (stroke.width > 0)
             write(R"( stroke="#{:06x}" stroke-width="{:g}"{})", stroke.colour, stroke.width,
@@ -86,9 +86,9 @@ GraphImage sceneImage(const layout::Scene& scene, const layout::PaintOptions& op
         R"( font-family="sans-serif">)"
         "\n",
         image.width, image.height);
-    canvas.box({0, 0, image.width, image.height}, 0, options.palette.canvas, {});
+    canvas.box({0, 0, image.width, image.height}, 0, options.colours.canvas, {});
     if (options.heat)
-        layout::paintHeatLegend(*options.heat, caption, {12, 8}, options.palette, canvas);
+        layout::paintHeatLegend(*options.heat, caption, {12, 8}, options.colours, canvas);
     canvas.write("<g transform=\"translate({:.0f} {:.0f})\">\n", (image.width - bounds.width) / 2, top);
     layout::paintScene(scene, options, canvas);
     image.svg = std::move(canvas.content) + "</g>\n</svg>\n";
@@ -105,10 +105,10 @@ GraphImage traceImage(const session::Session& session, session::Id runId, sessio
     layout::Placer placer;
     const layout::Scene scene = layout::buildScene(
         *graph, hierarchy, layout::readableFolding(hierarchy, hierarchy.root()), placer, {.values = options.values});
-    layout::PaintOptions paint{.palette = layout::Palette::of(options.dark)};
+    layout::PaintOptions paint{.colours = layout::SceneColours::of(options.dark)};
     if (!options.timing)
         return sceneImage(scene, paint);
-    const layout::TimingQuery query{.gpu = layout::hasGpuTimes(*run, trace)};
+    const layout::TimingQuery query{.gpu = analysis::hasGpuTimes(*run, trace)};
     const auto times = layout::timeNodes(*graph, session, *run, trace, session::GraphVariant::Traced, query);
     const layout::Heat heat = layout::heatOf(scene, hierarchy, times, query.measure);
     paint.heat = times.empty() ? nullptr : &heat;

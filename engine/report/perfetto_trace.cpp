@@ -1,6 +1,6 @@
 #include "report/perfetto_trace.h"
 
-#include "analysis/timing/traced_ops.h"
+#include "analysis/profile/op_sites.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -19,7 +19,7 @@ std::string jsonString(std::string_view text) {
 class TraceEventWriter {
 public:
     TraceEventWriter(const support::Sink& out, const ReportData& data, const session::Run& run)
-        : m_out(out), m_data(data), m_run(run), m_sites(data.session, run.id) {}
+        : m_out(out), m_data(data), m_run(run), m_sites(data.session) {}
 
     void write() {
         m_out(fmt::format(
@@ -112,7 +112,8 @@ private:
         auto& [type, arguments] = m_ops[op.name];
         if (type.empty()) {
             type = jsonString(name.type);
-            arguments = fmt::format(R"("node":{},"line":{})", jsonString(name.node), placeOf(m_sites.of(name)));
+            arguments =
+                fmt::format(R"("node":{},"line":{})", jsonString(name.node), placeOf(m_sites.of(m_run, name).site));
         }
         const std::string launch = op.launchNs ? fmt::format(R"(,"launch_latency_us":{:.3f})",
                                                              static_cast<double>(op.startNs - op.launchNs) / 1000)

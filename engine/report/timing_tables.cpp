@@ -132,7 +132,7 @@ TextRows breakdownRows(const session::Run& run, const analysis::Breakdown& break
                                    : "",
                         entry.count ? support::formatCount(entry.count) : "",
                         (entry.sampled ? "≈ " : "") + support::formatDuration(entry.ns),
-                        formatShare(entry.ns / std::max(1.0, breakdown.wallNs))});
+                        support::formatShare(entry.ns / std::max(1.0, breakdown.wallNs))});
     }
     return rows;
 }

@@ -16,7 +16,7 @@ std::string breakdownText(const session::Run& run, const analysis::Breakdown& br
     for (const analysis::Activity activity : analysis::allActivities)
         if (const double ns = breakdown.total(activity); ns > 0)
             totals.push_back({std::string(activityTitle(activity)), support::formatDuration(ns),
-                              formatShare(ns / std::max(1.0, breakdown.wallNs))});
+                              support::formatShare(ns / std::max(1.0, breakdown.wallNs))});
     const std::string caveat = breakdownCaveat(breakdown);
     return wrapped("", "Where the time went, on " + run.label()) + alignedTable(totals, "lrr") + "\n" +
            alignedTable(breakdownRows(run, breakdown, 8), "lllrrr") + (caveat.empty() ? "" : wrapped("  ", caveat));

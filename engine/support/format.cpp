@@ -51,6 +51,12 @@ std::string formatCount(int64_t count) {
     return digits;
 }
 
+std::string formatShare(double share) {
+    if (share > 0 && share < 0.001)
+        return "<0.1%";
+    return fmt::format("{:.{}f}%", 100 * share, share > 0 && share < 0.0995 ? 1 : 0);
+}
+
 std::string countOf(int64_t count, std::string_view noun) {
     return fmt::format("{} {}{}", formatCount(count), noun, count == 1 ? "" : "s");
 }

@@ -14,6 +14,8 @@ std::string formatDuration(double nanoseconds);
 std::string formatBytes(int64_t bytes);
 /// "12,345".
 std::string formatCount(int64_t count);
+/// "71%", "4.2%", "<0.1%".
+std::string formatShare(double share);
 /// "1 trace", "2,400 traces".
 std::string countOf(int64_t count, std::string_view noun);
 

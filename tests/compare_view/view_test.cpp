@@ -19,6 +19,7 @@
 namespace tfscope::views {
 
 void installCompare(Workbench& bench);
+void installExport(Workbench& bench);
 
 class CompareViewTest : public QObject {
     Q_OBJECT
@@ -74,6 +75,7 @@ private slots:
     void init() {
         m_bench = std::make_unique<Workbench>();
         installCompare(*m_bench);
+        installExport(*m_bench);
     }
 
     void cleanup() { m_bench.reset(); }

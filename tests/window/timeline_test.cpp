@@ -11,6 +11,7 @@
 #include <QComboBox>
 #include <QHeaderView>
 #include <QLabel>
+#include <QTextBrowser>
 #include <QTreeView>
 #include <QWheelEvent>
 
@@ -182,6 +183,21 @@ private slots:
                  qPrintable(window.caption()));
         QCOMPARE(window.opRows({views::OpModel::Type, views::OpModel::Count, views::OpModel::Total}),
                  (QStringList{"MatMul | 3 | 309 µs", "Relu | 3 | 150 µs"}));
+    }
+
+    void theInspectorOpsAndTheMarginCutARangeAlike() {
+        TimelineWindow window(m_small);
+        // The last 12 µs of a MatMul, a whole Relu, and the first 30 µs of the next MatMul.
+        window.bench().selection().selectRange(session::TimeRange{2490 * us, 3430 * us});
+        QCOMPARE(window.opRows({views::OpModel::Type, views::OpModel::Count, views::OpModel::Total}),
+                 (QStringList{"Relu | 1 | 50.0 µs", "MatMul | 2 | 42.0 µs"}));
+        QVERIFY2(window.caption().contains("3 ops, 92.0 µs"), qPrintable(window.caption()));
+        QVERIFY(std::ranges::any_of(window.findChildren<QTextBrowser*>(), [](const QTextBrowser* page) {
+            return page->toPlainText().contains("3 in 92.0 µs");
+        }));
+        QVERIFY(std::ranges::any_of(window.bench().view("ops")->findChildren<QLabel*>(),
+                                    [](const QLabel* label) { return label->text().contains("92.0 µs on the CPU"); }));
+        QCOMPARE(window.bench().marks().heat().at(0).label, "54%");
     }
 
     void searchWalksTheMatches() {

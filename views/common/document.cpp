@@ -1,6 +1,7 @@
 #include "common/document.h"
 
 #include "analysis/diagnosis.h"
+#include "analysis/profile/op_sites.h"
 
 #include <QElapsedTimer>
 #include <QFileInfo>
@@ -17,10 +18,13 @@ Snapshot readSnapshot(Snapshot snapshot, const std::string& path, session::Id ru
     const int64_t revision = snapshot.session->revision();
     if (revision == snapshot.revision && snapshot.run->id == run)
         return snapshot;
+    if (!snapshot.opSites || snapshot.run->id != run)
+        snapshot.opSites = std::make_shared<analysis::OpSites>(*snapshot.session);
     snapshot.revision = revision;
     snapshot.runs = snapshot.session->runs();
     snapshot.diagnosis = std::make_shared<analysis::Diagnosis>(analysis::diagnose(*snapshot.session, run));
     snapshot.run = snapshot.diagnosis->run;
+    snapshot.opSites->readGraphs(*snapshot.run);
     return snapshot;
 }
 

@@ -7,16 +7,18 @@ class QTimer;
 
 namespace tfscope::analysis {
 struct Diagnosis;
-}
+class OpSites;
+} // namespace tfscope::analysis
 
 namespace tfscope::views {
 
 /// One moment of a session. Immutable and cheap to copy, so background jobs capture it by value.
 struct Snapshot {
-    std::shared_ptr<const session::Session> session; ///< Null when none is open; so is `diagnosis`.
+    std::shared_ptr<const session::Session> session; ///< Null when none is open; so are `diagnosis` and `opSites`.
     std::vector<session::RunInfo> runs;
     std::shared_ptr<const session::Run> run = std::make_shared<session::Run>(); ///< The one shown. Never null.
     std::shared_ptr<const analysis::Diagnosis> diagnosis;
+    std::shared_ptr<const analysis::OpSites> opSites; ///< Has read all that `run` needs, so the UI thread may ask.
     int64_t revision = 0;
 
     explicit operator bool() const { return session != nullptr; }

@@ -1,5 +1,6 @@
 #include "common/selection.h"
 
+#include "analysis/profile/op_sites.h"
 #include "common/document.h"
 
 #include <utility>
@@ -61,13 +62,16 @@ void Selection::selectNode(Id trace, const QString& node, const Place& place) {
 }
 
 void Selection::selectOp(const session::Op& op) {
+    if (!m_document.snapshot())
+        return;
     const session::Run& run = m_document.run();
     const session::OpName& name = run.opName(op.name);
+    const analysis::OpSite origin = m_document.snapshot().opSites->of(run, name);
     Selected next = ofTrace(Selected::Focus::Op, name.trace);
     next.call = op.call;
-    next.node = QString::fromStdString(name.nodes.empty() ? name.node : name.nodes.front());
+    next.node = QString::fromStdString(origin.node);
     next.op = op;
-    next.place = placeOf(run.site(name.site));
+    next.place = placeOf(run.site(origin.site));
     set(next);
 }
 

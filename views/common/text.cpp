@@ -25,9 +25,7 @@ QString countText(int64_t count, std::string_view noun) {
 }
 
 QString percentText(double share) {
-    if (share > 0 && share < 0.001)
-        return "<0.1%";
-    return QString::number(100 * share, 'f', share > 0 && share < 0.0995 ? 1 : 0) + '%';
+    return qs(support::formatShare(share));
 }
 
 QString plainTooltip(const QString& text) {

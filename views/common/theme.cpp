@@ -1,11 +1,11 @@
 #include "common/theme.h"
 
+#include "common/text.h"
+
 #include <QApplication>
 #include <QFile>
 #include <QFontDatabase>
 #include <QIconEngine>
-#include <QJsonDocument>
-#include <QJsonObject>
 #include <QPainter>
 #include <QPalette>
 #include <QPixmapCache>
@@ -14,41 +14,14 @@
 #include <QSvgRenderer>
 #include <QToolTip>
 
-#include <array>
-
 namespace tfscope::views {
 namespace {
 
-constexpr std::array colourNames{"window", "base",     "raised",    "border", "text",    "muted",   "faint",
-                                 "accent", "onAccent", "selection", "error",  "warning", "success", "tracing",
-                                 "graph",  "eager",    "keyword",   "string", "number",  "comment", "definition"};
-static_assert(colourNames.size() == size_t(Colour::Definition) + 1);
+bool darkTheme = false;
 
 QByteArray readResource(const QString& path) {
     QFile file(":/" + path);
     return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
-}
-
-struct Scheme {
-    explicit Scheme(bool isDark) : dark(isDark) {
-        const QJsonObject values =
-            QJsonDocument::fromJson(readResource(dark ? "themes/dark.json" : "themes/light.json")).object();
-        for (size_t i = 0; i < colours.size(); ++i)
-            colours[i] = QColor(values[colourNames[i]].toString());
-    }
-
-    bool dark;
-    std::array<QColor, colourNames.size()> colours;
-};
-
-Scheme& currentScheme() {
-    static Scheme scheme(false);
-    return scheme;
-}
-
-QColor blend(const QColor& from, const QColor& to, double amount) {
-    const auto mix = [&](int a, int b) { return qRound(a + (b - a) * amount); };
-    return {mix(from.red(), to.red()), mix(from.green(), to.green()), mix(from.blue(), to.blue())};
 }
 
 QPalette themePalette() {
@@ -133,11 +106,11 @@ Theme& Theme::instance() {
 
 void Theme::apply(Mode mode) {
     const bool systemIsDark = desktopIsDark();
-    currentScheme() = Scheme(mode == Mode::System ? systemIsDark : mode == Mode::Dark);
+    darkTheme = mode == Mode::System ? systemIsDark : mode == Mode::Dark;
 
     QString sheet = QString::fromUtf8(readResource("themes/window.qss"));
-    for (size_t i = 0; i < colourNames.size(); ++i)
-        sheet.replace(QString("@") + colourNames[i], currentScheme().colours[i].name());
+    for (const support::Swatch& swatch : support::palette())
+        sheet.replace('@' + qs(swatch.name), theme::colour(swatch.colour).name());
     if (qApp->styleSheet().isEmpty()) {
         QApplication::setStyle("Fusion");
         QApplication::setFont(withoutDejaVu(QApplication::font(), "Inter"));
@@ -151,26 +124,23 @@ void Theme::apply(Mode mode) {
 namespace theme {
 
 bool dark() {
-    return currentScheme().dark;
+    return darkTheme;
 }
 
 QColor colour(Colour role) {
-    return currentScheme().colours[size_t(role)];
+    return {rgbOf(role, darkTheme)};
 }
 
 QColor tint(const QColor& colour, double strength) {
-    return blend(theme::colour(Colour::Base), colour, strength);
+    return {support::mix(rgbOf(Colour::Base, darkTheme), colour.rgb(), strength)};
 }
 
 QColor category(size_t index) {
-    constexpr std::array<QRgb, 10> hues{0x3b82f6, 0x14b8a6, 0xec4899, 0x84cc16, 0x6366f1,
-                                        0xeab308, 0x06b6d4, 0xf97316, 0x22c55e, 0x94a3b8};
-    return tint(QColor(hues[index % hues.size()]), 0.5);
+    return {support::categoryRgb(index, darkTheme)};
 }
 
 QColor heat(double share) {
-    share = std::clamp(share, 0.0, 1.0);
-    return tint(blend(QColor(0xf5b52e), QColor(0xef4423), share), 0.1 + 0.6 * share);
+    return {support::heatRgb(share, darkTheme)};
 }
 
 QFont monospace() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/palette.h"
+
 #include <QColor>
 #include <QFont>
 #include <QIcon>
@@ -7,30 +9,7 @@
 
 namespace tfscope::views {
 
-/// Colours by role. resources/themes/ gives the value of each, under its name here.
-enum class Colour {
-    Window, ///< Toolbars and tab strips.
-    Base,   ///< Content.
-    Raised, ///< Cards and headers on the base.
-    Border,
-    Text,
-    Muted, ///< Secondary text.
-    Faint, ///< Grid lines' labels and disabled text.
-    Accent,
-    OnAccent,
-    Selection, ///< The background of what is selected.
-    Error,
-    Warning,
-    Success,
-    Tracing, ///< Everything to do with tracing, in every view.
-    Graph,   ///< Graph execution.
-    Eager,
-    Keyword,
-    String,
-    Number,
-    Comment,
-    Definition,
-};
+using support::Colour;
 
 /// The application's look. Custom drawing asks for its colours when it paints; what stores one listens to `changed`.
 class Theme : public QObject {

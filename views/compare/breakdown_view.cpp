@@ -1,9 +1,9 @@
 #include "compare/breakdown_view.h"
 
+#include "charts/chart_widget.h"
 #include "common/text.h"
 #include "common/widgets.h"
 #include "common/workbench.h"
-#include "compare/chart_widget.h"
 #include "report/charts/timing_charts.h"
 #include "report/timing_tables.h"
 

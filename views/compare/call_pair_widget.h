@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compare/chart_widget.h"
+#include "charts/chart_widget.h"
 #include "report/charts/timeline_charts.h"
 
 namespace tfscope::views {

@@ -3,7 +3,6 @@
 #include "common/text.h"
 #include "common/theme.h"
 #include "compare/call_pair_widget.h"
-#include "compare/chart_painter.h"
 #include "report/charts/timing_charts.h"
 #include "report/timing_tables.h"
 
@@ -19,7 +18,7 @@ namespace {
 /// A sentence on a tinted ground, with a bar of its colour.
 class Callout : public QWidget {
 public:
-    Callout(const QString& text, TextStyle style, report::Ink ink) : m_ink(ink) {
+    Callout(const QString& text, TextStyle style, Colour ink) : m_ink(ink) {
         auto* layout = new QVBoxLayout(this);
         layout->setContentsMargins(15, 9, 12, 9);
         layout->addWidget(plainLabel(text, style));
@@ -28,13 +27,13 @@ public:
 protected:
     void paintEvent(QPaintEvent*) override {
         QPainter painter(this);
-        const QColor colour = inkColour(m_ink, theme::dark());
+        const QColor colour = theme::colour(m_ink);
         painter.fillRect(rect(), theme::tint(colour, 0.11));
         painter.fillRect(0, 0, 4, height(), colour);
     }
 
 private:
-    report::Ink m_ink;
+    Colour m_ink;
 };
 
 QWidget* columnOf(std::initializer_list<QWidget*> widgets, int spacing) {
@@ -95,12 +94,12 @@ FunctionPage::FunctionPage(const std::shared_ptr<const analysis::Comparison>& co
     QStringList remarks;
     for (const std::string& remark : report::remarksOn(function)) {
         if (remark.starts_with("Warning"))
-            layout->addWidget(new Callout(qs(remark), TextStyle::Normal, report::Ink::Error));
+            layout->addWidget(new Callout(qs(remark), TextStyle::Normal, Colour::Error));
         else
             remarks << qs(remark);
     }
     for (const std::string& remark : report::remarksOn(*comparison))
-        layout->addWidget(new Callout(qs(remark), TextStyle::Normal, report::Ink::Warning));
+        layout->addWidget(new Callout(qs(remark), TextStyle::Normal, Colour::Warning));
     for (const report::Tile& tile : report::headlineFigures(function))
         m_tiles << columnOf(
             {plainLabel(qs(tile.value), TextStyle::Title), plainLabel(qs(tile.label), TextStyle::Muted)}, 0);

@@ -1,1 +1,1 @@
-tfscope_library(views_graph QT PUBLIC tfscope_views_common tfscope_layout PRIVATE tfscope_report Qt6::Svg)
+tfscope_library(views_graph QT PUBLIC tfscope_views_common tfscope_layout PRIVATE tfscope_report tfscope_views_export)

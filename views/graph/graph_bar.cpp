@@ -84,7 +84,7 @@ void GraphBar::offerTrace(const Snapshot& snapshot, session::Id trace) {
     m_variant->show();
     m_timingButton->show();
     m_diff->setVisible(traces.size() > 1);
-    const bool gpu = layout::hasGpuTimes(*snapshot.run, trace);
+    const bool gpu = analysis::hasGpuTimes(*snapshot.run, trace);
     m_gpu->setChecked(gpu && (m_gpu->isChecked() || !m_gpu->isEnabled()));
     m_gpu->setEnabled(gpu);
     if (trace == m_offered && traces.size() == m_offeredCount)

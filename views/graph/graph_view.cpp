@@ -403,8 +403,6 @@ void installGraph(Workbench& bench) {
                          [](const QString& path) { return formats::looksLikeGraphFile(path.toStdString()); },
                          [view](const QString& path) { view->openFile(path); }});
 
-    bench.addTask({"png", [](const QStringList& paths) { rasterize(paths.value(0), paths.value(1)); }});
-
     auto* sheet = new PropertySheet;
     bench.addInspectorPage({sheet, 20, [&bench, view, sheet](const Selected& selected) {
                                 return (selected.focus == Selected::Focus::Node ||

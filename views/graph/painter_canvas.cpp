@@ -44,7 +44,7 @@ struct PainterCanvas::Caches {
     std::unordered_map<std::string, ShapedText> texts[2];
     std::vector<QRawFont> fonts;
     std::map<std::pair<size_t, int>, QRawFont> sizedFonts;
-    std::map<std::tuple<int, int, int64_t, layout::Colour>, QImage> corners;
+    std::map<std::tuple<int, int, int64_t, support::Rgb>, QImage> corners;
 
     const ShapedText& shape(const std::string& text, bool bold) {
         auto& known = texts[bold];
@@ -102,12 +102,12 @@ QPoint PainterCanvas::snapped(layout::Point point) const {
     return {pixel(m_origin.x() + point.x * m_scale), pixel(m_origin.y() + point.y * m_scale)};
 }
 
-void PainterCanvas::fill(const QRect& rect, layout::Colour colour) {
+void PainterCanvas::fill(const QRect& rect, support::Rgb colour) {
     if (rect.width() > 0 && rect.height() > 0 && rect.intersects(m_device))
         m_painter->fillRect(rect & m_device, QColor(colour));
 }
 
-void PainterCanvas::box(const layout::Rect& area, double sceneRadius, std::optional<layout::Colour> colour,
+void PainterCanvas::box(const layout::Rect& area, double sceneRadius, std::optional<support::Rgb> colour,
                         const layout::Stroke& stroke) {
     const QPoint corner = snapped({area.x, area.y});
     const QPoint extent = snapped({area.right(), area.bottom()}) - corner;
@@ -143,8 +143,8 @@ void PainterCanvas::box(const layout::Rect& area, double sceneRadius, std::optio
         drawCorners(rect, radius, border, colour, stroke.colour);
 }
 
-void PainterCanvas::drawCorners(const QRect& rect, int radius, int border, std::optional<layout::Colour> colour,
-                                layout::Colour line) {
+void PainterCanvas::drawCorners(const QRect& rect, int radius, int border, std::optional<support::Rgb> colour,
+                                support::Rgb line) {
     if (m_caches->corners.size() > maxCached)
         m_caches->corners.clear();
     QImage& disc = m_caches->corners[{radius, border, colour ? int64_t{*colour} : -1, line}];
@@ -190,7 +190,7 @@ void PainterCanvas::curve(std::span<const layout::Point> points, const layout::S
     }
 }
 
-void PainterCanvas::triangle(layout::Point a, layout::Point b, layout::Point c, layout::Colour colour) {
+void PainterCanvas::triangle(layout::Point a, layout::Point b, layout::Point c, support::Rgb colour) {
     const QPointF tip = snapped(c) + QPointF(0.5, 0);
     const QPointF corners[] = {tip + QPointF(a.x - c.x, a.y - c.y) * m_scale,
                                tip + QPointF(b.x - c.x, b.y - c.y) * m_scale, tip};

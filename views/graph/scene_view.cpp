@@ -135,7 +135,7 @@ void SceneView::paintMinimap(QPainter& painter) {
     if (frame.isEmpty())
         return;
     const layout::Rect bounds = m_scene->bounds();
-    const layout::Palette& palette = m_options.palette;
+    const layout::SceneColours& colours = m_options.colours;
     const auto mapped = [&](const layout::Rect& area, QSizeF size) {
         const double x = size.width() / bounds.width;
         const double y = size.height() / bounds.height;
@@ -143,24 +143,24 @@ void SceneView::paintMinimap(QPainter& painter) {
     };
     if (const QSize pixels = frame.size() * devicePixelRatioF(); m_minimap.size() != pixels) {
         m_minimap = QImage(pixels, QImage::Format_RGB32);
-        m_minimap.fill(palette.card);
+        m_minimap.fill(colours.card);
         QPainter small(&m_minimap);
         for (size_t index = 1; index < m_scene->boxes.size(); ++index) {
             const layout::Box& box = m_scene->boxes[index];
             const bool diff = m_scene->boxes[0].change != layout::Change::Same;
-            const layout::Colour accent =
-                diff ? palette.accent(box.change) : palette.accent(m_heat ? layout::Look::Group : box.look);
+            const support::Rgb accent =
+                diff ? colours.accent(box.change) : colours.accent(m_heat ? layout::Look::Group : box.look);
             const bool hot = m_heat && !box.open && m_heat->shares[index] > 0.1;
             small.fillRect(mapped(box.rect, pixels).toRect(),
-                           QColor(hot ? palette.heat(m_heat->shares[index])
-                                      : layout::mix(palette.card, accent, box.open ? 0.12 : 0.6)));
+                           QColor(hot ? colours.heat(m_heat->shares[index])
+                                      : support::mix(colours.card, accent, box.open ? 0.12 : 0.6)));
         }
     }
     painter.drawImage(frame, m_minimap);
     const QRectF seen = mapped(*m_options.visible, frame.size()).translated(frame.topLeft()) & QRectF(frame);
-    QColor wash(palette.selection);
+    QColor wash(colours.selection);
     wash.setAlpha(36);
-    painter.setPen(QColor(palette.selection));
+    painter.setPen(QColor(colours.selection));
     painter.setBrush(wash);
     painter.drawRect(seen.toRect().adjusted(0, 0, -1, -1));
     painter.setPen(theme::colour(Colour::Border));
@@ -171,17 +171,17 @@ void SceneView::paintMinimap(QPainter& painter) {
 void SceneView::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     const layout::Point corner = pointAt({0, 0});
-    m_options.palette = layout::Palette::of(theme::dark());
+    m_options.colours = layout::SceneColours::of(theme::dark());
     m_options.scale = m_scale;
     m_options.visible = layout::Rect{corner.x, corner.y, width() / m_scale, height() / m_scale};
-    painter.fillRect(rect(), QColor(m_options.palette.canvas));
+    painter.fillRect(rect(), QColor(m_options.colours.canvas));
     painter.save();
     m_canvas.begin(painter, m_origin, m_scale, size());
     layout::paintScene(*m_scene, m_options, m_canvas);
     if (m_heat) {
         m_canvas.begin(painter, QPointF(8, height() - 8),
                        std::min(1.0, (width() - 16) / layout::heatLegendWidth(m_caption)), size());
-        layout::paintHeatLegend(*m_heat, m_caption, {0, -layout::heatLegendHeight}, m_options.palette, m_canvas);
+        layout::paintHeatLegend(*m_heat, m_caption, {0, -layout::heatLegendHeight}, m_options.colours, m_canvas);
     }
     painter.restore();
     paintMinimap(painter);

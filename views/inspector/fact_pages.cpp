@@ -1,6 +1,7 @@
 #include "inspector/fact_pages.h"
 
 #include "analysis/diagnosis.h"
+#include "analysis/profile/op_sites.h"
 #include "common/text.h"
 #include "session/counters.h"
 #include "support/format.h"
@@ -215,7 +216,8 @@ void SelectionPage::describeOp(const session::Op& op) {
     addRow(tr("Ran on"), qs(run.track(op.track).name));
     if (m_call && m_call->id == op.call)
         addRow(tr("In call"), countText(op.call), [this, call = *m_call] { m_bench.selection().selectCall(call); });
-    addPlace(tr("Made at"), run.site(name.site).file, run.site(name.site).line);
+    const session::Site& site = run.site(m_bench.document().snapshot().opSites->of(run, name).site);
+    addPlace(tr("Made at"), site.file, site.line);
 }
 
 bool SelectionPage::describeLine(const Place& place) {

@@ -11,15 +11,14 @@ void OpModel::setTable(OpTable table, std::shared_ptr<const session::Run> run) {
     endResetModel();
 }
 
-std::optional<double> OpModel::figure(const OpRow& row, int column) const {
-    const auto whole = double(row.gpu ? m_table.gpuNs : m_table.cpuNs);
+std::optional<double> OpModel::figure(const OpRow& row, int column) {
     switch (column) {
-    case Count: return double(row.count);
-    case Total: return double(row.totalNs);
-    case Share: return row.encloses || whole <= 0 ? std::nullopt : std::optional(double(row.totalNs) / whole);
+    case Count: return double(row.time.count);
+    case Total: return double(row.time.totalNs);
+    case Share: return row.share;
     case Median: return row.medianNs;
     case P95: return row.p95Ns;
-    case Bytes: return row.bytes > 0 ? std::optional(double(row.bytes)) : std::nullopt;
+    case Bytes: return row.time.bytes > 0 ? std::optional(double(row.time.bytes)) : std::nullopt;
     default: return std::nullopt;
     }
 }
@@ -38,11 +37,11 @@ QString OpModel::text(const OpRow& row, int column) const {
     }
     const std::optional<double> value = figure(row, column);
     if (!value)
-        return column == Share && row.encloses ? tr("with its body") : "–";
+        return "–";
     switch (column) {
-    case Count: return countText(row.count);
+    case Count: return countText(row.time.count);
     case Share: return percentText(*value);
-    case Bytes: return bytesText(row.bytes);
+    case Bytes: return bytesText(row.time.bytes);
     default: return durationText(*value);
     }
 }

@@ -1,10 +1,13 @@
 #pragma once
 
-#include "ops/op_table.h"
+#include "analysis/profile/op_table.h"
 
 #include <QAbstractTableModel>
 
 namespace tfscope::views {
+
+using analysis::OpRow;
+using analysis::OpTable;
 
 class OpModel : public QAbstractTableModel {
 public:
@@ -25,7 +28,7 @@ public:
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
 private:
-    std::optional<double> figure(const OpRow& row, int column) const;
+    static std::optional<double> figure(const OpRow& row, int column);
     QString text(const OpRow& row, int column) const;
 
     OpTable m_table;

@@ -19,6 +19,8 @@
 namespace tfscope::views {
 namespace {
 
+using analysis::OpGrouping;
+
 class ShareBarDelegate : public QStyledItemDelegate {
 public:
     using QStyledItemDelegate::QStyledItemDelegate;
@@ -37,8 +39,14 @@ public:
 
 OpsView::OpsView(Workbench& bench)
     : m_bench(bench), m_model(new OpModel(this)), m_sorted(new QSortFilterProxyModel(this)), m_table(new QTreeView),
-      m_state(new EmptyState(m_table, "table")), m_grouping(new QComboBox), m_scope(new QComboBox),
-      m_sites(std::make_shared<OpSites>()) {
+      m_state(new EmptyState(m_table, "table")), m_grouping(new QComboBox), m_scope(new QComboBox) {
+    styleTable();
+    stacked({makeBar(), m_state}, this);
+    connectSignals();
+    refresh();
+}
+
+void OpsView::styleTable() {
     m_sorted->setSourceModel(m_model);
     m_sorted->setSortRole(OpModel::sortRole);
     m_sorted->setFilterKeyColumn(-1);
@@ -52,7 +60,9 @@ OpsView::OpsView(Workbench& bench)
     m_table->setItemDelegateForColumn(OpModel::Share, new ShareBarDelegate(this));
     m_table->header()->setStretchLastSection(false);
     arrangeColumns(OpGrouping::Node);
+}
 
+QWidget* OpsView::makeBar() {
     m_grouping->addItems({tr("By node"), tr("By op type"), tr("By source line")});
     m_grouping->setAccessibleName(tr("Grouping"));
     m_scope->addItems({tr("Whole run"), tr("Selected function"), tr("Selected call"), tr("Selected range")});
@@ -62,10 +72,12 @@ OpsView::OpsView(Workbench& bench)
     bar->add(m_grouping);
     bar->add(m_scope);
     m_caption = bar->addCaption();
-    stacked({bar, m_state}, this);
     onFind(this, [filter] { filter->setFocus(Qt::ShortcutFocusReason); });
-
     connect(filter, &QLineEdit::textChanged, m_sorted, &QSortFilterProxyModel::setFilterFixedString);
+    return bar;
+}
+
+void OpsView::connectSignals() {
     for (QComboBox* box : {m_grouping, m_scope}) {
         connect(box, &QComboBox::currentIndexChanged, this, [this] {
             m_tabulating.cancel();
@@ -76,29 +88,24 @@ OpsView::OpsView(Workbench& bench)
             [this](const QItemSelection& chosen) { choose(chosen.indexes().value(0)); });
     connect(&m_tabulating, &Job::failed, this,
             [this](const QString& message) { m_state->showMessage(tr("The ops cannot be read"), message); });
-    connect(&bench.document(), &Document::reset, this, [this] {
+    connect(&m_bench.document(), &Document::reset, this, [this] {
         m_tabulating.cancel();
-        m_heating.cancel();
-        m_sites = std::make_shared<OpSites>();
         m_scope->setCurrentIndex(WholeRun);
     });
-    connect(&bench.document(), &Document::changed, this, &OpsView::refresh);
-    connect(&bench.selection(), &Selection::changed, this, &OpsView::followSelection);
-    refresh();
+    connect(&m_bench.document(), &Document::changed, this, &OpsView::refresh);
+    connect(&m_bench.selection(), &Selection::changed, this, &OpsView::followSelection);
 }
 
-OpQuery OpsView::query() const {
+analysis::OpScope OpsView::scope() const {
     const Selected& selected = m_bench.selection().current();
-    const int scope = m_scope->currentIndex();
-    return {.grouping = OpGrouping(m_grouping->currentIndex()),
-            .function = scope == OfFunction ? selected.function : 0,
-            .call = scope == OfCall ? selected.call : 0,
-            .range = scope == OfRange ? selected.range : std::nullopt,
-            .quantiles = false};
+    const int choice = m_scope->currentIndex();
+    return {.function = choice == OfFunction ? selected.function : 0,
+            .call = choice == OfCall ? selected.call : 0,
+            .range = choice == OfRange ? selected.range : std::nullopt};
 }
 
 QString OpsView::scopeText() const {
-    const OpQuery asked = query();
+    const analysis::OpScope asked = scope();
     if (asked.function)
         return qs(m_bench.document().run().function(asked.function).name);
     if (asked.call)
@@ -115,28 +122,29 @@ void OpsView::refresh() {
         return;
     }
     tabulate(false);
-    OpQuery byLine = query();
-    byLine.grouping = OpGrouping::Line;
-    m_heating.refresh(
-        [snapshot, sites = m_sites, byLine](const Cancelled& cancelled) {
-            return tabulateOps(*snapshot.session, *snapshot.run, *sites, byLine, cancelled);
-        },
-        [this](const OpTable& lines) { showHeat(lines); });
 }
 
 void OpsView::tabulate(bool quantiles) {
     const Snapshot& snapshot = m_bench.document().snapshot();
-    OpQuery asked = query();
-    asked.quantiles = quantiles;
+    const auto grouping = OpGrouping(m_grouping->currentIndex());
     m_needsQuantiles = false;
     m_tabulating.refresh(
-        [snapshot, sites = m_sites, asked](const Cancelled& cancelled) {
-            return tabulateOps(*snapshot.session, *snapshot.run, *sites, asked, cancelled);
+        [snapshot, asked = scope(), grouping, quantiles](const Cancelled& cancelled) {
+            // A call or a range has its ops read one by one in any case.
+            const bool durations = quantiles || asked.call || asked.range;
+            analysis::OpProfile profile = profileOps(*snapshot.session, *snapshot.run, asked, {durations, &cancelled});
+            OpTable table = tabulateOps(profile, grouping, *snapshot.run, *snapshot.opSites);
+            for (auto& [name, entry] : profile.byName)
+                entry.durations.clear(); // The margin shows no quantiles.
+            return std::pair(std::move(table),
+                             tabulateOps(profile, OpGrouping::Line, *snapshot.run, *snapshot.opSites));
         },
-        [this, snapshot, asked](OpTable table) {
+        [this, snapshot, grouping](std::pair<OpTable, OpTable> tables) {
+            auto& [table, lines] = tables;
             m_needsQuantiles =
                 !m_tabulating.running() && !snapshot.live() && !table.rows.empty() && !table.rows.front().medianNs;
-            showTable(std::move(table), snapshot, asked.grouping);
+            showTable(std::move(table), snapshot, grouping);
+            showHeat(lines);
             update();
         });
 }
@@ -149,10 +157,10 @@ void OpsView::paintEvent(QPaintEvent*) {
 
 void OpsView::showTable(OpTable table, const Snapshot& snapshot, OpGrouping grouping) {
     const QScopedValueRollback updating(m_updating, true);
-    QStringList parts{tr("%1 timed in %2").arg(countText(table.count, "op"), scopeText()),
-                      tr("%1 on the CPU").arg(durationText(double(table.cpuNs)))};
-    if (table.gpuNs > 0)
-        parts << tr("%1 on the GPU").arg(durationText(double(table.gpuNs)));
+    QStringList parts{tr("%1 timed in %2").arg(countText(table.cpu.count + table.gpu.count, "op"), scopeText()),
+                      tr("%1 on the CPU").arg(durationText(double(table.cpu.totalNs)))};
+    if (table.gpu.count > 0)
+        parts << tr("%1 on the GPU").arg(durationText(double(table.gpu.totalNs)));
     m_caption->setText(table.rows.empty() ? QString() : "  " + (parts << qs(snapshot.run->label())).join(" · "));
 
     if (!table.rows.empty())
@@ -168,7 +176,7 @@ void OpsView::showTable(OpTable table, const Snapshot& snapshot, OpGrouping grou
                              tr("Show the whole run"), [this] { m_scope->setCurrentIndex(WholeRun); });
 
     const int scroll = m_table->verticalScrollBar()->value();
-    const bool gpu = table.gpuNs > 0;
+    const bool gpu = table.gpu.count > 0;
     m_model->setTable(std::move(table), snapshot.run);
     if (std::exchange(m_shownGrouping, grouping) != grouping)
         arrangeColumns(grouping);
@@ -193,19 +201,18 @@ void OpsView::arrangeColumns(OpGrouping grouping) {
 
 void OpsView::showHeat(const OpTable& lines) {
     // Where there is a GPU, a CPU op does little but launch its kernels.
-    const bool gpu = lines.gpuNs > 0;
+    const bool gpu = lines.gpu.totalNs > 0;
     std::vector<LineHeat> heat;
-    const int64_t whole = std::max<int64_t>(1, gpu ? lines.gpuNs : lines.cpuNs);
     int64_t hottest = 1;
     for (const OpRow& row : lines.rows) {
-        if (row.line == 0 || row.gpu != gpu || row.totalNs < whole / 1000)
+        if (row.line == 0 || row.gpu != gpu || row.share < 0.001)
             continue;
-        hottest = std::max(hottest, row.totalNs);
-        const QString share = percentText(double(row.totalNs) / double(whole));
-        heat.push_back({placeOf(row), double(row.totalNs) / double(hottest), share,
+        hottest = std::max(hottest, row.time.totalNs);
+        const QString share = percentText(row.share);
+        heat.push_back({placeOf(row), double(row.time.totalNs) / double(hottest), share,
                         tr("%1 of the timed ops' %2 time in %3\n%4 in %5\n%6")
-                            .arg(share, gpu ? "GPU" : "CPU", scopeText(), durationText(double(row.totalNs)),
-                                 countText(row.count, "op"), qs(m_bench.document().run().label()))});
+                            .arg(share, gpu ? "GPU" : "CPU", scopeText(), durationText(double(row.time.totalNs)),
+                                 countText(row.time.count, "op"), qs(m_bench.document().run().label()))});
     }
     m_bench.marks().setHeat(std::move(heat));
 }
@@ -213,15 +220,15 @@ void OpsView::showHeat(const OpTable& lines) {
 void OpsView::followSelection(const Selected& now, const Selected& before) {
     if (m_updating)
         return;
-    int scope = m_scope->currentIndex();
+    int choice = m_scope->currentIndex();
     if (now.focus == Selected::Focus::Range)
-        scope = OfRange;
-    else if (scope == OfRange && !now.range)
-        scope = WholeRun;
-    const bool changed = (scope == OfFunction && now.function != before.function) ||
-                         (scope == OfCall && now.call != before.call) || now.focus == Selected::Focus::Range;
-    if (scope != m_scope->currentIndex()) {
-        m_scope->setCurrentIndex(scope);
+        choice = OfRange;
+    else if (choice == OfRange && !now.range)
+        choice = WholeRun;
+    const bool changed = (choice == OfFunction && now.function != before.function) ||
+                         (choice == OfCall && now.call != before.call) || now.focus == Selected::Focus::Range;
+    if (choice != m_scope->currentIndex()) {
+        m_scope->setCurrentIndex(choice);
     } else if (changed) {
         m_tabulating.cancel();
         refresh();

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "analysis/profile/op_table.h"
 #include "common/workbench.h"
-#include "ops/op_table.h"
 
 #include <QWidget>
 
@@ -24,15 +24,19 @@ protected:
     void paintEvent(QPaintEvent* event) override;
 
 private:
-    enum Scope { WholeRun, OfFunction, OfCall, OfRange };
+    enum ScopeChoice { WholeRun, OfFunction, OfCall, OfRange };
 
-    OpQuery query() const;
+    void styleTable();
+    QWidget* makeBar();
+    void connectSignals();
+
+    analysis::OpScope scope() const;
     QString scopeText() const;
     void refresh();
     void tabulate(bool quantiles);
-    void showTable(OpTable table, const Snapshot& snapshot, OpGrouping grouping);
-    void arrangeColumns(OpGrouping grouping);
-    void showHeat(const OpTable& lines);
+    void showTable(analysis::OpTable table, const Snapshot& snapshot, analysis::OpGrouping grouping);
+    void arrangeColumns(analysis::OpGrouping grouping);
+    void showHeat(const analysis::OpTable& lines);
     void followSelection(const Selected& now, const Selected& before);
     void showSelection();
     void choose(const QModelIndex& index);
@@ -45,12 +49,10 @@ private:
     QComboBox* m_grouping;
     QComboBox* m_scope;
     QLabel* m_caption;
-    std::shared_ptr<OpSites> m_sites;
-    OpGrouping m_shownGrouping = OpGrouping::Node;
+    analysis::OpGrouping m_shownGrouping = analysis::OpGrouping::Node;
     bool m_needsQuantiles = false;
     bool m_updating = false;
     Job m_tabulating;
-    Job m_heating;
 };
 
 void installOps(Workbench& bench);

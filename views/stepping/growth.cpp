@@ -1,5 +1,6 @@
 #include "stepping/growth.h"
 
+#include "formats/op_traits.h"
 #include "layout/card.h"
 #include "layout/node_text.h"
 
@@ -21,12 +22,13 @@ constexpr size_t maxPerRow = 5;
 constexpr int maxRowsPassed = 6;
 
 layout::Box boxOfNode(const Step& step, bool inBody) {
-    const bool placeholder = step.op == "Placeholder" || step.op == "_Arg";
-    const layout::Role role = step.op == "Const"            ? layout::Role::Constant
-                              : step.op == "ReadVariableOp" ? layout::Role::VariableRead
-                              : !placeholder                ? layout::Role::Op
-                              : step.dtype == "resource"    ? layout::Role::Variable
-                                                            : layout::Role::Input;
+    const formats::OpKind kind = formats::opKind(step.op);
+    const bool placeholder = kind == formats::OpKind::Argument;
+    const layout::Role role = kind == formats::OpKind::Constant       ? layout::Role::Constant
+                              : kind == formats::OpKind::VariableRead ? layout::Role::VariableRead
+                              : !placeholder                          ? layout::Role::Op
+                              : step.dtype == "resource"              ? layout::Role::Variable
+                                                                      : layout::Role::Input;
     layout::Box box;
     constexpr size_t nameLength = 18;
     const std::string name =
@@ -44,9 +46,9 @@ layout::Box boxOfNode(const Step& step, bool inBody) {
 void Growth::add(const Step& step, int index) {
     if (m_boxes.empty()) {
         openFrame({}, layout::none, index);
-        m_scopes[step.graph] = {};
-    } else if ((step.kind == Step::Kind::Trace || step.kind == Step::Kind::Body) && m_scopes.contains(step.parent) &&
-               !m_scopes.contains(step.graph)) {
+        m_graphs[step.graph] = {};
+    } else if ((step.kind == Step::Kind::Trace || step.kind == Step::Kind::Body) && m_graphs.contains(step.parent) &&
+               !m_graphs.contains(step.graph)) {
         reachBottom(step.parent, index);
         const bool trace = step.kind == Step::Kind::Trace;
         const bool branch = step.name == "then" || step.name == "else" || step.name.starts_with("branch ");
@@ -55,10 +57,10 @@ void Growth::add(const Step& step, int index) {
                           .tag = trace    ? "a trace of its own"
                                  : branch ? "every branch is traced"
                                           : "traced once"};
-        m_scopes[step.graph] = {.frame = openFrame(std::move(frame), m_scopes[step.parent].frame, index),
+        m_graphs[step.graph] = {.frame = openFrame(std::move(frame), m_graphs[step.parent].frame, index),
                                 .parent = step.parent};
         addRow(step.graph, index);
-    } else if (step.kind == Step::Kind::Node && m_scopes.contains(step.graph)) {
+    } else if (step.kind == Step::Kind::Node && m_graphs.contains(step.graph)) {
         addNode(step, index);
     }
 }
@@ -89,24 +91,24 @@ int Growth::openFrame(layout::Box box, int parent, int index) {
 }
 
 void Growth::reachBottom(int graph, int index) {
-    GrowingGraph& scope = m_scopes[graph];
+    PlacedGraph& placed = m_graphs[graph];
     for (int frame = m_bottomFrame; frame != layout::none; frame = m_boxes[frame].parent)
-        if (frame == scope.frame)
+        if (frame == placed.frame)
             return;
-    reachBottom(scope.parent, index);
-    const layout::Box& earlier = m_boxes[scope.frame];
-    scope.frame = openFrame({.look = earlier.look, .title = earlier.title, .tag = "continued"},
-                            m_scopes[scope.parent].frame, index);
+    reachBottom(placed.parent, index);
+    const layout::Box& earlier = m_boxes[placed.frame];
+    placed.frame = openFrame({.look = earlier.look, .title = earlier.title, .tag = "continued"},
+                             m_graphs[placed.parent].frame, index);
 }
 
 int Growth::addRow(int graph, int index) {
     reachBottom(graph, index);
-    GrowingGraph& scope = m_scopes[graph];
-    m_bottom += frameIndent * (depthOf(m_bottomFrame) - depthOf(scope.frame));
-    m_bottomFrame = scope.frame;
-    m_rows.push_back({scope.frame, m_bottom});
+    PlacedGraph& placed = m_graphs[graph];
+    m_bottom += frameIndent * (depthOf(m_bottomFrame) - depthOf(placed.frame));
+    m_bottomFrame = placed.frame;
+    m_rows.push_back({placed.frame, m_bottom});
     m_bottom += rowPitch;
-    return scope.lastRow = static_cast<int>(m_rows.size()) - 1;
+    return placed.lastRow = static_cast<int>(m_rows.size()) - 1;
 }
 
 /// The free place in the row that is nearest to `centre`. Returns its centre.
@@ -136,22 +138,23 @@ bool Growth::canLink(int source, int row) const {
 }
 
 void Growth::addNode(const Step& step, int index) {
-    GrowingGraph& scope = m_scopes[step.graph];
-    layout::Box box = boxOfNode(step, scope.frame > 0);
+    PlacedGraph& placed = m_graphs[step.graph];
+    layout::Box box = boxOfNode(step, placed.frame > 0);
     std::vector<std::pair<int, bool>> sources;
     int lowest = layout::none;
     for (const bool control : {false, true}) {
         for (const std::string& name : control ? step.after : step.inputs) {
-            if (const auto found = scope.nodes.find(name); found != scope.nodes.end()) {
+            if (const auto found = placed.nodes.find(name); found != placed.nodes.end()) {
                 sources.emplace_back(found->second, control);
                 lowest = std::max(lowest, m_rowOf[found->second]);
             }
         }
     }
     // Captures, and the results of a body, can be added to a graph long after its rows were made.
-    int row = scope.lastRow;
+    int row = placed.lastRow;
     const bool atBottom = row + 1 == std::ssize(m_rows);
-    const bool late = !atBottom && (step.op == "Placeholder" || step.op == "Identity" || step.op == "NoOp");
+    const formats::OpKind kind = formats::opKind(step.op);
+    const bool late = !atBottom && (kind == formats::OpKind::Argument || kind == formats::OpKind::Identity);
     if (row == layout::none || (!late && (!atBottom || lowest == row || m_rows[row].taken.size() >= maxPerRow)))
         row = addRow(step.graph, index);
 
@@ -177,7 +180,7 @@ void Growth::addNode(const Step& step, int index) {
 
     const int target = static_cast<int>(m_boxes.size());
     const double spacing = std::min(22.0, (box.rect.width - 24) / static_cast<double>(sources.size() + 1));
-    scope.nodes[step.name] = target;
+    placed.nodes[step.name] = target;
     m_boxes.push_back(std::move(box));
     m_rowOf.push_back(row);
     m_names.push_back(step.name);

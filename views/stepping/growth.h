@@ -22,7 +22,7 @@ private:
         double y = 0;
         std::vector<std::pair<double, double>> taken; ///< Sorted.
     };
-    struct GrowingGraph {
+    struct PlacedGraph {
         int frame = 0; ///< The latest of its frames.
         int lastRow = layout::none;
         int parent = 0;
@@ -45,7 +45,7 @@ private:
     std::vector<std::string> m_names; ///< By box.
     std::vector<std::string> m_shape; ///< By box, until a link has shown it.
     std::vector<Row> m_rows;
-    std::map<int, GrowingGraph> m_scopes;
+    std::map<int, PlacedGraph> m_graphs;
     int m_bottomFrame = 0;
     double m_bottom = 0;
 };

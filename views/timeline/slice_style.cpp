@@ -1,6 +1,7 @@
 #include "timeline/slice_style.h"
 
 #include "analysis/diagnosis.h"
+#include "analysis/profile/op_sites.h"
 #include "common/text.h"
 #include "common/theme.h"
 
@@ -50,7 +51,8 @@ QString nameOfSlice(const Slice& slice, const Snapshot& snapshot) {
     return {};
 }
 
-QStringList detailsOfSlice(const Slice& slice, const session::Run& run) {
+QStringList detailsOfSlice(const Slice& slice, const Snapshot& snapshot) {
+    const session::Run& run = *snapshot.run;
     QStringList lines;
     const auto addSite = [&](Id id) {
         if (const session::Site& site = run.site(id); site.line > 0)
@@ -71,7 +73,7 @@ QStringList detailsOfSlice(const Slice& slice, const session::Run& run) {
             lines << QObject::tr("Launch latency %1").arg(durationText(double(op->startNs - op->launchNs)));
         if (op->bytes > 0)
             lines << QObject::tr("%1 of output").arg(bytesText(op->bytes));
-        addSite(name.site);
+        addSite(snapshot.opSites->of(run, name).site);
     } else if (slice.trace()) {
         addSite(run.trace(slice.trace()).site);
     } else if (slice.phase() && slice.phase()->kind == protocol::PhaseKind::Sampled) {
@@ -99,7 +101,7 @@ QString tooltipOf(const Slice& slice, const Snapshot& snapshot) {
                                : QObject::tr("Aggregated: the session had reached its limit on single calls."));
     } else {
         lines << QObject::tr("%1, at %2").arg(length, durationText(double(slice.startNs)))
-              << detailsOfSlice(slice, *snapshot.run);
+              << detailsOfSlice(slice, snapshot);
     }
     return lines.join('\n');
 }

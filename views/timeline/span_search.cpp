@@ -1,24 +1,18 @@
 #include "timeline/span_search.h"
 
+#include "analysis/profile/op_profile.h"
+#include "analysis/profile/ranges.h"
+
 #include <algorithm>
 
 namespace tfscope::views {
+namespace {
 
-RangeTotals totalsOf(const TimelineData& data, session::TimeRange range) {
-    const auto inside = [&](int64_t start, int64_t end) {
-        return std::min(end, range.endNs) - std::max(start, range.startNs);
-    };
-    // A span that only touches the range is a neighbour, unless it has no length at all.
-    const auto counts = [&](int64_t start, int64_t end) { return inside(start, end) >= (start == end ? 0 : 1); };
-
-    RangeTotals totals;
+RangeTotals::Sum callsInRange(const TimelineData& data, session::TimeRange range) {
+    RangeTotals::Sum sum;
     for (const session::SpanBlock& block : data.blocks()) {
-        if (block.kind == session::SpanKind::Phase || !range.overlaps(block.startNs, block.endNs))
+        if (block.kind != session::SpanKind::Call || !range.overlaps(block.startNs, block.endNs))
             continue;
-        const bool gpu = data.run().track(block.track).kind == "gpu";
-        RangeTotals::Sum& sum = block.kind == session::SpanKind::Call ? totals.calls
-                                : gpu                                 ? totals.gpuOps
-                                                                      : totals.cpuOps;
         const bool whole = block.startNs >= range.startNs && block.endNs <= range.endNs;
         if (whole && !(block.flags & protocol::CallNested)) {
             sum.count += block.count;
@@ -27,25 +21,35 @@ RangeTotals totalsOf(const TimelineData& data, session::TimeRange range) {
         }
         const std::shared_ptr<const BlockRows> rows = data.rows(block);
         for (const session::Call& call : rows->calls) {
-            if (counts(call.startNs, call.endNs) && !(call.flags & protocol::CallNested)) {
+            if (analysis::holdsPartOf(range, call.startNs, call.endNs) && !(call.flags & protocol::CallNested)) {
                 sum.count += call.count;
-                sum.ns += call.count > 1 ? call.busyNs : inside(call.startNs, call.endNs);
-            }
-        }
-        for (const session::Op& op : rows->ops) {
-            if (counts(op.startNs, op.endNs)) {
-                ++sum.count;
-                sum.ns += inside(op.startNs, op.endNs);
+                sum.ns += call.count > 1 ? call.busyNs : analysis::lengthInside(range, call.startNs, call.endNs);
             }
         }
     }
+    return sum;
+}
+
+RangeTotals::Sum tracesInRange(const TimelineData& data, session::TimeRange range) {
+    RangeTotals::Sum sum;
     for (const auto& [id, trace] : data.run().traces) {
-        if (counts(trace.startNs, data.endOf(trace))) {
-            ++totals.traces.count;
-            totals.traces.ns += trace.parent ? 0 : inside(trace.startNs, data.endOf(trace));
+        if (analysis::holdsPartOf(range, trace.startNs, data.endOf(trace))) {
+            ++sum.count;
+            sum.ns += trace.parent ? 0 : analysis::lengthInside(range, trace.startNs, data.endOf(trace));
         }
     }
-    return totals;
+    return sum;
+}
+
+} // namespace
+
+RangeTotals totalsOf(const TimelineData& data, session::TimeRange range, const std::atomic<bool>& cancelled) {
+    const analysis::OpProfile ops =
+        analysis::profileOps(data.session(), data.run(), {.range = range}, {.cancelled = &cancelled});
+    return {.calls = callsInRange(data, range),
+            .traces = tracesInRange(data, range),
+            .cpuOps = {ops.cpu.count, ops.cpu.totalNs},
+            .gpuOps = {ops.gpu.count, ops.gpu.totalNs}};
 }
 
 std::optional<Slice> nextMatch(const TimelineData& data, const Matches& matches, int64_t fromNs, bool forwards,

@@ -19,7 +19,7 @@ struct RangeTotals {
     Sum gpuOps;
 };
 
-RangeTotals totalsOf(const TimelineData& data, session::TimeRange range);
+RangeTotals totalsOf(const TimelineData& data, session::TimeRange range, const std::atomic<bool>& cancelled);
 
 /// The matching call or op that starts next after the time, or last before it.
 std::optional<Slice> nextMatch(const TimelineData& data, const Matches& matches, int64_t fromNs, bool forwards,

@@ -124,12 +124,13 @@ void TimelineView::addUpRange() {
     const std::optional<session::TimeRange> range = m_bench.selection().current().range;
     if (!range || !m_data)
         return;
-    m_adding.refresh([data = m_data, range = *range](const Cancelled&) { return totalsOf(*data, range); },
-                     [this](const RangeTotals& totals) {
-                         m_totals = totals;
-                         updateCaption();
-                         fillRangePage(m_bench.selection().current());
-                     });
+    m_adding.refresh(
+        [data = m_data, range = *range](const Cancelled& cancelled) { return totalsOf(*data, range, cancelled); },
+        [this](const RangeTotals& totals) {
+            m_totals = totals;
+            updateCaption();
+            fillRangePage(m_bench.selection().current());
+        });
 }
 
 void TimelineView::updateCaption() {

@@ -1,5 +1,7 @@
 #include "analysis/findings/graph_size.h"
 
+#include "formats/op_traits.h"
+
 #include "graph.pb.h"
 
 #include <algorithm>
@@ -40,12 +42,13 @@ GraphSize measureGraph(const std::string& graphDef) {
     std::set<int64_t> all;
     for (const proto::NodeDef* node : nodes) {
         const std::string& op = node->op();
-        size.loops |= op.ends_with("While") || op == "ReduceDataset";
+        const formats::OpKind kind = formats::opKind(op);
+        size.loops |= kind == formats::OpKind::Loop;
         for (const int64_t elements : outputSizes(*node)) {
             all.insert(elements);
-            if (op == "ReadVariableOp")
+            if (kind == formats::OpKind::VariableRead)
                 weights.insert(elements);
-            if (op == "IteratorGetNext" || op == "OptionalGetValue")
+            if (kind == formats::OpKind::IteratorRead || op == "OptionalGetValue")
                 size.iteratorElements += elements;
         }
     }

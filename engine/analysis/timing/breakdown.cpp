@@ -1,5 +1,7 @@
 #include "analysis/timing/breakdown.h"
 
+#include "analysis/profile/op_profile.h"
+#include "formats/op_traits.h"
 #include "session/facts.h"
 
 #include <algorithm>
@@ -116,14 +118,14 @@ private:
 
     /// By trace, how long its graph waited for an iterator in the calls whose ops were timed.
     std::map<Id, double> timedWaits() const {
-        std::map<Id, double> waits;
-        for (const auto& [id, total] : m_run->opTotals) {
-            const session::OpName& name = m_run->opName(id);
+        const auto waitsForInput = [](const session::OpName& name) {
             // The embedded engine times the ops of a dataset's functions in place of the op that runs them.
             const bool ofDataset = name.node.starts_with("__inference_Dataset_");
-            if (name.trace && (ofDataset || name.type.starts_with("IteratorGetNext")))
-                waits[name.trace] += static_cast<double>(total.totalNs);
-        }
+            return name.trace && (ofDataset || formats::opKind(name.type) == formats::OpKind::IteratorRead);
+        };
+        std::map<Id, double> waits;
+        for (const auto& [name, entry] : profileOps(m_session, *m_run, {.named = waitsForInput}).byName)
+            waits[m_run->opName(name).trace] += static_cast<double>(entry.time.totalNs);
         return waits;
     }
 

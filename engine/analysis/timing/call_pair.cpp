@@ -1,5 +1,7 @@
 #include "analysis/timing/call_pair.h"
 
+#include "analysis/profile/op_profile.h"
+#include "analysis/profile/op_sites.h"
 #include "analysis/timing/traced_ops.h"
 
 #include <algorithm>
@@ -16,7 +18,7 @@ void linkOps(const session::Session& session, const session::Run& run, CallPair&
     std::vector<std::tuple<int, size_t, size_t, std::string>> wanted;
     for (size_t index = 0; index < pair.graph.ops.size(); ++index) {
         const session::OpName& name = run.opName(pair.graph.ops[index].op.name);
-        if (name.kind != "op")
+        if (ranOnGpu(name))
             continue;
         for (const std::string& node : name.nodes.empty() ? std::vector{name.node} : name.nodes) {
             if (const auto found = traced.find(node); found != traced.end())
@@ -54,12 +56,12 @@ void linkOps(const session::Session& session, const session::Run& run, CallPair&
 
 CallPicture pictureOf(const session::Session& session, const session::Run& run, const session::Call& call) {
     CallPicture picture{.call = call};
-    OpSites sites(session, run.id);
+    const OpSites sites(session);
     std::map<bool, std::vector<int64_t>> laneEnds;
     for (const session::Op& op : session.opsOfCall(run.id, call.id)) {
         const session::OpName& name = run.opName(op.name);
-        const session::Site& site = run.site(sites.of(name));
-        const bool gpu = run.track(op.track).kind == "gpu";
+        const session::Site& site = run.site(sites.of(run, name).site);
+        const bool gpu = ranOnGpu(name);
         std::vector<int64_t>& ends = laneEnds[gpu];
         const auto lane =
             std::find_if(ends.begin(), ends.end(), [&](int64_t end) { return end <= op.startNs; }) - ends.begin();

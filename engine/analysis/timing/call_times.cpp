@@ -1,5 +1,6 @@
 #include "analysis/timing/call_times.h"
 
+#include "analysis/profile/op_profile.h"
 #include "analysis/timing/verdict.h"
 
 #include <algorithm>
@@ -34,34 +35,40 @@ std::vector<Call> callsInOrderOfEnding(const session::Session& session, Id run) 
     return calls;
 }
 
+/// The part of a call's execution in which no op ran on the CPU.
+int64_t timeBetweenOps(const session::Session& session, const session::Run& run, const Call& call) {
+    int64_t coveredNs = 0;
+    int64_t reachedNs = call.executeNs;
+    for (const session::Op& op : session.opsOfCall(run.id, call.id)) {
+        if (ranOnGpu(run.opName(op.name)))
+            continue;
+        coveredNs += std::max<int64_t>(0, op.endNs - std::max(reachedNs, op.startNs));
+        reachedNs = std::max(reachedNs, op.endNs);
+    }
+    return std::max<int64_t>(0, call.endNs - call.executeNs - coveredNs);
+}
+
 void addOpTimes(const session::Session& session, const session::Run& run, std::vector<Call> timed, ModeTimes& times) {
     std::sort(timed.begin(), timed.end(),
               [](const Call& a, const Call& b) { return a.endNs - a.executeNs < b.endNs - b.executeNs; });
     const size_t count = std::min(timed.size(), inspectedCalls);
     const size_t first = (timed.size() - count) / 2;
     double inspected = 0;
+    const Call* typical = nullptr;
     for (size_t i = first; i < first + count; ++i) {
-        const std::vector<session::Op> ops = session.opsOfCall(run.id, timed[i].id);
-        if (ops.empty())
+        const OpProfile profile = profileOps(session, run, {.call = timed[i].id});
+        if (profile.byName.empty())
             continue;
         ++inspected;
-        int64_t coveredNs = 0;
-        int64_t reached = timed[i].executeNs;
-        for (const session::Op& op : ops) {
-            if (run.track(op.track).kind == "gpu") {
-                times.gpuOpsNs += static_cast<double>(op.endNs - op.startNs);
-                continue;
-            }
-            ++times.opsPerCall;
-            times.cpuOpsNs += static_cast<double>(op.endNs - op.startNs);
-            coveredNs += std::max<int64_t>(0, op.endNs - std::max(reached, op.startNs));
-            reached = std::max(reached, op.endNs);
-        }
-        if (!times.timedCall || i <= (timed.size() - 1) / 2) {
-            times.timedCall = timed[i].id;
-            times.betweenOpsNs =
-                static_cast<double>(std::max<int64_t>(0, timed[i].endNs - timed[i].executeNs - coveredNs));
-        }
+        times.opsPerCall += static_cast<double>(profile.cpu.count);
+        times.cpuOpsNs += static_cast<double>(profile.cpu.totalNs);
+        times.gpuOpsNs += static_cast<double>(profile.gpu.totalNs);
+        if (!typical || i <= (timed.size() - 1) / 2)
+            typical = &timed[i];
+    }
+    if (typical) {
+        times.timedCall = typical->id;
+        times.betweenOpsNs = static_cast<double>(timeBetweenOps(session, run, *typical));
     }
     for (double* sum : {&times.cpuOpsNs, &times.gpuOpsNs, &times.opsPerCall})
         *sum /= std::max(1.0, inspected);

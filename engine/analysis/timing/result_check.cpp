@@ -1,6 +1,7 @@
 #include "analysis/timing/result_check.h"
 
 #include "analysis/timing/traced_ops.h"
+#include "formats/op_traits.h"
 #include "session/facts.h"
 
 #include <fmt/format.h>
@@ -60,7 +61,8 @@ std::optional<session::Id> randomSource(const session::Session& session, const s
                 ++searched > tracesSearchedForRandomOps)
                 continue;
             const auto ops = tracedOps(session, run.id, id);
-            if (std::any_of(ops.begin(), ops.end(), [](const auto& op) { return isRandomOp(op.second.type); }))
+            if (std::any_of(ops.begin(), ops.end(),
+                            [](const auto& op) { return formats::opKind(op.second.type) == formats::OpKind::Random; }))
                 return object.function;
         }
     }

@@ -1,5 +1,7 @@
 #include "analysis/timing/traced_ops.h"
 
+#include "formats/op_traits.h"
+
 #include "graph.pb.h"
 
 #include <algorithm>
@@ -10,19 +12,13 @@ namespace {
 
 using NodeList = google::protobuf::RepeatedPtrField<proto::NodeDef>;
 
-bool isPlumbing(std::string_view type) {
-    static const std::set<std::string_view> types{"Const", "Placeholder", "Identity", "IdentityN", "NoOp"};
-    return types.contains(type) || type.ends_with("PartitionedCall") || type.ends_with("While") || type == "If" ||
-           type == "StatelessIf" || type.ends_with("Case");
-}
-
 std::string producerOf(std::string_view input) {
     input.remove_prefix(input.starts_with('^') ? 1 : 0);
     return std::string(input.substr(0, input.find(':')));
 }
 
 void addTracedOps(const NodeList& nodes, const std::string& function, std::vector<std::string> wanted,
-                  const std::vector<session::Id>& sites, std::map<std::string, TracedOp>& ops) {
+                  std::map<std::string, TracedOp>& ops) {
     std::map<std::string, const proto::NodeDef*> byName;
     for (const proto::NodeDef& node : nodes)
         byName[node.name()] = &node;
@@ -33,12 +29,9 @@ void addTracedOps(const NodeList& nodes, const std::string& function, std::vecto
         if (found != byName.end() && used.insert(found->first).second)
             wanted.insert(wanted.end(), found->second->input().begin(), found->second->input().end());
     }
-    size_t index = 0;
     for (const proto::NodeDef& node : nodes) {
-        const session::Id site = index < sites.size() ? sites[index] : 0;
-        ++index;
-        if (!isPlumbing(node.op())) {
-            TracedOp op{node.op(), ops.size(), site, used.contains(node.name())};
+        if (!isPlumbing(formats::opKind(node.op()))) {
+            TracedOp op{node.op(), ops.size(), used.contains(node.name())};
             ops[function.empty() ? node.name() : function + "::" + node.name()] = std::move(op);
         }
     }
@@ -51,7 +44,6 @@ std::map<std::string, TracedOp> tracedOps(const session::Session& session, sessi
     std::map<std::string, TracedOp> ops;
     if (!graph.ParseFromString(session.graphDef(run, trace)))
         return ops;
-    session::GraphDetails details = session.graphDetails(run, trace);
 
     // tf.function passes each result through an Identity, and hangs the effects on those or on a NoOp.
     std::vector<std::string> results;
@@ -59,28 +51,16 @@ std::map<std::string, TracedOp> tracedOps(const session::Session& session, sessi
         if (node.op() == "NoOp" || (node.op() == "Identity" && node.name().starts_with("Identity")))
             results.push_back(node.name());
     }
-    addTracedOps(graph.node(), "", std::move(results), details.sites[""], ops);
+    addTracedOps(graph.node(), "", std::move(results), ops);
     for (const proto::FunctionDef& function : graph.library().function()) {
         std::vector<std::string> returned;
         for (const auto* outputs : {&function.ret(), &function.control_ret()})
             for (const auto& [name, value] : *outputs)
                 returned.push_back(value);
         const std::string& name = function.signature().name();
-        addTracedOps(function.node_def(), name, std::move(returned), details.sites[name], ops);
+        addTracedOps(function.node_def(), name, std::move(returned), ops);
     }
     return ops;
-}
-
-session::Id OpSites::of(const session::OpName& name) {
-    if (name.site || !name.trace)
-        return name.site;
-    const auto [ops, fresh] = m_traces.try_emplace(name.trace);
-    if (fresh)
-        ops->second = tracedOps(m_session, m_run, name.trace);
-    for (const std::string& node : name.nodes)
-        if (const auto found = ops->second.find(node); found != ops->second.end() && found->second.site)
-            return found->second.site;
-    return 0;
 }
 
 std::optional<OptimizedOps> countOptimizedOps(const session::Session& session, session::Id run, session::Id trace) {
@@ -92,11 +72,11 @@ std::optional<OptimizedOps> countOptimizedOps(const session::Session& session, s
         return std::nullopt;
     std::set<std::string> constants;
     for (const proto::NodeDef& node : asRun.node())
-        if (node.op() == "Const")
+        if (formats::opKind(node.op()) == formats::OpKind::Constant)
             constants.insert(node.name());
     for (const proto::FunctionDef& function : asRun.library().function())
         for (const proto::NodeDef& node : function.node_def())
-            if (node.op() == "Const")
+            if (formats::opKind(node.op()) == formats::OpKind::Constant)
                 constants.insert(function.signature().name() + "::" + node.name());
 
     const std::map<std::string, TracedOp> ops = tracedOps(session, run, trace);
@@ -115,11 +95,6 @@ std::optional<OptimizedOps> countOptimizedOps(const session::Session& session, s
             ++(op.used ? counts.folded : counts.pruned);
     }
     return counts;
-}
-
-bool isRandomOp(std::string_view type) {
-    return type.starts_with("Random") || type == "Multinomial" || type == "TruncatedNormal" ||
-           type == "ParameterizedTruncatedNormal";
 }
 
 } // namespace tfscope::analysis

@@ -9,47 +9,22 @@
 
 namespace tfscope::report {
 
-const std::array<InkColours, 15>& inks() {
-    static constexpr std::array<InkColours, 15> table{{
-        {"text", "#1d2330", "#e2e5ec"},
-        {"muted", "#5b6474", "#a0a8b8"},
-        {"border", "#dadde4", "#363b47"},
-        {"raised", "#f6f7f9", "#242730"},
-        {"base", "#ffffff", "#191b21"},
-        {"graph", "#2b72e0", "#5f9cff"},
-        {"eager", "#0b8a7d", "#3fc9b9"},
-        {"tracing", "#8246d4", "#b990fa"},
-        {"compiling", "#c4459b", "#ec8acb"},
-        {"dispatch", "#7d9ccb", "#5977a6"},
-        {"input", "#d9820b", "#f0b24a"},
-        {"other", "#a3aab7", "#6b7384"},
-        {"error", "#cc2f35", "#ff7b7f"},
-        {"warning", "#a86200", "#f0b24a"},
-        {"success", "#1a7f45", "#55c987"},
-    }};
-    return table;
-}
-
-const InkColours& coloursOf(Ink ink) {
-    return inks().at(static_cast<size_t>(ink));
-}
-
-Shape& Chart::box(double x, double y, double boxWidth, double boxHeight, Ink ink, std::string tooltip) {
+Shape& Chart::box(double x, double y, double boxWidth, double boxHeight, Colour ink, std::string tooltip) {
     return shapes.emplace_back(
         Shape{.points = {{x, y}, {x + boxWidth, y + boxHeight}}, .ink = ink, .text = std::move(tooltip)});
 }
 
-Shape& Chart::line(std::vector<Point> points, Ink ink, double weight) {
+Shape& Chart::line(std::vector<Point> points, Colour ink, double weight) {
     return shapes.emplace_back(
         Shape{.kind = Shape::Kind::Line, .points = std::move(points), .ink = ink, .weight = weight});
 }
 
-Shape& Chart::ring(Point centre, Ink ink, std::string tooltip) {
+Shape& Chart::ring(Point centre, Colour ink, std::string tooltip) {
     return shapes.emplace_back(
         Shape{.kind = Shape::Kind::Ring, .points = {centre}, .ink = ink, .weight = 4, .text = std::move(tooltip)});
 }
 
-Shape& Chart::label(Point at, std::string text, Ink ink, Anchor anchor) {
+Shape& Chart::label(Point at, std::string text, Colour ink, Anchor anchor) {
     return shapes.emplace_back(
         Shape{.kind = Shape::Kind::Label, .points = {at}, .ink = ink, .anchor = anchor, .text = std::move(text)});
 }
@@ -90,9 +65,9 @@ std::vector<double> Scale::ticks(double spacing) const {
 void addTimeAxis(Chart& chart, const Scale& scale, double top, double bottom) {
     for (const double tick : scale.ticks(70)) {
         const double x = scale(tick);
-        chart.line({{x, top}, {x, bottom}}, Ink::Border).opacity = 0.7;
+        chart.line({{x, top}, {x, bottom}}, Colour::Border).opacity = 0.7;
         const Anchor anchor = x > chart.width - 28 ? Anchor::End : x < 20 ? Anchor::Start : Anchor::Middle;
-        chart.label({x, bottom + 11}, tickText(tick), Ink::Muted, anchor);
+        chart.label({x, bottom + 11}, tickText(tick), Colour::Muted, anchor);
     }
 }
 
@@ -110,12 +85,6 @@ std::string elided(std::string_view text, double width) {
     if (support::leadingCharacters(text, room).size() == text.size())
         return std::string(text);
     return room < 4 ? "" : std::string(support::leadingCharacters(text, room - 1)) + "…";
-}
-
-std::string formatShare(double share) {
-    if (share > 0 && share < 0.001)
-        return "<0.1%";
-    return fmt::format("{:.{}f}%", 100 * share, share > 0 && share < 0.1 ? 1 : 0);
 }
 
 } // namespace tfscope::report

@@ -2,40 +2,15 @@
 
 // A drawing as plain shapes, so that the window, the HTML report and the PDF all show the very same chart.
 
-#include <array>
+#include "support/palette.h"
+
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace tfscope::report {
 
-enum class Ink {
-    Text,
-    Muted,
-    Border,
-    Raised,
-    Base,
-    Graph,
-    Eager,
-    Tracing,
-    Compiling,
-    Dispatch,
-    Input,
-    Other,
-    Error,
-    Warning,
-    Success
-};
-
-struct InkColours {
-    std::string_view name;
-    std::string_view light; ///< "#rrggbb"
-    std::string_view dark;
-};
-
-/// In the order of Ink.
-const std::array<InkColours, 15>& inks();
-const InkColours& coloursOf(Ink ink);
+using support::Colour;
 
 struct Point {
     double x = 0;
@@ -49,7 +24,7 @@ struct Shape {
 
     Kind kind = Kind::Box;
     std::vector<Point> points; ///< A box's two corners, a line's path, a ring's centre, or a label's vertical middle.
-    Ink ink = Ink::Text;
+    Colour ink = Colour::Text;
     double opacity = 1;
     double weight = 1; ///< A line's width, or a ring's radius.
     bool dashed = false;
@@ -70,10 +45,10 @@ struct Chart {
     std::vector<Shape> shapes;
 
     // Each returns the new shape, valid until the next one is added.
-    Shape& box(double x, double y, double boxWidth, double boxHeight, Ink ink, std::string tooltip = {});
-    Shape& line(std::vector<Point> points, Ink ink, double weight = 1);
-    Shape& ring(Point centre, Ink ink, std::string tooltip = {});
-    Shape& label(Point at, std::string text, Ink ink = Ink::Muted, Anchor anchor = Anchor::Start);
+    Shape& box(double x, double y, double boxWidth, double boxHeight, Colour ink, std::string tooltip = {});
+    Shape& line(std::vector<Point> points, Colour ink, double weight = 1);
+    Shape& ring(Point centre, Colour ink, std::string tooltip = {});
+    Shape& label(Point at, std::string text, Colour ink = Colour::Muted, Anchor anchor = Anchor::Start);
 };
 
 /// Maps values to positions, in proportion or by their logarithm.
@@ -95,7 +70,5 @@ void addTimeAxis(Chart& chart, const Scale& scale, double top, double bottom);
 std::string tickText(double nanoseconds);
 /// Cut with an ellipsis to about `width`; empty when hardly anything would be left.
 std::string elided(std::string_view text, double width);
-/// "71%", "4.2%", "<0.1%".
-std::string formatShare(double share);
 
 } // namespace tfscope::report

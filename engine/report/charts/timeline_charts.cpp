@@ -42,11 +42,11 @@ public:
 
     void draw(Chart& chart, int firstItem, const std::vector<size_t>& marked) const {
         const session::Call& call = m_picture.call;
-        const Ink ink = m_eager ? Ink::Eager : Ink::Graph;
+        const Colour ink = m_eager ? Colour::Eager : Colour::Graph;
         chart.label({0, m_barY + laneHeight / 2}, m_eager ? "Eager" : "Graph", ink).bold = true;
         if (!m_eager)
             drawPart(chart, call.startNs, call.executeNs, call.flags & protocol::CallMiss ? "tracing" : "dispatch",
-                     call.flags & protocol::CallMiss ? Ink::Tracing : Ink::Other);
+                     call.flags & protocol::CallMiss ? Colour::Tracing : Colour::Other);
         drawPart(chart, call.executeNs, call.endNs, m_eager ? "Python body" : "execution", ink);
 
         std::map<int, size_t> thinRuns; // By lane, the box that ops too thin to see are being merged into.
@@ -67,11 +67,11 @@ public:
             if (right - left < 1)
                 thinRuns[placed.lane] = chart.shapes.size();
             chart
-                .box(left, yOf(placed), std::max(1.0, right - left - 0.5), laneHeight - 2, stands ? Ink::Text : ink,
+                .box(left, yOf(placed), std::max(1.0, right - left - 0.5), laneHeight - 2, stands ? Colour::Text : ink,
                      tooltipOf(placed))
                 .item = firstItem + static_cast<int>(index);
             if (std::string text = elided((placed.gpu ? "GPU " : "") + placed.type, right - left - 4); !text.empty())
-                chart.label({left + 3, yOf(placed) + laneHeight / 2 - 1}, std::move(text), Ink::Base);
+                chart.label({left + 3, yOf(placed) + laneHeight / 2 - 1}, std::move(text), Colour::Base);
         }
     }
 
@@ -89,7 +89,7 @@ private:
         return text;
     }
 
-    void drawPart(Chart& chart, int64_t startNs, int64_t endNs, std::string_view name, Ink ink) const {
+    void drawPart(Chart& chart, int64_t startNs, int64_t endNs, std::string_view name, Colour ink) const {
         const double left = clamped(startNs);
         const double width = clamped(endNs) - left;
         if (width <= 0)
@@ -97,13 +97,13 @@ private:
         const std::string text =
             fmt::format("{} {}", name, support::formatDuration(static_cast<double>(endNs - startNs)));
         chart.box(left, m_barY, std::max(1.0, width), laneHeight - 2, ink, text).opacity =
-            ink == Ink::Other ? 0.45 : 0.22;
+            ink == Colour::Other ? 0.45 : 0.22;
         const double middle = m_barY + laneHeight / 2 - 1;
         if (elided(text, width - 4) != text && endNs == m_picture.call.endNs &&
             elided(text, m_scale.to - left - width - 6) == text)
-            chart.label({left + width + 6, middle}, text, Ink::Text);
+            chart.label({left + width + 6, middle}, text, Colour::Text);
         else
-            chart.label({left + 3, middle}, elided(text, width - 4), Ink::Text);
+            chart.label({left + 3, middle}, elided(text, width - 4), Colour::Text);
     }
 
     const CallPicture& m_picture;
@@ -124,7 +124,7 @@ double lengthOf(const CallPicture& picture) {
 /// How busy each pixel of a row was.
 struct BusyRow {
     std::string title;
-    Ink ink = Ink::Graph;
+    Colour ink = Colour::Graph;
     std::vector<double> busy;
 
     void add(const Scale& scale, int64_t startNs, int64_t endNs, int64_t busyNs) {
@@ -168,7 +168,7 @@ std::vector<BusyRow> callRows(const session::Session& session, const session::Ru
     session.forEachCall(run.id, [&](const session::Call& call) {
         if (!(call.flags & protocol::CallNested)) {
             BusyRow& row = byFunction[run.object(call.object).function];
-            row.ink = call.flags & protocol::CallEager ? Ink::Eager : Ink::Graph;
+            row.ink = call.flags & protocol::CallEager ? Colour::Eager : Colour::Graph;
             row.add(scale, call.startNs, call.endNs, call.busyNs);
         }
         return true;
@@ -187,7 +187,7 @@ std::vector<BusyRow> callRows(const session::Session& session, const session::Ru
 }
 
 std::vector<BusyRow> opRows(const session::Session& session, const session::Run& run, const Scale& scale) {
-    std::vector<BusyRow> rows{{"Timed ops, CPU", Ink::Muted}, {"Timed ops, GPU", Ink::Success}};
+    std::vector<BusyRow> rows{{"Timed ops, CPU", Colour::Muted}, {"Timed ops, GPU", Colour::Success}};
     for (const session::SpanBlock& block : session.blocks(run.id)) {
         if (block.kind != session::SpanKind::Op)
             continue;
@@ -235,7 +235,7 @@ Chart callPairChart(const analysis::CallPair& pair, double width, CallWindow win
             continue;
         chart
             .line({from, {from.x, graph.height()}, {to.x, graph.height() + linkBand - 2}, to},
-                  stands ? Ink::Text : Ink::Muted, stands ? 1.6 : 0.7)
+                  stands ? Colour::Text : Colour::Muted, stands ? 1.6 : 0.7)
             .opacity = stands ? 1 : 0.4;
     }
     graph.draw(chart, 0, markedInGraph);
@@ -260,7 +260,7 @@ Chart runChart(const session::Session& session, const session::Run& run, double 
         return chart;
 
     std::vector<BusyRow> rows{
-        {"Tracing", Ink::Tracing}, {"Compiling", Ink::Compiling}, {"Waiting for input", Ink::Input}};
+        {"Tracing", Colour::Tracing}, {"Compiling", Colour::Compiling}, {"Waiting for input", Colour::Input}};
     for (const auto& [id, trace] : run.traces) {
         const int64_t endNs = trace.finished ? trace.endNs : run.durationNs;
         rows[0].add(scale, trace.startNs, endNs, endNs - trace.startNs);
@@ -279,7 +279,7 @@ Chart runChart(const session::Session& session, const session::Run& run, double 
     const double pitch = laneHeight + 3;
     addTimeAxis(chart, scale, 0, pitch * static_cast<double>(rows.size()));
     for (const BusyRow& row : rows) {
-        chart.label({0, chart.height + pitch / 2}, elided(row.title, titleWidth - 8), Ink::Text);
+        chart.label({0, chart.height + pitch / 2}, elided(row.title, titleWidth - 8), Colour::Text);
         row.draw(chart, chart.height);
         chart.height += pitch;
     }

@@ -16,7 +16,7 @@ using analysis::ModeTimes;
 constexpr double pairedChartHeight = 210;
 constexpr double histogramRow = 94;
 
-void addHistogram(Chart& chart, const Scale& scale, const ModeTimes& times, std::string_view mode, Ink ink,
+void addHistogram(Chart& chart, const Scale& scale, const ModeTimes& times, std::string_view mode, Colour ink,
                   double top) {
     constexpr double binWidth = 4;
     const double baseline = top + 68;
@@ -31,13 +31,13 @@ void addHistogram(Chart& chart, const Scale& scale, const ModeTimes& times, std:
         chart.box(scale.from + static_cast<double>(bin) * binWidth, baseline - barHeight, binWidth - 0.6, barHeight,
                   ink, support::countOf(bins[bin], "call"));
     }
-    chart.line({{scale.from, baseline}, {scale.to, baseline}}, Ink::Other);
+    chart.line({{scale.from, baseline}, {scale.to, baseline}}, Colour::Other);
     chart.label({0, baseline - 14}, std::string(mode), ink).bold = true;
     if (!times.samples.empty()) {
         const double x = scale(times.steady.median);
-        chart.line({{x, top + 18}, {x, baseline + 3}}, Ink::Text);
+        chart.line({{x, top + 18}, {x, baseline + 3}}, Colour::Text);
         chart.label({std::clamp(x, scale.from + 50, std::max(scale.from + 50, chart.width - 55)), top + 10},
-                    "median " + support::formatDuration(times.steady.median), Ink::Text, Anchor::Middle);
+                    "median " + support::formatDuration(times.steady.median), Colour::Text, Anchor::Middle);
     }
 
     chart.label({0, baseline + 12}, "warm-up");
@@ -60,16 +60,16 @@ CumulativePoint pointAt(const std::vector<CumulativePoint>& points, int64_t call
 
 } // namespace
 
-Ink inkOf(Activity activity) {
-    constexpr std::array byActivity{Ink::Other, Ink::Tracing, Ink::Compiling, Ink::Dispatch,
-                                    Ink::Graph, Ink::Input,   Ink::Eager,     Ink::Muted};
+Colour inkOf(Activity activity) {
+    constexpr std::array byActivity{Colour::Other, Colour::Tracing, Colour::Compiling, Colour::Dispatch,
+                                    Colour::Graph, Colour::Input,   Colour::Eager,     Colour::Muted};
     return byActivity.at(static_cast<size_t>(activity));
 }
 
-Ink inkOf(analysis::Verdict verdict) {
-    return verdict == analysis::Verdict::Graph   ? Ink::Graph
-           : verdict == analysis::Verdict::Eager ? Ink::Eager
-                                                 : Ink::Muted;
+Colour inkOf(analysis::Verdict verdict) {
+    return verdict == analysis::Verdict::Graph   ? Colour::Graph
+           : verdict == analysis::Verdict::Eager ? Colour::Eager
+                                                 : Colour::Muted;
 }
 
 Chart breakdownChart(const analysis::Breakdown& breakdown, double width) {
@@ -81,11 +81,12 @@ Chart breakdownChart(const analysis::Breakdown& breakdown, double width) {
         if (ns <= 0)
             continue;
         const double middle = chart.height + rowHeight / 2;
-        chart.label({0, middle}, std::string(activityTitle(activity)), Ink::Text);
-        chart.box(125, middle - 7, scale.to, 14, Ink::Raised).item = static_cast<int>(activity);
+        chart.label({0, middle}, std::string(activityTitle(activity)), Colour::Text);
+        chart.box(125, middle - 7, scale.to, 14, Colour::Raised).item = static_cast<int>(activity);
         chart.box(125, middle - 7, std::max(1.5, scale(ns)), 14, inkOf(activity)).item = static_cast<int>(activity);
-        chart.label({width - 52, middle}, support::formatDuration(ns), Ink::Text, Anchor::End);
-        chart.label({width - 1, middle}, formatShare(ns / std::max(1.0, breakdown.wallNs)), Ink::Muted, Anchor::End);
+        chart.label({width - 52, middle}, support::formatDuration(ns), Colour::Text, Anchor::End);
+        chart.label({width - 1, middle}, support::formatShare(ns / std::max(1.0, breakdown.wallNs)), Colour::Muted,
+                    Anchor::End);
         chart.height += rowHeight;
     }
     return chart;
@@ -105,8 +106,8 @@ Chart distributionChart(const analysis::FunctionComparison& function, double wid
     const auto [low, high] = std::ranges::minmax(extremes);
     const Scale scale{std::max(1.0, low) / 1.3, std::max(1.0, high) * 1.3, 64, std::max(100.0, width - 8), true};
     addTimeAxis(chart, scale, 0, 2 * histogramRow);
-    addHistogram(chart, scale, function.graph, "Graph", Ink::Graph, 0);
-    addHistogram(chart, scale, function.eager, "Eager", Ink::Eager, histogramRow);
+    addHistogram(chart, scale, function.graph, "Graph", Colour::Graph, 0);
+    addHistogram(chart, scale, function.eager, "Eager", Colour::Eager, histogramRow);
     return chart;
 }
 
@@ -122,14 +123,14 @@ Chart cumulativeChart(const analysis::FunctionComparison& function, double width
     const Scale x{0, static_cast<double>(lastCall), 58, std::max(100.0, width - 48)};
     const Scale y{0, std::max({1.0, last.graphNs, last.eagerNs}), 2 * histogramRow, 22};
     for (const double tick : y.ticks(34)) {
-        chart.line({{x.from, y(tick)}, {x.to, y(tick)}}, Ink::Border).opacity = 0.7;
-        chart.label({x.from - 7, y(tick)}, tickText(tick), Ink::Muted, Anchor::End);
+        chart.line({{x.from, y(tick)}, {x.to, y(tick)}}, Colour::Border).opacity = 0.7;
+        chart.label({x.from - 7, y(tick)}, tickText(tick), Colour::Muted, Anchor::End);
     }
     for (const double tick : x.ticks(64))
         if (x(tick) < x.to - 14)
-            chart.label({x(tick), y.from + 11}, support::formatCount(static_cast<int64_t>(tick)), Ink::Muted,
+            chart.label({x(tick), y.from + 11}, support::formatCount(static_cast<int64_t>(tick)), Colour::Muted,
                         Anchor::Middle);
-    chart.label({width - 1, y.from + 11}, "calls", Ink::Muted, Anchor::End);
+    chart.label({width - 1, y.from + 11}, "calls", Colour::Muted, Anchor::End);
 
     const int64_t measured = std::min(lastCall, function.graph.calls);
     const double gap = y(last.graphNs) - y(last.eagerNs);
@@ -143,7 +144,7 @@ Chart cumulativeChart(const analysis::FunctionComparison& function, double width
             if (point.calls < measured && (path.size() < 2 || place(point).x - path.back().x >= 0.5))
                 path.push_back(place(point));
         path.push_back(place(pointAt(points, measured)));
-        const Ink ink = graph ? Ink::Graph : Ink::Eager;
+        const Colour ink = graph ? Colour::Graph : Colour::Eager;
         if (measured < lastCall)
             chart.line({path.back(), place(last)}, ink, 2).dashed = true;
         chart.line(std::move(path), ink, 2);
@@ -154,16 +155,16 @@ Chart cumulativeChart(const analysis::FunctionComparison& function, double width
     }
 
     if (!function.breakEvenCalls) {
-        chart.label({x.from, 8}, "The graph never catches up", Ink::Text);
+        chart.label({x.from, 8}, "The graph never catches up", Colour::Text);
         return chart;
     }
     const CumulativePoint even = pointAt(points, *function.breakEvenCalls);
     const Point crossing{x(static_cast<double>(even.calls)), y(even.graphNs)};
     const std::string text = "Break-even at " + support::countOf(even.calls, "call");
     const double half = static_cast<double>(text.size()) * Chart::characterWidth / 2;
-    chart.line({{crossing.x, 17}, {crossing.x, y.from}}, Ink::Muted).dashed = true;
-    chart.ring(crossing, Ink::Text, text);
-    chart.label({std::max(half, std::min(crossing.x, width - half)), 8}, text, Ink::Text, Anchor::Middle);
+    chart.line({{crossing.x, 17}, {crossing.x, y.from}}, Colour::Muted).dashed = true;
+    chart.ring(crossing, Colour::Text, text);
+    chart.label({std::max(half, std::min(crossing.x, width - half)), 8}, text, Colour::Text, Anchor::Middle);
     return chart;
 }
 

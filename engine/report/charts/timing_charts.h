@@ -6,8 +6,8 @@
 
 namespace tfscope::report {
 
-Ink inkOf(analysis::Activity activity);
-Ink inkOf(analysis::Verdict verdict);
+Colour inkOf(analysis::Activity activity);
+Colour inkOf(analysis::Verdict verdict);
 
 /// A bar for each activity that took any time. Items are activities.
 Chart breakdownChart(const analysis::Breakdown& breakdown, double width);

@@ -71,9 +71,9 @@ Section verdictSection(const ReportData& data) {
 
 Card findingCard(const session::Run& run, const analysis::Finding& finding) {
     using analysis::Severity;
-    const Ink ink = finding.severity == Severity::Note   ? Ink::Muted
-                    : finding.severity == Severity::Slow ? Ink::Warning
-                                                         : Ink::Error;
+    const Colour ink = finding.severity == Severity::Note   ? Colour::Muted
+                       : finding.severity == Severity::Slow ? Colour::Warning
+                                                            : Colour::Error;
     Card card{ink, std::string(titleOf(finding.severity)), std::string(finding.kind->title),
               run.place(finding.file, finding.line)};
     if (!finding.functionName.empty() && finding.functionName != "<module>")

@@ -54,7 +54,7 @@ struct Picture {
 
 /// A verdict or a finding.
 struct Card {
-    Ink ink = Ink::Muted;
+    Colour ink = Colour::Muted;
     std::string badge;
     std::string title;
     std::string detail;

@@ -1,7 +1,7 @@
 #include "report/document/evidence.h"
 
+#include "analysis/profile/op_table.h"
 #include "analysis/timing/call_times.h"
-#include "analysis/timing/traced_ops.h"
 #include "report/charts/timeline_charts.h"
 #include "report/charts/timing_charts.h"
 #include "report/graph_svg.h"
@@ -106,31 +106,16 @@ Table cacheTable(const ReportData& data, const FunctionDiagnosis& function) {
     return table;
 }
 
-struct OpTime {
-    const session::OpName* name = nullptr;
-    int64_t count = 0;
-    double cpuNs = 0;
-    double gpuNs = 0;
-};
-
-/// By node, or by type and line for eager ops, the longest first. A node's kernels and copies are its GPU time.
-std::vector<OpTime> opTimesOf(const session::Run& run) {
-    std::map<std::tuple<Id, std::string, Id>, OpTime> byNode;
-    for (const auto& [id, total] : run.opTotals) {
-        const session::OpName& name = run.opName(id);
-        const bool onCpu = name.kind == "op";
-        OpTime& time = byNode[{run.functionOf(run.trace(name.trace)).id, name.node.empty() ? name.type : name.node,
-                               name.node.empty() ? name.site : 0}];
-        time.name = onCpu || !time.name ? &name : time.name;
-        time.count += onCpu ? total.count : 0;
-        (onCpu ? time.cpuNs : time.gpuNs) += static_cast<double>(total.totalNs);
-    }
-    std::vector<OpTime> times;
-    times.reserve(byNode.size());
-    for (const auto& [key, time] : byNode)
-        times.push_back(time);
-    std::ranges::stable_sort(times, std::greater{}, [](const OpTime& time) { return time.cpuNs + time.gpuNs; });
-    return times;
+std::vector<std::string> topOpCells(const session::Run& run, const analysis::OpRow& row) {
+    const size_t separator = row.node.rfind("::");
+    return {row.type,
+            elided(separator == std::string::npos ? row.node : row.node.substr(separator + 2), longestCell),
+            run.functionOf(run.trace(row.trace)).name,
+            row.line ? run.place(row.file, row.line) : "",
+            support::formatCount(row.time.count),
+            support::formatDuration(static_cast<double>(row.time.totalNs)),
+            support::formatDuration(row.time.meanNs()),
+            support::formatShare(row.share)};
 }
 
 } // namespace
@@ -227,31 +212,22 @@ Section timelineSection(const ReportData& data) {
 
 Section topOpsSection(const ReportData& data) {
     const session::Run& run = data.run();
-    const std::vector<OpTime> times = opTimesOf(run);
-    if (times.empty())
+    const analysis::OpTable ops = tabulateOps(analysis::profileOps(data.session, run), analysis::OpGrouping::Node, run,
+                                              analysis::OpSites(data.session));
+    if (ops.rows.empty())
         return {};
-    double allNs = 0;
-    for (const OpTime& time : times)
-        allNs += time.cpuNs + time.gpuNs;
-    analysis::OpSites sites(data.session, run.id);
-    const bool gpu = std::ranges::any_of(times, [](const OpTime& time) { return time.gpuNs > 0; });
-    Table table{{{"Op", "Node", "Function", "Line", "Runs", "CPU time", gpu ? "GPU time" : "Mean", "Share"}},
-                "lcclrrrr"};
-    for (size_t index = 0; index < std::min(times.size(), opsShown); ++index) {
-        const OpTime& time = times[index];
-        const session::Site& site = run.site(sites.of(*time.name));
-        const std::string_view node = time.name->node;
-        const size_t scope = node.rfind("::");
-        table.rows.push_back(
-            {time.name->type, elided(scope == std::string_view::npos ? node : node.substr(scope + 2), longestCell),
-             run.functionOf(run.trace(time.name->trace)).name, site.line ? run.place(site.file, site.line) : "",
-             support::formatCount(time.count), support::formatDuration(time.cpuNs),
-             support::formatDuration(gpu ? time.gpuNs
-                                         : time.cpuNs / static_cast<double>(std::max<int64_t>(1, time.count))),
-             formatShare((time.cpuNs + time.gpuNs) / std::max(1.0, allNs))});
+    Section section{"Top ops"};
+    for (const bool gpu : {true, false}) {
+        Table table{{{"Op", "Node", "Function", "Line", "Runs", gpu ? "GPU time" : "CPU time", "Mean", "Share"}},
+                    "lcclrrrr"};
+        for (const analysis::OpRow& row : ops.rows)
+            if (row.gpu == gpu && table.rows.size() <= opsShown)
+                table.rows.push_back(topOpCells(run, row));
+        if (table.rows.size() > 1)
+            section.blocks.emplace_back(std::move(table));
     }
-    return {"Top ops",
-            {std::move(table), aside(fmt::format("Of the calls whose ops were timed, on {}.", run.label()))}};
+    section.blocks.emplace_back(aside(fmt::format("Of the calls whose ops were timed, on {}.", run.label())));
+    return section;
 }
 
 Section environmentSection(const ReportData& data) {

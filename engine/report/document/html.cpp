@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <utility>
 
@@ -29,7 +30,7 @@ std::string htmlText(std::string_view text) {
 
 std::string shapeSvg(const Shape& shape) {
     const Point& at = shape.points.front();
-    const std::string_view ink = coloursOf(shape.ink).name;
+    const std::string_view ink = colourName(shape.ink);
     const std::string opacity = shape.opacity < 1 ? fmt::format(R"( opacity="{:.2f}")", shape.opacity) : "";
     const std::string tooltip = shape.text.empty() ? "" : "<title>" + htmlText(shape.text) + "</title>";
     switch (shape.kind) {
@@ -135,8 +136,7 @@ struct HtmlOf {
     std::string operator()(const Card& card) const {
         return fmt::format(
             R"(<article class="{}"><header><span class="badge">{}</span><h3>{}</h3><small>{}</small></header>{}</article>)",
-            coloursOf(card.ink).name, htmlText(card.badge), htmlText(card.title), htmlText(card.detail),
-            all(card.parts));
+            colourName(card.ink), htmlText(card.badge), htmlText(card.title), htmlText(card.detail), all(card.parts));
     }
 };
 
@@ -144,9 +144,9 @@ std::string inkStyles() {
     std::string light;
     std::string dark;
     std::string classes;
-    for (const InkColours& ink : inks()) {
-        light += fmt::format("--{}:{};", ink.name, ink.light);
-        dark += fmt::format("--{}:{};", ink.name, ink.dark);
+    for (const support::Swatch& ink : support::palette()) {
+        light += fmt::format("--{}:#{:06x};", ink.name, ink.light);
+        dark += fmt::format("--{}:#{:06x};", ink.name, ink.dark);
         classes += fmt::format(".{0}{{--ink:var(--{0})}}", ink.name);
     }
     return fmt::format(":root{{{}}}\n@media screen and (prefers-color-scheme:dark){{:root{{{}}}}}\n{}\n", light, dark,

@@ -1,8 +1,8 @@
-#include "compare/export_menu.h"
+#include "export/export_menu.h"
 
 #include "common/text.h"
 #include "common/workbench.h"
-#include "compare/pdf_report.h"
+#include "export/pdf_report.h"
 #include "session/output_file.h"
 
 #include <QAction>

@@ -1,8 +1,7 @@
-#include "compare/pdf_report.h"
+#include "export/pdf_report.h"
 
 #include "common/text.h"
-#include "compare/chart_painter.h"
-#include "compare/pdf_pieces.h"
+#include "export/pdf_pieces.h"
 #include "report/document/compose.h"
 
 #include <QBuffer>
@@ -50,7 +49,7 @@ std::vector<Pieces> paginate(const Pieces& pieces) {
 void paintFooter(QPainter& painter, const report::Document& document, size_t page, size_t pages) {
     const QRectF area(0, bodyHeight + 24, report::Document::width, 20);
     painter.setFont(pdfFont(12));
-    painter.setPen(inkColour(report::Ink::Muted, false));
+    painter.setPen(QColor(rgbOf(support::Colour::Muted, false)));
     painter.drawText(area, Qt::AlignLeft | Qt::TextSingleLine,
                      qs(report::elided(document.title + " · " + document.subtitle, 760)));
     painter.drawText(area, Qt::AlignRight, QString("%1 of %2").arg(page + 1).arg(pages));

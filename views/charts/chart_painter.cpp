@@ -1,8 +1,10 @@
-#include "compare/chart_painter.h"
+#include "charts/chart_painter.h"
 
 #include "common/text.h"
 
 #include <QPainter>
+
+#include <array>
 
 namespace tfscope::views {
 namespace {
@@ -22,10 +24,6 @@ void paintLabel(QPainter& painter, const report::Shape& shape, const QColor& col
 
 } // namespace
 
-QColor inkColour(report::Ink ink, bool dark) {
-    return {qs(dark ? coloursOf(ink).dark : coloursOf(ink).light)};
-}
-
 void paintChart(QPainter& painter, const report::Chart& chart, bool dark) {
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
@@ -34,7 +32,7 @@ void paintChart(QPainter& painter, const report::Chart& chart, bool dark) {
     font.setPixelSize(int(report::Chart::fontSize));
     painter.setFont(font);
     for (const report::Shape& shape : chart.shapes) {
-        QColor colour = inkColour(shape.ink, dark);
+        QColor colour(rgbOf(shape.ink, dark));
         colour.setAlphaF(float(shape.opacity));
         QPolygonF points;
         for (const report::Point& point : shape.points)
@@ -49,7 +47,7 @@ void paintChart(QPainter& painter, const report::Chart& chart, bool dark) {
             break;
         case report::Shape::Kind::Ring:
             painter.setPen(QPen(colour, 1.6));
-            painter.setBrush(inkColour(report::Ink::Base, dark));
+            painter.setBrush(QColor(rgbOf(support::Colour::Base, dark)));
             painter.drawEllipse(points[0], shape.weight, shape.weight);
             break;
         }

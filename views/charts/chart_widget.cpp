@@ -1,8 +1,8 @@
-#include "compare/chart_widget.h"
+#include "charts/chart_widget.h"
 
+#include "charts/chart_painter.h"
 #include "common/text.h"
 #include "common/theme.h"
-#include "compare/chart_painter.h"
 
 #include <QHelpEvent>
 #include <QPainter>

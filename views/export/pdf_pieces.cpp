@@ -1,7 +1,7 @@
-#include "compare/pdf_pieces.h"
+#include "export/pdf_pieces.h"
 
+#include "charts/chart_painter.h"
 #include "common/text.h"
-#include "compare/chart_painter.h"
 
 #include <QFontMetricsF>
 #include <QPainter>
@@ -14,10 +14,10 @@
 namespace tfscope::views {
 namespace {
 
-using report::Ink;
+using support::Colour;
 
-QColor printed(Ink ink, double opacity = 1) {
-    QColor colour = inkColour(ink, false);
+QColor printed(Colour ink, double opacity = 1) {
+    QColor colour(rgbOf(ink, false));
     colour.setAlphaF(float(opacity));
     return colour;
 }
@@ -25,7 +25,7 @@ QColor printed(Ink ink, double opacity = 1) {
 struct TextRun {
     QString text;
     QFont font;
-    Ink ink = Ink::Text;
+    Colour ink = Colour::Text;
 };
 
 Piece gapOf(double height, bool keepsNext = false) {
@@ -110,7 +110,7 @@ Piece backed(Piece piece, double indent, std::function<void(QPainter&, double he
 struct PiecesOf {
     double width;
     double pageHeight;
-    Ink accent = Ink::Muted;
+    Colour accent = Colour::Muted;
 
     template <class Parts>
     Pieces all(const Parts& parts, double gap) const {
@@ -125,13 +125,13 @@ struct PiecesOf {
     Pieces operator()(const report::Subheading& heading) const {
         Pieces pieces{gapOf(6)};
         pieces += linesOf(
-            {{qs(heading.text), pdfFont(16, true)}, {"   " + qs(heading.detail), pdfFont(13), Ink::Muted}}, width);
+            {{qs(heading.text), pdfFont(16, true)}, {"   " + qs(heading.detail), pdfFont(13), Colour::Muted}}, width);
         return keptTogether(std::move(pieces), true);
     }
 
     Pieces operator()(const report::Paragraph& paragraph) const {
         const int size = paragraph.muted ? 13 : 15;
-        const Ink ink = paragraph.muted ? Ink::Muted : Ink::Text;
+        const Colour ink = paragraph.muted ? Colour::Muted : Colour::Text;
         std::vector<TextRun> runs;
         if (!paragraph.lead.empty())
             runs.push_back({qs(paragraph.lead) + " ", pdfFont(size, true)});
@@ -148,17 +148,17 @@ struct PiecesOf {
             return
                 [=](QPainter& painter, double height) { painter.fillRect(QRectF(0, 0, width, height + 0.4), colour); };
         };
-        const Piece padding = backed(gapOf(6), 0, ground(printed(Ink::Raised)));
+        const Piece padding = backed(gapOf(6), 0, ground(printed(Colour::Raised)));
         Pieces pieces{padding};
         int number = excerpt.firstLine;
         for (const std::string& line : excerpt.lines) {
             const bool marked = number == excerpt.markedLine;
             const Pieces margin =
-                linesOf({{QString::number(number++), pdfFont(13, marked, true), marked ? accent : Ink::Muted}}, 46,
+                linesOf({{QString::number(number++), pdfFont(13, marked, true), marked ? accent : Colour::Muted}}, 46,
                         Qt::AlignRight);
             const Piece row =
                 sideBySide({{0, margin}, {62, linesOf({{qs(line), pdfFont(13, false, true)}}, width - 70)}});
-            pieces.push_back(backed(row, 0, ground(marked ? printed(accent, 0.14) : printed(Ink::Raised))));
+            pieces.push_back(backed(row, 0, ground(marked ? printed(accent, 0.14) : printed(Colour::Raised))));
         }
         pieces.push_back(padding);
         return keptTogether(std::move(pieces));
@@ -175,7 +175,7 @@ struct PiecesOf {
         double left = 0;
         for (size_t index = 0; index < widths.size(); left += widths[index++] + gap) {
             columns.emplace_back(left, linesOf({{qs(row.tiles[index].value), pdfFont(20, true)}}, widths[index]));
-            columns.back().second += linesOf({{qs(row.tiles[index].label), pdfFont(12), Ink::Muted}}, widths[index]);
+            columns.back().second += linesOf({{qs(row.tiles[index].label), pdfFont(12), Colour::Muted}}, widths[index]);
         }
         return {sideBySide(std::move(columns))};
     }
@@ -213,14 +213,14 @@ struct PiecesOf {
             double left = 0;
             for (size_t column = 0; column < widths.size(); left += widths[column++] + gap) {
                 const QFont font = cellFont(table, row, column);
-                const Ink ink = row == 0 ? Ink::Muted : font.bold() ? Ink::Tracing : Ink::Text;
+                const Colour ink = row == 0 ? Colour::Muted : font.bold() ? Colour::Tracing : Colour::Text;
                 cells.emplace_back(left, Pieces{gapOf(table.columns[column] == 'c' && row > 0 ? 4 : 3)});
                 cells.back().second += linesOf({{qs(table.rows[row][column]), font, ink}}, widths[column],
                                                table.columns[column] == 'r' ? Qt::AlignRight : Qt::AlignLeft);
                 cells.back().second.push_back(gapOf(3));
             }
             pieces.push_back(backed(sideBySide(std::move(cells)), 0, [width = width](QPainter& painter, double height) {
-                painter.fillRect(QRectF(0, height - 0.7, width, 0.7), printed(Ink::Border));
+                painter.fillRect(QRectF(0, height - 0.7, width, 0.7), printed(Colour::Border));
             }));
             pieces.back().heading = heading;
             pieces.back().keepsNext = row + 1 < table.rows.size() && (row < 3 || row + 3 >= table.rows.size());
@@ -233,7 +233,7 @@ struct PiecesOf {
     Pieces operator()(const report::Figure& figure) const {
         Pieces pieces;
         if (!figure.caption.empty())
-            (pieces += linesOf({{qs(figure.caption), pdfFont(13), Ink::Muted}}, width)).push_back(gapOf(6));
+            (pieces += linesOf({{qs(figure.caption), pdfFont(13), Colour::Muted}}, width)).push_back(gapOf(6));
         pieces.push_back({figure.chart.height, [&figure](QPainter& painter) {
                               painter.setFont(pdfFont(12));
                               paintChart(painter, figure.chart, false);
@@ -273,7 +273,7 @@ struct PiecesOf {
         const PiecesOf inner{width - indent, pageHeight, card.ink};
         Pieces pieces = linesOf({{qs(card.title), pdfFont(16, true)},
                                  {"   " + qs(card.badge).toUpper(), pdfFont(12, true), card.ink},
-                                 {"   " + qs(card.detail), pdfFont(13), Ink::Muted}},
+                                 {"   " + qs(card.detail), pdfFont(13), Colour::Muted}},
                                 inner.width);
         pieces.push_back(gapOf(4));
         pieces += inner.all(card.parts, 8);
@@ -313,9 +313,9 @@ void paintPieces(QPainter& painter, const Pieces& pieces) {
 
 Pieces layOutDocument(const report::Document& document, double pageHeight) {
     const PiecesOf piecesOf{report::Document::width, pageHeight};
-    Pieces pieces = linesOf({{"TFSCOPE REPORT", pdfFont(12, true), Ink::Graph}}, piecesOf.width);
+    Pieces pieces = linesOf({{"TFSCOPE REPORT", pdfFont(12, true), Colour::Graph}}, piecesOf.width);
     pieces += linesOf({{qs(document.title), pdfFont(30, true)}}, piecesOf.width);
-    pieces += linesOf({{qs(document.subtitle), pdfFont(14), Ink::Muted}}, piecesOf.width);
+    pieces += linesOf({{qs(document.subtitle), pdfFont(14), Colour::Muted}}, piecesOf.width);
     pieces.push_back(gapOf(18));
     pieces += piecesOf.all(document.summary, 12);
     for (const report::Section& section : document.sections) {
