@@ -10,19 +10,22 @@
 namespace tfscope::analysis {
 namespace {
 
-std::set<Id> functionsCalledFromPython(const session::Run& run) {
+/// Those that Python called, and those that XLA compiled by themselves.
+std::set<Id> functionsThatRan(const session::Run& run) {
     std::set<Id> called;
     for (const session::CallTotal& total : run.callTotals) {
         if (!(total.flags & protocol::CallNested))
             called.insert(run.object(total.object).function);
     }
+    for (const auto& [id, compilation] : run.compilations)
+        called.insert(run.functionOf(run.trace(compilation.trace)).id);
     return called;
 }
 
 /// Sorts the objects, with their traces and calls, into listed and internal functions.
 void gatherFunctions(Diagnosis& diagnosis) {
     const session::Run& run = *diagnosis.run;
-    const std::set<Id> called = functionsCalledFromPython(run);
+    const std::set<Id> called = functionsThatRan(run);
     std::map<std::pair<Id, bool>, FunctionDiagnosis> entries;
     const auto entryOf = [&](Id objectId) -> FunctionDiagnosis& {
         const session::FunctionObject& object = run.object(objectId);
@@ -118,6 +121,12 @@ const TraceDiagnosis& Diagnosis::trace(Id id) const {
     return found == traces.end() ? none : found->second;
 }
 
+const CompilationDiagnosis& Diagnosis::compilation(Id id) const {
+    static const CompilationDiagnosis none;
+    const auto found = compilations.find(id);
+    return found == compilations.end() ? none : found->second;
+}
+
 const FunctionDiagnosis* Diagnosis::function(Id id) const {
     const FunctionDiagnosis* listed = entryIn(functions, id);
     return listed ? listed : entryIn(internalFunctions, id);
@@ -155,6 +164,7 @@ Diagnosis diagnose(const session::Session& session, Id run) {
         for (const FunctionDiagnosis& entry : *entries)
             explainTraces(entry, diagnosis);
     }
+    explainCompilations(diagnosis);
     markDeaths(session, diagnosis);
     raiseFindings(session, diagnosis);
     return diagnosis;

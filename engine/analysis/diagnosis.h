@@ -4,6 +4,7 @@
 
 #include "analysis/finding.h"
 #include "analysis/key_diff.h"
+#include "analysis/xla/compile_causes.h"
 
 namespace tfscope::session {
 class Session;
@@ -31,6 +32,8 @@ struct TraceDiagnosis {
     std::string deadArgument;
     /// When its tf.function object died, and the cache with it.
     std::optional<int64_t> releasedNs;
+    std::vector<Id> compilations; ///< In order.
+    int64_t compileNs = 0;
 };
 
 struct FunctionDiagnosis {
@@ -42,6 +45,8 @@ struct FunctionDiagnosis {
     int64_t calls = 0;
     int64_t callNs = 0; ///< Tracing included.
     int64_t traceNs = 0;
+    std::vector<Id> compilations; ///< Those of all its traces, in order.
+    int64_t compileNs = 0;
 };
 
 struct Diagnosis {
@@ -50,13 +55,16 @@ struct Diagnosis {
     std::vector<FunctionDiagnosis> functions;
     std::vector<FunctionDiagnosis> internalFunctions;
     std::map<Id, TraceDiagnosis> traces;
+    std::map<Id, CompilationDiagnosis> compilations;
     std::vector<Finding> findings; ///< Errors, wrong results, then the rest by cost.
     std::vector<Finding> ignored;  ///< Silenced by `# tfscope: ignore[kind]`.
     int64_t traceNs = 0;           ///< All tracing, with nested traces counted once.
+    int64_t compileNs = 0;         ///< All of XLA's compilations.
     int64_t workNs = 0;            ///< The run's duration less the import of TensorFlow: what a cost is judged against.
 
     /// An empty row for an unknown id.
     const TraceDiagnosis& trace(Id id) const;
+    const CompilationDiagnosis& compilation(Id id) const;
     /// The listed entry if there is one, else the internal one, else null.
     const FunctionDiagnosis* function(Id id) const;
     /// The entry that holds the trace, or null.

@@ -23,6 +23,7 @@ enum CallFlag : uint32_t {
     CallDirect = 32,
     CallSkipped = 64,
     CallReplay = 128,
+    CallCompiled = 256,
 };
 
 struct CallRecord {

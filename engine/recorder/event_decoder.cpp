@@ -197,6 +197,13 @@ bool EventDecoder::decodeTracing(const std::string& name, const support::Json& e
         m_writer.addGraph(trace.id, GraphVariant::Traced, blob, textMember(event, "details"));
     } else if (name == "run_graph") {
         m_writer.addGraph(number("trace"), GraphVariant::AsRun, blob, textMember(event, "details"));
+    } else if (name == "compilation") {
+        m_writer.add(Compilation{number("id"), number("trace"), textMember(event, "kind"), textMember(event, "name"),
+                                 number("program"), number("key"), number("caller"), number("call"), number("site"),
+                                 number("track"), sinceStart(number("start_ns")), sinceStart(number("end_ns")),
+                                 boundedCount(number("runs"))});
+    } else if (name == "compilation_runs") {
+        m_writer.setRunsOfCompilation(number("id"), boundedCount(number("runs")));
     } else {
         return false;
     }

@@ -71,8 +71,6 @@ struct FirstRun {
     int64_t firstOpNs = stillRunning;
     int64_t firstHloNs = stillRunning;
     int64_t firstCompilerNs = stillRunning;
-    int64_t lastCompilerNs = 0;
-    std::set<int64_t> opStarts; ///< Under XLA: the last of them before the compiler's work is the op that compiles.
 };
 
 namespace {
@@ -327,10 +325,8 @@ private:
                 else if (owner.trace)
                     addGraphOp(line, event, owner);
             } else if (isCompilerEvent(event.name)) {
-                if (FirstRun* run = firstRunOf(ownerOf(onlyCall(event, usesXla)).call)) {
+                if (FirstRun* run = firstRunOf(ownerOf(onlyCall(event, usesXla)).call))
                     run->firstCompilerNs = std::min(run->firstCompilerNs, clock(event.startNs));
-                    run->lastCompilerNs = std::max(run->lastCompilerNs, clock(event.endNs));
-                }
             }
         });
     }
@@ -369,11 +365,8 @@ private:
     }
 
     void addGraphOp(const ProfileLine& line, const ProfileEvent& event, const EventOwner& owner) {
-        if (FirstRun* run = firstRunOf(owner.call)) {
+        if (FirstRun* run = firstRunOf(owner.call))
             run->firstOpNs = std::min(run->firstOpNs, clock(event.startNs));
-            if (run->firstHloNs == stillRunning && run->opStarts.size() < 100'000)
-                run->opStarts.insert(clock(event.startNs));
-        }
         // A function that XLA compiled as a whole runs as one op, under the function's name.
         const Id name = nameOf(owner, owner.type.starts_with("__") ? "XlaLaunch" : owner.type, "op");
         if (launchesXla(owner.type)) {
@@ -458,17 +451,11 @@ private:
                                         sinceOrigin(endNs)});
     }
 
+    /// The probe reports compilations itself. If the op that compiled is missing, what came before cannot be told
+    /// apart.
     void addPreparation(const TimedCall& call, const FirstRun& run) {
-        const int64_t compiled = run.firstHloNs != stillRunning ? run.firstHloNs : run.lastCompilerNs;
-        if (!call.xla || !compiled) {
+        if (run.firstOpNs <= std::min(run.firstCompilerNs, run.firstHloNs))
             addPhase(protocol::PhaseKind::Optimize, call, call.startNs, run.firstOpNs);
-            return;
-        }
-        const auto after = run.opStarts.upper_bound(std::min(run.firstCompilerNs, compiled));
-        const bool seenLaunch = after != run.opStarts.begin();
-        if (seenLaunch)
-            addPhase(protocol::PhaseKind::Optimize, call, call.startNs, run.firstOpNs);
-        addPhase(protocol::PhaseKind::Compile, call, seenLaunch ? *std::prev(after) : call.startNs, compiled);
     }
 
     void finishCalls() {

@@ -93,8 +93,41 @@ ReportJson functionsJson(const analysis::Diagnosis& diagnosis,
             {"objects", entry.objectCount},
             {"calls", entry.calls},
             {"trace_us", inMicroseconds(entry.traceNs)},
+            {"compile_us", inMicroseconds(entry.compileNs)},
             {"traces", std::move(traces)},
             {"comparison", nullptr},
+        });
+    }
+    return list;
+}
+
+ReportJson compilationsJson(const analysis::Diagnosis& diagnosis) {
+    const session::Run& run = *diagnosis.run;
+    ReportJson list = ReportJson::array();
+    for (const auto& [id, row] : diagnosis.compilations) {
+        const session::Compilation& compilation = run.compilation(id);
+        const session::Site& site = run.site(row.site);
+        ReportJson changes = ReportJson::array();
+        for (const analysis::CompileChange& change : row.changes) {
+            changes.push_back({{"argument", change.argument},
+                               {"cause", nameOf(change.cause)},
+                               {"from", change.from},
+                               {"to", change.to}});
+        }
+        list.push_back({
+            {"function", row.function ? ReportJson(run.function(row.function).name) : ReportJson()},
+            {"trace", row.function ? ReportJson(diagnosis.trace(compilation.trace).number) : ReportJson()},
+            {"number", row.number},
+            {"part", compilation.kind},
+            {"program", compilation.name},
+            {"cause", nameOf(row.cause)},
+            {"call_site", placeJson(run, site.file, site.line)},
+            {"call", compilation.call ? ReportJson(compilation.call) : ReportJson()},
+            {"changes", std::move(changes)},
+            {"compared_with", row.nearest ? ReportJson(diagnosis.compilation(row.nearest).number) : ReportJson()},
+            {"compile_us", inMicroseconds(compilation.durationNs())},
+            {"calls", compilation.runs},
+            {"process", compilation.process},
         });
     }
     return list;
@@ -151,11 +184,13 @@ ReportJson jsonReport(const analysis::Diagnosis& diagnosis) {
          {{"status", run.status ? ReportJson(*run.status) : ReportJson()}, {"error", errorJson(run, run.error)}}},
         {"duration_us", inMicroseconds(run.durationNs)},
         {"trace_us", inMicroseconds(diagnosis.traceNs)},
+        {"compile_us", inMicroseconds(diagnosis.compileNs)},
         {"notices", run.notices},
         {"counters", run.counters},
         {"processes", processesJson(run)},
         {"functions", functionsJson(diagnosis, diagnosis.functions)},
         {"internal_functions", functionsJson(diagnosis, diagnosis.internalFunctions)},
+        {"compilations", compilationsJson(diagnosis)},
         {"findings", findingsJson(run, diagnosis.findings)},
         {"ignored_findings", findingsJson(run, diagnosis.ignored)},
     };

@@ -55,6 +55,7 @@ void leaveOutSource(ReportData& data) {
     for (const auto* functions : {&diagnosis.functions, &diagnosis.internalFunctions})
         for (const analysis::FunctionDiagnosis& function : *functions)
             explainTraces(function, diagnosis);
+    explainCompilations(diagnosis);
     for (auto* findings : {&diagnosis.findings, &diagnosis.ignored}) {
         for (analysis::Finding& finding : *findings) {
             finding.message = finding.kind->redactedMessage;

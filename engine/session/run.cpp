@@ -46,6 +46,10 @@ const Trace& Run::trace(Id id) const {
     return rowOrEmpty(traces, id);
 }
 
+const Compilation& Run::compilation(Id id) const {
+    return rowOrEmpty(compilations, id);
+}
+
 const OpName& Run::opName(Id id) const {
     return rowOrEmpty(opNames, id);
 }

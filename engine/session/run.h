@@ -150,6 +150,26 @@ struct Trace {
     Id process = 1;
 };
 
+/// XLA compiled a program for one set of argument shapes and constants.
+struct Compilation {
+    Id id = 0;
+    Id trace = 0;     ///< Whose graph, or a part of it, was compiled. 0 if no trace is known to hold it.
+    std::string kind; ///< "function", "gradient", "inner", "cluster" or "unknown".
+    std::string name; ///< TensorFlow's, which the HLO module has too.
+    Id program = 0;   ///< Shared, within a process, by the compilations that differ only in their `key`.
+    Id key = 0;       ///< A parameter for each input: a tensor, or a literal for one that had to be a constant.
+    Id caller = 0;    ///< The trace that `call` ran.
+    Id call = 0;      ///< The call from Python that waited for it, if any.
+    Id site = 0;
+    Id track = 0;
+    int64_t startNs = 0;
+    int64_t endNs = 0;
+    int64_t runs = 0; ///< How often it was asked for, the first time included.
+    Id process = 1;
+
+    int64_t durationNs() const { return endNs - startNs; }
+};
+
 struct OpName {
     Id id = 0;
     std::string type;
@@ -214,6 +234,7 @@ struct Run : RunInfo {
     std::map<Id, FunctionObject> objects;
     std::map<Id, std::shared_ptr<const Key>> keys;
     std::map<Id, Trace> traces;
+    std::map<Id, Compilation> compilations;
     std::map<Id, OpName> opNames;
     std::vector<CallTotal> callTotals;
     std::map<Id, OpTotal> opTotals; ///< By op name.
@@ -228,6 +249,7 @@ struct Run : RunInfo {
     const Function& function(Id id) const;
     const FunctionObject& object(Id id) const;
     const Trace& trace(Id id) const;
+    const Compilation& compilation(Id id) const;
     const Key& key(Id id) const;
     const OpName& opName(Id id) const;
     const Track& track(Id id) const;

@@ -84,6 +84,16 @@ void readTraces(Database& database, Run& run) {
     }
 }
 
+void readCompilations(Database& database, Run& run) {
+    Compilation row;
+    for (Rows rows = database.query("SELECT id, trace, kind, name, program, key, caller, call, site, track, start_ns, "
+                                    "end_ns, runs, process FROM compilation WHERE run = ?",
+                                    run.id);
+         rows.next(row.id, row.trace, row.kind, row.name, row.program, row.key, row.caller, row.call, row.site,
+                   row.track, row.startNs, row.endNs, row.runs, row.process);)
+        keepById(run.compilations, row);
+}
+
 void readTotals(Database& database, Run& run) {
     CallTotal calls;
     for (Rows rows =
@@ -156,6 +166,7 @@ Run readRun(Database& database, const RunInfo& info, const Run* earlier) {
     readPlaces(database, run);
     readFunctions(database, run);
     readTraces(database, run);
+    readCompilations(database, run);
     readTotals(database, run);
     readRemarks(database, run);
     return run;

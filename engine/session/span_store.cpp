@@ -21,11 +21,11 @@ void SpanStore::add(Database& database, const Call& reported) {
     total.lastNs = call.endNs;
     total.maxElements = std::max(total.maxElements, call.elements);
 
-    const bool traced = call.flags & protocol::CallMiss;
+    const bool warmUp = call.flags & (protocol::CallMiss | protocol::CallCompiled);
     const bool hasOps = (call.flags & protocol::CallOpsTimed) && m_opRows < m_limits.opRows;
-    if (!traced && (call.flags & protocol::CallSkipped))
+    if (!warmUp && (call.flags & protocol::CallSkipped))
         return;
-    if (traced || hasOps || m_callRows < m_limits.callRows) {
+    if (warmUp || hasOps || m_callRows < m_limits.callRows) {
         ++m_callRows;
         store(database, call);
     } else if (aggregate.count == 0) {

@@ -167,6 +167,18 @@ void SessionWriter::addGraph(Id trace, GraphVariant variant, std::string_view gr
                               Blob{graphDef});
 }
 
+void SessionWriter::add(const Compilation& row) {
+    m_impl->database->execute("REPLACE INTO compilation VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", info().id, row.id,
+                              row.trace, row.kind, row.name, row.program, row.key, row.caller, row.call, row.site,
+                              row.track, row.startNs, row.endNs, row.runs, m_impl->process);
+    add(Phase{protocol::PhaseKind::Compile, row.call, row.caller ? row.caller : row.trace, row.site, row.track,
+              row.startNs, row.endNs});
+}
+
+void SessionWriter::setRunsOfCompilation(Id compilation, int64_t runs) {
+    m_impl->database->execute("UPDATE compilation SET runs = ? WHERE run = ? AND id = ?", runs, info().id, compilation);
+}
+
 void SessionWriter::add(const OpName& name) {
     m_impl->database->execute("REPLACE INTO op_name VALUES(?,?,?,?,?,?,?,?,?)", info().id, name.id, name.type,
                               name.kind, name.trace, name.node, support::dumpJson(name.nodes), name.site,

@@ -51,6 +51,9 @@ public:
     /// Adding a trace again replaces it.
     void add(const Trace& trace);
     void addGraph(Id trace, GraphVariant variant, std::string_view graphDef, std::string_view detailsJson);
+    /// With its phase on the timeline.
+    void add(const Compilation& compilation);
+    void setRunsOfCompilation(Id compilation, int64_t runs);
     void add(const OpName& name);
     /// Replaces the total of the same site.
     void add(const EagerTotal& total);

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
     from .options import Options
 
+NUMBERED = ("track", "function", "object", "key", "trace", "op", "compilation")
 encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=str).encode
 
 
@@ -60,7 +61,7 @@ class Recording:
         self.error: BaseException | None = None
         self._children_noticed = False
         self._open = True
-        self._counters = {name: itertools.count(1) for name in ("track", "function", "object", "key", "trace", "op")}
+        self._counters = {name: itertools.count(1) for name in NUMBERED}
         self._functions: dict[tuple, int] = {}
         self._keys: dict[str, int] = {}
         self._watched: dict[int, weakref.ref] = {}
@@ -127,6 +128,11 @@ class Recording:
         name = next(self._counters["op"])
         self.emit("op_name", id=name, type=type, **fields)
         return name
+
+    def compilation(self, **fields: Any) -> int:
+        compilation = next(self._counters["compilation"])
+        self.emit("compilation", id=compilation, **fields)
+        return compilation
 
     def function_object(
         self, holder: Any, body: Any, origin: str, role: str = "", site: int | None = None, **options: Any

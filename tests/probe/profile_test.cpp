@@ -192,7 +192,7 @@ private slots:
             }));
     }
 
-    void mapsAnXlaKernelToItsNodesAndTimesTheCompiler() {
+    void mapsAnXlaKernelToItsNodes() {
         proto::XSpace space;
         addFusionProgram(space);
         Line(addHost(space), 2, "tf_Compute/99")
@@ -209,7 +209,7 @@ private slots:
             QStringList(
                 {"GPU:0 Stream #13(Compute) | kernel fusion_1 | f::Tanh f::add | call 7 | 770-800 | launch 750 | 0 B",
                  "tf_Compute 1 | op ReadVariableOp | load | call 7 | 210-220 | launch 0 | 0 B"}));
-        QCOMPARE(imported.phases, QStringList({"optimize 100-210", "compile 250-770"}));
+        QCOMPARE(imported.phases, QStringList("optimize 100-210"));
     }
 
     void followsACallAcrossSlicesAndIgnoresConstantFolding() {

@@ -193,8 +193,8 @@ def test_xla_instructions_map_to_nodes(run, version):
     assert ["inner_product"] in timed_nodes(run, "around_xla")
 
 
-def test_compiling_and_optimising_are_apart_from_tracing(run, version):
-    phases = [("looping", OPTIMIZE)] + [("compiled", COMPILE), ("around_xla", COMPILE)] * (version != "2.14")
+def test_compiling_and_optimising_are_apart_from_tracing(run):
+    phases = [("looping", OPTIMIZE), ("compiled", COMPILE), ("around_xla", COMPILE)]
     for name, kind in phases:
         ((start, length),) = run.rows(
             "SELECT start_ns, duration_ns FROM phase WHERE kind = ? AND trace = ?", kind, trace(run, name)

@@ -51,7 +51,8 @@ std::string overheadCure(const session::Function& function) {
 void findCallOverhead(const RuleInput& input, std::vector<Finding>& findings) {
     const Diagnosis& diagnosis = input.diagnosis;
     constexpr uint32_t notCached = protocol::CallMiss | protocol::CallFailed | protocol::CallNested |
-                                   protocol::CallEager | protocol::CallReplay | protocol::CallSkipped;
+                                   protocol::CallEager | protocol::CallReplay | protocol::CallSkipped |
+                                   protocol::CallCompiled;
     const session::Run& run = *diagnosis.run;
     std::map<std::tuple<Id, std::string, int>, CallsFromLine> lines;
     for (const session::CallTotal& total : run.callTotals) {

@@ -23,6 +23,7 @@ struct SortedCalls {
     std::vector<double> untimedWarmUps;
     std::vector<Call> timed;
     std::optional<Call> timedWarmUp;
+    bool compiled = false; ///< Then warm-up cannot stand in for a typical call.
 };
 
 std::vector<Call> callsInOrderOfEnding(const session::Session& session, Id run) {
@@ -77,12 +78,15 @@ void addOpTimes(const session::Session& session, const session::Run& run, std::v
 void sortCall(const Call& call, double ns, SortedCalls& sorted) {
     ModeTimes& times = sorted.result.times;
     const bool opsTimed = call.flags & protocol::CallOpsTimed;
-    const bool warmUp = sorted.tracesRun.insert(call.trace).second || call.flags & protocol::CallMiss;
+    const bool warmUp =
+        sorted.tracesRun.insert(call.trace).second || call.flags & (protocol::CallMiss | protocol::CallCompiled);
     const int64_t number = times.calls + 1;
     times.calls += call.count;
     if (warmUp) {
         times.warmUp.push_back({number, ns});
-        if (opsTimed)
+        if (call.flags & protocol::CallCompiled)
+            sorted.compiled = true;
+        else if (opsTimed)
             sorted.timedWarmUp = call;
         else
             sorted.untimedWarmUps.push_back(ns);
@@ -129,7 +133,7 @@ std::map<Id, FunctionTimes> gatherCallTimes(const session::Session& session, con
     std::map<Id, FunctionTimes> results;
     for (auto& [id, sorted] : functions) {
         ModeTimes& times = sorted.result.times;
-        if (std::ssize(times.samples) < minimumSamples && std::ssize(times.warmUp) > minimumSamples) {
+        if (std::ssize(times.samples) < minimumSamples && std::ssize(times.warmUp) > minimumSamples && !sorted.compiled) {
             sorted.result.everyCallTraced = true;
             if (std::ssize(sorted.untimedWarmUps) < minimumSamples)
                 for (const WarmUpCall& call : times.warmUp)

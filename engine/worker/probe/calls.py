@@ -40,6 +40,7 @@ class Calls:
         self._executing_eagerly = find("python.eager.context", "executing_eagerly")
         self._ids = itertools.count(1)
         self._log = parts.call_log
+        self._compilations = parts.compilations
         self._innermost = parts.user_frames.innermost
         self._wants_results = parts.recording.wants_results
         self._has_window = parts.recording.options.skip_calls or parts.recording.options.max_calls
@@ -161,6 +162,7 @@ class Calls:
                             if call.start >= schedule.due or history.runs in EARLY_RUNS:
                                 self._offer(call, history)
                             call.execute = clock()
+                            call.history = history
                 except Exception as fault:
                     recording.fail(fault)
             try:
@@ -211,11 +213,19 @@ class Calls:
 
     def _end(self, call: OpenCall, end: int) -> None:
         threads, log, traced = self._threads, self._log, call.traced
-        threads.top = call.parent
+        compilations = self._compilations
         try:
+            try:
+                if compilations.made.value != compilations.taken and self._recording.active:
+                    compilations.take()
+            finally:
+                threads.top = call.parent
             if self._wants_results and not call.flags & NESTED and self._parts.devices.has_gpu():
                 self._parts.devices.synchronize()
                 end = clock()
+            if call.first_run is not None:
+                self._parts.run_graphs.finish(call.first_run)
+                compilations.end_first_run(call, call.first_run.compilations)
             if self._recording.active:
                 trace = traced.trace.id if traced else call.failed_trace
                 track = threads.track or threads.new_track()
@@ -223,8 +233,6 @@ class Calls:
                 log.pending.append(times + (call.owner.id, trace, call.key, call.site, track, call.flags))
                 if end >= log.due or call.flags:
                     log.flush()
-            if call.first_run is not None:
-                self._parts.run_graphs.finish(call.first_run)
             if call.flags & OPS_TIMED:
                 self._schedule.end(call, end)
         except Exception as fault:

@@ -48,7 +48,7 @@ def encode_graph(graph: Any, node_sites: Mapping[int, dict[str, int]], recording
         return b"", {"nodes": len(graph.get_operations())}
 
     retained = graph_def.ByteSize()
-    graphs = _library_graphs(graph)
+    graphs = library_graphs(graph)
     sites: dict[str, list[int]] = {}
     constants = []
     for function, nodes in bodies(graph_def):
@@ -69,14 +69,14 @@ def encode_graph(graph: Any, node_sites: Mapping[int, dict[str, int]], recording
     for function in graph_def.library.function:
         _annotate_arguments(function, graphs.get(function.signature.name))
 
-    details = {"sites": sites, "captures": _captures(graph), "constants": constants}
+    details = {"sites": sites, "captures": captures_of(graph), "constants": constants}
     return graph_def.SerializeToString(), {"nodes": len(graph_def.node), "retained_bytes": retained, "details": details}
 
 
 def output_bytes(graph: Any) -> dict[str, int]:
     """By qualified name, the size of what each node gives, where its static shapes say. Bodies count for themselves."""
     sizes = {}
-    for function, body in _library_graphs(graph).items():
+    for function, body in library_graphs(graph).items():
         for operation in body.get_operations():
             tensors = operation.outputs
             if operation.type.endswith(("While", "If", "Case", "PartitionedCall")):
@@ -87,7 +87,7 @@ def output_bytes(graph: Any) -> dict[str, int]:
     return sizes
 
 
-def _library_graphs(graph: Any) -> dict[str, Any]:
+def library_graphs(graph: Any) -> dict[str, Any]:
     found = {"": graph}
     pending = [graph]
     while pending:
@@ -126,7 +126,7 @@ def _annotate_arguments(function: Any, body: Any) -> None:
             _set_shape(function.attr["_input_shapes"].list.shape.add(), tensor)
 
 
-def _captures(graph: Any) -> list[dict[str, str]]:
+def captures_of(graph: Any) -> list[dict[str, str]]:
     try:
         variables = {id(getattr(variable, "_handle", None)): variable.name for variable in graph.variables}
     except AssertionError:  # One of them has been deleted.

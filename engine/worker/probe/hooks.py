@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..errors import WORKER_FOLDER
 from .call_log import CallLog
 from .calls import Calls
+from .compilations import Compilations
 from .devices import Devices
 from .eager_ops import EagerOps
 from .functions import Functions
@@ -19,6 +20,7 @@ from .state import Threads, UserFrames
 from .support import describe_support, locate
 from .tracing import Tracing
 from .wrapping import hide_from_tensorflow, wrap
+from .xla_programs import XlaPrograms
 
 if TYPE_CHECKING:
     from ..recording import Recording
@@ -28,20 +30,22 @@ SETTINGS = ("TF_ENABLE_ONEDNN_OPTS", "TF_XLA_FLAGS", "XLA_FLAGS", "TF_NUM_INTERO
 
 class Parts:
     def __init__(self, recording: Recording, tensorflow: Any, function_class: type) -> None:
-        names = NodeNames()
+        names, programs = NodeNames(), XlaPrograms()
         self.recording = recording
-        self.threads = Threads(recording, {})
+        self.threads = Threads(recording, {}, {})
         self.call_log = CallLog(recording)
         self.user_frames = UserFrames(recording)
         self.devices = Devices(recording, tensorflow)
         self.functions = Functions(recording, function_class)
-        self.tracing = Tracing(recording, self.threads, self.user_frames, self.functions, names)
-        self.run_graphs = RunGraphs(recording, names)
+        self.tracing = Tracing(recording, self.threads, self.user_frames, self.functions, names, programs)
+        self.run_graphs = RunGraphs(recording, names, programs)
+        self.compilations = Compilations(recording, self.threads, programs)
         self.schedule = ProfileSchedule(recording, names, self.devices)
         self.eager_ops = EagerOps(recording, self.threads, self.user_frames, self.schedule)
 
     def stop(self) -> None:
         self.call_log.flush()
+        self.compilations.stop()
         self.eager_ops.suspend()
         self.schedule.stop()
         self.eager_ops.report()

@@ -14,15 +14,18 @@ if TYPE_CHECKING:
     from ..recording import Recording
     from .node_names import NodeNames
     from .state import RunHistory, Traced
+    from .xla_hooks import NativeCompilation
+    from .xla_programs import XlaPrograms
 
 # TensorFlow reports three copies of the graph, constants and all.
 MAX_GRAPH_BYTES = 128 << 20
 
 
 class RunGraphs:
-    def __init__(self, recording: Recording, names: NodeNames) -> None:
+    def __init__(self, recording: Recording, names: NodeNames, programs: XlaPrograms) -> None:
         self._recording = recording
         self._names = names
+        self._programs = programs
         self._context = find("python.eager.context")
         self._available = locate("collection") is not None
         # The buffer is the process's, so only one run at a time collects.
@@ -34,6 +37,8 @@ class RunGraphs:
         attributes = atomic.cached_definition.attr
         compiled = "_XlaMustCompile" in attributes and attributes["_XlaMustCompile"].b
         history.unbounded, history.xla = outline.unbounded, outline.xla or compiled
+        if history.xla:
+            self._programs.add_first_run(traced, atomic, graph_def.library, history)
         # Also for the slices of this very run, which are reported before it ends.
         self._names.add(traced.trace.id, {}, outline.paths(), {})
         wanted = self._available and not compiled and graph_def.ByteSize() < MAX_GRAPH_BYTES
@@ -41,7 +46,9 @@ class RunGraphs:
         collecting = wanted and not _script_collects() and self._lock.acquire(blocking=False)
         if collecting:
             self._context.enable_graph_collection()
-        return FirstRun(traced, outline, {node.name for node in graph_def.node}, sizes, history.xla, collecting)
+        return FirstRun(
+            traced, atomic.graph, outline, {node.name for node in graph_def.node}, sizes, history, collecting
+        )
 
     def finish(self, run: FirstRun) -> None:
         if not run.collecting:
@@ -60,10 +67,11 @@ class RunGraphs:
         if entry is None or not overlap(entry):
             return
         graph_def = entry.post_optimization_graph
+        self._programs.add_clusters(run.traced, run.graph, graph_def, run.history)
         origins = run.outline.origins(graph_def)
         # A fused node gives what the last of its traced nodes gave.
         sizes = {name: run.sizes[nodes[-1]] for name, nodes in origins.items() if nodes and run.sizes.get(nodes[-1])}
-        self._names.add(run.traced.trace.id, origins, run.outline.paths() if run.xla else {}, sizes)
+        self._names.add(run.traced.trace.id, origins, run.outline.paths() if run.history.xla else {}, sizes)
         if not run.traced.has_run_graph:
             run.traced.has_run_graph = True
             for _, nodes in bodies(graph_def):
@@ -75,14 +83,24 @@ class RunGraphs:
 
 class FirstRun:
     def __init__(
-        self, traced: Traced, outline: Outline, names: set[str], sizes: dict[str, int], xla: bool, collecting: bool
+        self,
+        traced: Traced,
+        graph: Any,
+        outline: Outline,
+        names: set[str],
+        sizes: dict[str, int],
+        history: RunHistory,
+        collecting: bool,
     ) -> None:
         self.traced = traced
+        self.graph = graph
         self.outline = outline
         self.names = names
         self.sizes = sizes
-        self.xla = xla
+        self.history = history
         self.collecting = collecting
+        # With their tracks: those that may be of this graph's clusters, which are known only once it has run.
+        self.compilations: list[tuple[NativeCompilation, int]] = []
 
 
 def _script_collects() -> bool:

@@ -24,6 +24,12 @@ class RunHistory:
         self.xla = False
         self.last_ns = 0
         self.bytes_per_ns = 0.0
+        # The names under which XLA compiles it, or parts of it.
+        self.programs: set[str] = set()
+        self.clusters_known = False
+
+
+NOT_RUNNING = RunHistory()
 
 
 class FunctionState:
@@ -50,6 +56,8 @@ class Traced:
         # How many of the graph's inputs are arguments, and how many elements they had when last counted.
         self.inputs = inputs
         self.elements = -1
+        # How the user would spell each of those inputs.
+        self.paths: list[str] = []
         self.notify_at = 0
         self.has_run_graph = False
 
@@ -78,6 +86,9 @@ class OpenCall:
     tracing = False
     created_variables = False
     first_run: FirstRun | None = None
+    # That of the graph which it runs.
+    history = NOT_RUNNING
+    compiled_until = 0
 
 
 class Threads(_thread._local):
@@ -86,7 +97,10 @@ class Threads(_thread._local):
     top: OpenCall | None = None
     track = 0
 
-    def __init__(self, recording: Recording, foreign_tracks: dict[int, int]) -> None:
+    def __init__(self, recording: Recording, foreign_tracks: dict[int, int], of_all: dict[int, dict[str, Any]]) -> None:
+        # The attributes of every thread, by the id that the system gives it.
+        self.of_all = of_all
+        of_all[_thread.get_native_id()] = vars(self)
         self._recording = recording
         self._foreign_tracks = foreign_tracks
         thread = getattr(threading, "_active", {}).get(_thread.get_ident())

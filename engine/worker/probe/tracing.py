@@ -16,6 +16,7 @@ from .graphs import encode_graph
 from .keys import KeyReader, bind_arguments, spell
 from .state import OpenCall, Traced
 from .wrapping import Attached, Hook, hide_frame
+from .xla_programs import tensor_paths
 
 if TYPE_CHECKING:
     from types import FrameType
@@ -25,19 +26,27 @@ if TYPE_CHECKING:
     from .functions import Functions
     from .node_names import NodeNames
     from .state import Threads, UserFrames
+    from .xla_programs import XlaPrograms
 
 MAX_SIGNATURE = 2000
 
 
 class Tracing:
     def __init__(
-        self, recording: Recording, threads: Threads, user_frames: UserFrames, functions: Functions, names: NodeNames
+        self,
+        recording: Recording,
+        threads: Threads,
+        user_frames: UserFrames,
+        functions: Functions,
+        names: NodeNames,
+        programs: XlaPrograms,
     ) -> None:
         self._recording = recording
         self._threads = threads
         self._user_frames = user_frames
         self._functions = functions
         self._names = names
+        self._programs = programs
         self._wants_nodes = recording.wants_nodes
         self.traced = Attached()
         # For each graph, the site of each node by its name.
@@ -131,7 +140,9 @@ class Tracing:
                 traced = None
                 if concrete is not None:
                     traced = Traced(trace, reader.exact, _argument_count(func_graph))
-                    traced.key = traced_key
+                    traced.key, traced.paths = traced_key, tensor_paths(tree)
+                    if (options.attributes or {}).get("_XlaMustCompile"):
+                        self._programs.add_trace(traced, concrete)
                     self.traced.attach(concrete, traced)
                     if owner.role == "dataset":
                         self._names.add_dataset(trace, func_graph)
