@@ -1,5 +1,6 @@
 #include "analysis/cache_state.h"
 
+#include "analysis/xla/recompile_groups.h"
 #include "session/session.h"
 
 #include <fmt/core.h>
@@ -16,6 +17,7 @@ using session::KeyNode;
 struct MatrixColumn {
     std::string path;
     bool isContext = false;
+    bool isXlaInput = false; ///< Captured or computed, so a trace's key lacks it.
 };
 
 bool isWithin(const std::string& path, const std::string& outer) {
@@ -85,6 +87,8 @@ const KeyNode* nodeAtPath(const Key& key, const std::string& path) {
 }
 
 CacheCell matrixCell(const Key& key, const MatrixColumn& column, const std::vector<Change>& changes) {
+    if (column.isXlaInput)
+        return {};
     const auto change = std::ranges::find_if(changes, [&](const Change& each) {
         return (each.cause == Cause::Context) == column.isContext &&
                (isWithin(each.argument, column.path) || isWithin(column.path, each.argument));
@@ -100,6 +104,59 @@ CacheCell matrixCell(const Key& key, const MatrixColumn& column, const std::vect
             cell.text += fmt::format(", {} is {}", change->argument.substr(column.path.size()), describeNode(*part));
     }
     return cell;
+}
+
+void addXlaColumns(const std::vector<std::string>& changing, std::vector<MatrixColumn>& columns) {
+    const size_t most = columns.size() + 4;
+    for (const std::string& name : changing) {
+        const auto holds = [&](const MatrixColumn& column) { return isWithin(name, column.path); };
+        if (columns.size() < most && std::ranges::none_of(columns, holds))
+            columns.push_back({.path = name, .isXlaInput = true});
+    }
+}
+
+/// Of the inputs in the column, the one that changed now, else one that ever does, else the first.
+CacheCell compiledCell(const Key& key, const MatrixColumn& column, const std::vector<CompileChange>& changes,
+                       const std::vector<std::string>& changing) {
+    CacheCell cell;
+    int best = 0;
+    for (const auto& [name, passing, input] : key.parameters) {
+        if (column.isContext || !isWithin(name, column.path))
+            continue;
+        const bool differs = std::ranges::count(changes, name, &CompileChange::argument) > 0;
+        if (const int rank = differs ? 3 : std::ranges::count(changing, name) ? 2 : 1; rank > best) {
+            best = rank;
+            const std::string text =
+                input.kind == KeyNode::Kind::Literal ? "constant " + input.text : describeNode(input);
+            cell = {name == column.path ? text : fmt::format("{} is {}", name.substr(column.path.size()), text),
+                    differs};
+        }
+    }
+    return cell;
+}
+
+CompiledEntry compiledEntry(const Diagnosis& diagnosis, Id id, const std::vector<MatrixColumn>& columns,
+                            const std::vector<std::string>& changing, const std::optional<session::Call>& call) {
+    const session::Compilation& compilation = diagnosis.run->compilation(id);
+    const CompilationDiagnosis& row = diagnosis.compilation(id);
+    CompiledEntry entry{.compilation = id, .served = call && call->id == compilation.call};
+    for (const MatrixColumn& column : columns)
+        entry.cells.push_back(compiledCell(diagnosis.run->key(compilation.key), column, row.changes, changing));
+    entry.remark = entry.served ? "Compiled for this call" : titleOf(row.cause);
+    if (const std::string part = partOf(compilation); !part.empty())
+        entry.remark += fmt::format(" ({})", part);
+    return entry;
+}
+
+/// The functions whose calls ran this one's programs.
+std::set<Id> functionsThatRun(const session::Run& run, const FunctionDiagnosis& function) {
+    std::set<Id> callers;
+    for (const Id id : function.compilations) {
+        if (const session::Compilation& compilation = run.compilation(id);
+            compilation.caller && compilation.kind != "gradient")
+            callers.insert(run.functionOf(run.trace(compilation.caller)).id);
+    }
+    return callers.empty() ? std::set{function.id} : callers;
 }
 
 EntryState stateAt(const session::Trace& trace, const TraceDiagnosis& row, bool isReplaced, int64_t momentNs) {
@@ -174,11 +231,13 @@ CacheState cacheState(const session::Session& session, const Diagnosis& diagnosi
         if (diagnosis.trace(id).cause == Cause::VariableCreation && !run.trace(id).error)
             replaced.insert(diagnosis.trace(id).nearest);
     }
-    const std::vector<MatrixColumn> columns = matrixColumns(keys);
+    std::vector<MatrixColumn> columns = matrixColumns(keys);
+    const std::vector<std::string> changing = changingInputs(diagnosis, function);
+    addXlaColumns(changing, columns);
     CacheState state;
     for (const MatrixColumn& column : columns) {
         state.columns.push_back(column.path);
-        if (asked)
+        if (asked && !column.isXlaInput)
             state.asked.push_back(matrixCell(*asked, column, {}).text);
     }
 
@@ -203,6 +262,14 @@ CacheState cacheState(const session::Session& session, const Diagnosis& diagnosi
         state.retainedBytes +=
             entry.state == EntryState::Failed || entry.state == EntryState::Released ? 0 : trace.retainedBytes;
         state.unmatchable += entry.state == EntryState::Unmatchable;
+        for (const Id compiled : row.compilations) {
+            if (run.compilation(compiled).endNs > untilNs)
+                continue;
+            entry.compilations.push_back(compiledEntry(diagnosis, compiled, columns, changing, call));
+            if (!momentNs)
+                entry.compilations.back().hits = std::max<int64_t>(run.compilation(compiled).runs - 1, 0);
+            ++state.compilations;
+        }
         state.entries.push_back(std::move(entry));
     }
     return state;
@@ -212,8 +279,9 @@ std::vector<GrowthPoint> cacheGrowth(const session::Session& session, const Diag
                                      const FunctionDiagnosis& function) {
     struct Event {
         int64_t timeNs;
-        Id trace; ///< 0 for a release.
+        Id trace; ///< 0 for a release or a compilation.
         int64_t bytes;
+        bool compiled = false;
         int64_t callsBefore = 0; ///< Since the previous event.
     };
     const session::Run& run = *diagnosis.run;
@@ -224,10 +292,13 @@ std::vector<GrowthPoint> cacheGrowth(const session::Session& session, const Diag
         if (const std::optional<int64_t> releasedNs = diagnosis.trace(id).releasedNs)
             events.push_back({*releasedNs, 0, -bytes});
     }
+    for (const Id id : function.compilations)
+        events.push_back({run.compilation(id).startNs, 0, 0, true});
+    const std::set<Id> counted = functionsThatRun(run, function);
     std::ranges::stable_sort(events, {}, &Event::timeNs);
     const auto count = [&](const session::Call& call) {
         const auto next = std::ranges::lower_bound(events, call.startNs, {}, &Event::timeNs);
-        if (next != events.end() && run.object(call.object).function == function.id &&
+        if (next != events.end() && counted.contains(run.object(call.object).function) &&
             !(call.flags & protocol::CallReplay))
             next->callsBefore += call.count;
         return true;
@@ -241,10 +312,14 @@ std::vector<GrowthPoint> cacheGrowth(const session::Session& session, const Diag
         point.calls += event.callsBefore;
         point.traces += event.trace != 0;
         point.retainedBytes += event.bytes;
+        point.compilations += event.compiled;
         point.trace = event.trace ? event.trace : point.trace;
         points.push_back(point);
     }
-    point.calls = std::max(point.calls, function.calls);
+    int64_t calls = 0;
+    for (const Id id : counted)
+        calls += id == function.id ? function.calls : diagnosis.function(id) ? diagnosis.function(id)->calls : 0;
+    point.calls = std::max(point.calls, calls);
     points.push_back(point);
     return points;
 }

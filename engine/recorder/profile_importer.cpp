@@ -156,6 +156,8 @@ public:
             const TimedCall call{row.at("call"),           row.at("trace"),          row.at("track"), row.at("site"),
                                  time(row.at("start_ns")), end ? end : stillRunning, row.at("first"), row.at("xla")};
             m_calls[{call.track, call.startNs}] = call;
+            if (row.value("compiled", false))
+                m_callsThatCompiled.insert(call.id);
             if (call.first && !state.prepared.contains(call.id))
                 state.firstRuns.try_emplace(call.id);
         }
@@ -187,7 +189,7 @@ public:
             }
         }
         for (const session::Op& launch : m_xlaLaunches) {
-            if (!m_callsWithHlo.contains(launch.call))
+            if (!m_callsWithHlo.contains(launch.call) && !m_callsThatCompiled.contains(launch.call))
                 m_writer.add(launch);
         }
         addPhase(protocol::PhaseKind::Sampled, {}, m_startNs, m_endNs);
@@ -498,6 +500,7 @@ private:
     /// Kept only where XLA reports nothing finer, or they would count its time twice.
     std::vector<session::Op> m_xlaLaunches;
     std::set<Id> m_callsWithHlo;
+    std::set<Id> m_callsThatCompiled; ///< Their launches took as long as the compiler.
 };
 
 ProfileImporter::ProfileImporter(session::SessionWriter& writer) : m_impl(std::make_unique<Impl>(writer)) {}

@@ -1,6 +1,7 @@
 #include "report/csv_report.h"
 
 #include "analysis/profile/op_sites.h"
+#include "analysis/xla/compile_causes.h"
 
 #include <fmt/core.h>
 
@@ -46,6 +47,7 @@ public:
             m_eagerCalls[call.id] = function;
         std::string flags;
         for (const auto& [flag, name] : {std::pair{protocol::CallMiss, "traced"},
+                                         {protocol::CallCompiled, "compiled"},
                                          {protocol::CallFailed, "failed"},
                                          {protocol::CallNested, "nested"},
                                          {protocol::CallOpsTimed, "ops_timed"}})
@@ -55,6 +57,15 @@ public:
                           placeFields(call.site), csvField(m_run.track(call.track).name), csvTime(call.startNs),
                           csvTime(call.busyNs), call.count > 1 ? "" : csvTime(call.endNs - call.executeNs), call.count,
                           flags));
+    }
+
+    void write(const session::Compilation& compilation) {
+        m_out(fmt::format("compilation,{},{},{},{},{},,{},{},{},{},,1,,\r\n", m_label, numberOrBlank(compilation.call),
+                          csvField(m_run.functionOf(m_run.trace(compilation.trace)).name),
+                          numberOrBlank(m_traceNumbers[compilation.trace]), csvField(compilation.name),
+                          placeFields(analysis::callingSite(m_run, compilation)),
+                          csvField(m_run.track(compilation.track).name), csvTime(compilation.startNs),
+                          csvTime(compilation.durationNs())));
     }
 
     void write(const session::Op& op) {
@@ -101,6 +112,8 @@ void writeCsv(const support::Sink& out, const session::Session& session) {
             rows.write(call);
             return true;
         });
+        for (const auto& [id, compilation] : run->compilations)
+            rows.write(compilation);
         session.forEachOp(info.id, [&](const session::Op& op) {
             rows.write(op);
             return true;

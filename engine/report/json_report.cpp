@@ -1,5 +1,7 @@
 #include "report/json_report.h"
 
+#include "analysis/xla/padding.h"
+
 #include <nlohmann/json.hpp>
 
 namespace tfscope::report {
@@ -75,6 +77,17 @@ ReportJson traceJson(const analysis::Diagnosis& diagnosis, session::Id id) {
     };
 }
 
+ReportJson paddingJson(const analysis::Diagnosis& diagnosis, const analysis::FunctionDiagnosis& function) {
+    ReportJson list = ReportJson::array();
+    for (const analysis::PaddingPrediction& prediction : studyPadding(diagnosis, function).predictions) {
+        list.push_back({{"to", nameOf(prediction.padding)},
+                        {"multiple", prediction.multiple ? ReportJson(prediction.multiple) : ReportJson()},
+                        {"compilations", prediction.compilations},
+                        {"waste", prediction.waste}});
+    }
+    return list;
+}
+
 ReportJson functionsJson(const analysis::Diagnosis& diagnosis,
                          const std::vector<analysis::FunctionDiagnosis>& entries) {
     const session::Run& run = *diagnosis.run;
@@ -95,6 +108,7 @@ ReportJson functionsJson(const analysis::Diagnosis& diagnosis,
             {"trace_us", inMicroseconds(entry.traceNs)},
             {"compile_us", inMicroseconds(entry.compileNs)},
             {"traces", std::move(traces)},
+            {"padding", paddingJson(diagnosis, entry)},
             {"comparison", nullptr},
         });
     }

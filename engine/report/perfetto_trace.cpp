@@ -103,8 +103,13 @@ private:
                                    "op timing on"};
         const auto index = static_cast<size_t>(phase.kind);
         const std::string name = names.at(index < names.size() ? index : 0);
-        slice(threadOf(phase.track, ", " + name), "phase", jsonString(name), phase.startNs, phase.endNs,
-              "\"line\":" + placeOf(phase.site));
+        std::string arguments = "\"line\":" + placeOf(phase.site);
+        if (const Id id = m_run.id == m_data.run().id ? analysis::compilationOf(m_run, phase) : 0) {
+            const analysis::CompilationDiagnosis& row = m_data.diagnosis.compilation(id);
+            arguments += fmt::format(R"(,"function":{},"cause":{})", jsonString(m_run.function(row.function).name),
+                                     jsonString(headlineOf(row)));
+        }
+        slice(threadOf(phase.track, ", " + name), "phase", jsonString(name), phase.startNs, phase.endNs, arguments);
     }
 
     void writeOp(const session::Op& op) {

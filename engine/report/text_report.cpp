@@ -2,6 +2,7 @@
 
 #include "analysis/retrace_groups.h"
 #include "analysis/source_text.h"
+#include "report/compilation_text.h"
 #include "report/terminal_text.h"
 #include "session/counters.h"
 #include "support/format.h"
@@ -19,11 +20,16 @@ using support::formatCount;
 using support::formatDuration;
 
 std::string totalsLine(const Diagnosis& diagnosis) {
+    const std::string compiling =
+        diagnosis.compilations.empty()
+            ? ""
+            : fmt::format(", and {} by XLA took {}", countOf(std::ssize(diagnosis.compilations), "compilation"),
+                          formatDuration(diagnosis.compileNs));
     if (diagnosis.functions.empty())
-        return "No tf.function was seen";
-    return fmt::format("{}, {}, {}; tracing took {}", countOf(std::ssize(diagnosis.functions), "function"),
+        return "No tf.function was seen" + compiling;
+    return fmt::format("{}, {}, {}; tracing took {}{}", countOf(std::ssize(diagnosis.functions), "function"),
                        countOf(diagnosis.traceCount(), "trace"), countOf(diagnosis.callCount(), "call"),
-                       formatDuration(diagnosis.traceNs));
+                       formatDuration(diagnosis.traceNs), compiling);
 }
 
 std::string findingBlock(const session::Run& run, const Finding& finding) {
@@ -80,7 +86,7 @@ std::string functionBlock(const Diagnosis& diagnosis, const FunctionDiagnosis& e
         if (groups[index].traces.size() > 1)
             text += wrapped("  ", groups[index].summary(run));
     }
-    return text + traceTable(diagnosis, entry, allTraces);
+    return text + traceTable(diagnosis, entry, allTraces) + compilationsText(diagnosis, entry, allTraces);
 }
 
 } // namespace
@@ -110,6 +116,7 @@ std::string textReport(const Diagnosis& diagnosis, bool allTraces) {
         text += "\n" + findingBlock(run, finding);
     for (const FunctionDiagnosis& function : diagnosis.functions)
         text += "\n" + functionBlock(diagnosis, function, allTraces);
+    text += otherCompilationsText(diagnosis, allTraces);
 
     std::string internal;
     for (const FunctionDiagnosis& function : diagnosis.internalFunctions) {

@@ -6,7 +6,8 @@ import pytest
 
 SAMPLES = sorted((Path(__file__).parents[2] / "samples").glob("*.py"))
 (KERAS,) = [sample for sample in SAMPLES if "keras" in sample.name]
-PLAIN = [sample for sample in SAMPLES if sample != KERAS]
+(XLA,) = [sample for sample in SAMPLES if "xla" in sample.name]
+PLAIN = [sample for sample in SAMPLES if sample not in (KERAS, XLA)]
 
 
 @pytest.fixture(scope="module")
@@ -71,3 +72,9 @@ def test_keras_shows_its_training_graph_with_op_times(record_on, version):
     assert any("Conv2DBackpropFilter" in kind and mapped for kind, mapped, _ in timed)
     assert sum(total for _, mapped, total in timed if mapped) > 0.8 * sum(total for _, _, total in timed)
     assert [finding for finding in run.report()["findings"] if finding["severity"] != "note"] == []
+
+
+def test_the_xla_sample_recompiles_until_it_pads(record_on):
+    report = record_on("2.19.1", XLA).report()
+    assert [each["function"] for each in report["compilations"]] == ["loudness"] * 12 + ["padded_loudness"] * 2
+    assert [(each["kind"], each["function"]) for each in report["findings"]] == [("recompiling", "loudness")]

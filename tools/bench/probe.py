@@ -21,7 +21,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 TFSCOPE = Path(os.environ.get("TFSCOPE_BUILD", ROOT / "build")) / "bin/tfscope"
 PYTHON = Path(os.environ.get("TFSCOPE_ENVS", Path.home() / ".cache/tfscope/envs")) / "tensorflow-2.19.1/bin/python"
-TARGETS = {"tiny_call": 1.10, "mlp_train_step": 1.05}
+TARGETS = {"tiny_call": 1.10, "mlp_train_step": 1.05, "compiled_call": 1.03}
 BATCH_SECONDS = 0.2
 WARM_TIMED_CALLS = """
     SELECT start_ns FROM call WHERE flags = 16 AND id IN (SELECT call FROM op) AND start_ns > (

@@ -12,6 +12,7 @@ extern const FindingKind error;
 extern const FindingKind staleCapture;
 extern const FindingKind traceTimeEffect;
 extern const FindingKind retracing;
+extern const FindingKind recompiling;
 extern const FindingKind unrolledLoop;
 extern const FindingKind largeConstant;
 extern const FindingKind callOverhead;
@@ -19,7 +20,7 @@ extern const FindingKind inputBound;
 extern const FindingKind eagerHotLoop;
 
 /// In the order in which their rules run.
-inline constexpr std::array all{&error,         &staleCapture, &traceTimeEffect, &retracing,   &unrolledLoop,
-                                &largeConstant, &callOverhead, &inputBound,      &eagerHotLoop};
+inline constexpr std::array all{&error,        &staleCapture,  &traceTimeEffect, &retracing,  &recompiling,
+                                &unrolledLoop, &largeConstant, &callOverhead,    &inputBound, &eagerHotLoop};
 
 } // namespace tfscope::analysis::kinds

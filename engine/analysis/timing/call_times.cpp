@@ -133,7 +133,8 @@ std::map<Id, FunctionTimes> gatherCallTimes(const session::Session& session, con
     std::map<Id, FunctionTimes> results;
     for (auto& [id, sorted] : functions) {
         ModeTimes& times = sorted.result.times;
-        if (std::ssize(times.samples) < minimumSamples && std::ssize(times.warmUp) > minimumSamples && !sorted.compiled) {
+        if (std::ssize(times.samples) < minimumSamples && std::ssize(times.warmUp) > minimumSamples &&
+            !sorted.compiled) {
             sorted.result.everyCallTraced = true;
             if (std::ssize(sorted.untimedWarmUps) < minimumSamples)
                 for (const WarmUpCall& call : times.warmUp)

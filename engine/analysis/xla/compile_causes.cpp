@@ -64,14 +64,6 @@ std::vector<CompileChange> changesBetween(const session::Key& before, const sess
     return changes;
 }
 
-/// A function inside another's graph was called by the line at which it was traced.
-Id callingSite(const session::Run& run, const Compilation& compilation) {
-    const bool isInside = compilation.kind == "function" && compilation.caller != compilation.trace;
-    const Id traced = run.trace(compilation.trace).site;
-    const bool tracedInside = run.trace(compilation.trace).parent != 0;
-    return !compilation.site || (isInside && tracedInside && traced) ? traced : compilation.site;
-}
-
 void gatherCompilations(Diagnosis& diagnosis) {
     const session::Run& run = *diagnosis.run;
     diagnosis.compileNs = 0;
@@ -139,6 +131,22 @@ void explainCompilations(Diagnosis& diagnosis) {
         earlier.push_back(id);
         diagnosis.compilations[id] = std::move(row);
     }
+}
+
+Id callingSite(const session::Run& run, const Compilation& compilation) {
+    const bool isInside = compilation.kind == "function" && compilation.caller != compilation.trace;
+    const Id traced = run.trace(compilation.trace).site;
+    const bool tracedInside = run.trace(compilation.trace).parent != 0;
+    return !compilation.site || (isInside && tracedInside && traced) ? traced : compilation.site;
+}
+
+Id compilationOf(const session::Run& run, const session::Phase& phase) {
+    if (phase.kind != protocol::PhaseKind::Compile)
+        return 0;
+    const auto found = std::ranges::find_if(run.compilations, [&](const auto& entry) {
+        return entry.second.endNs == phase.endNs && entry.second.track == phase.track;
+    });
+    return found == run.compilations.end() ? 0 : found->first;
 }
 
 std::string describeInput(const session::KeyNode& input) {

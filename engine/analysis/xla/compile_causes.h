@@ -2,7 +2,7 @@
 
 // Why XLA compiled each time: how the shapes and constants differed from those of an earlier compilation.
 
-#include "session/run.h"
+#include "session/spans.h"
 
 namespace tfscope::analysis {
 
@@ -37,6 +37,11 @@ struct CompilationDiagnosis {
 
 /// Fills in the compilations of a diagnosis, and those of its traces and functions, afresh.
 void explainCompilations(Diagnosis& diagnosis);
+
+/// A function inside another's graph was called by the line at which it was traced.
+Id callingSite(const session::Run& run, const session::Compilation& compilation);
+/// The compilation that a phase of the timeline shows, or 0.
+Id compilationOf(const session::Run& run, const session::Phase& phase);
 
 /// An input of a compilation: its shape, or its value if it had to be a constant.
 std::string describeInput(const session::KeyNode& input);

@@ -120,6 +120,11 @@ std::vector<Block> summaryBlocks(const ReportData& data) {
         {support::formatDuration(static_cast<double>(diagnosis.traceNs)), "spent tracing"},
         counted(std::ssize(diagnosis.findings), "finding"),
     }}};
+    if (!diagnosis.compilations.empty()) {
+        std::vector<Tile>& tiles = std::get<Tiles>(blocks.front()).tiles;
+        tiles.insert(tiles.end() - 1, {support::formatDuration(static_cast<double>(diagnosis.compileNs)),
+                                       "in " + support::countOf(std::ssize(diagnosis.compilations), "compilation")});
+    }
     if (!run.complete() || run.error || run.status.value_or(0) != 0)
         blocks.emplace_back(Paragraph{run.outcome(), run.complete() ? "Failed:" : "Incomplete:"});
     if (const int64_t dropped = run.droppedEvents())

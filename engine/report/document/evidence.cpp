@@ -4,6 +4,7 @@
 #include "analysis/timing/call_times.h"
 #include "report/charts/timeline_charts.h"
 #include "report/charts/timing_charts.h"
+#include "report/document/compilation_tables.h"
 #include "report/graph_svg.h"
 #include "session/counters.h"
 #include "support/format.h"
@@ -36,8 +37,9 @@ std::vector<const FunctionDiagnosis*> costliestFunctions(const ReportData& data,
     for (const FunctionDiagnosis& function : data.diagnosis.functions)
         if (!function.traces.empty())
             functions.push_back(&function);
-    std::ranges::stable_sort(functions, std::greater{},
-                             [](const auto* function) { return std::max(function->callNs, function->traceNs); });
+    std::ranges::stable_sort(functions, std::greater{}, [](const auto* function) {
+        return std::max(function->callNs, function->traceNs + function->compileNs);
+    });
     if (functions.size() > limit && toldOfCut)
         toldOfCut->blocks.emplace_back(
             aside(fmt::format("The {} costliest of {} functions.", limit, functions.size())));
@@ -160,6 +162,7 @@ Section cacheSection(const ReportData& data) {
             fmt::format("{} · {} · {}", function.library ? "library" : data.run().place(function.file, function.line),
                         support::countOf(std::ssize(entry->traces), "trace"), support::countOf(entry->calls, "call"))});
         section.blocks.emplace_back(cacheTable(data, *entry));
+        addCompilations(section, data.diagnosis, *entry);
     }
     return section;
 }

@@ -14,6 +14,7 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from ..observer import NEVER
+from ..records import COMPILED
 from .profiler import Profiler
 
 if TYPE_CHECKING:
@@ -114,6 +115,7 @@ class ProfileSchedule:
                 return
             row, history = self._running.pop(call.id)
             row["start_ns"], row["end_ns"] = call.execute, end_ns
+            row["compiled"] = bool(call.flags & COMPILED)
             history.last_ns = end_ns - call.execute
             if not self._running:
                 self._deadline = end_ns + IDLE_NS
