@@ -92,6 +92,20 @@ struct LastStatement : Fact {
     TFSCOPE_FACT("last_statement", )
 };
 
+// What failed
+
+struct NotConverted : Fact {
+    std::string obstacle;
+    TFSCOPE_FACT("not_converted", obstacle)
+};
+
+struct ErrorExplained : Fact {
+    std::string rule, subject, ownMessage;
+    Id node = 0;
+    bool underKeras = false;
+    TFSCOPE_FACT("error_explained", rule, subject, ownMessage, node, underKeras)
+};
+
 // Comparing eager and graph
 
 struct ResultLeaf {
@@ -148,6 +162,7 @@ struct NodeValue : Fact {
 using All = std::tuple<
     ScriptEnded, LineSample, ObjectDied, FunctionDied,
     StaleRead, Effect, PythonLoop, ArrayRead, TensorEscaped, VariableCreated, ListChanged, LastStatement,
+    NotConverted, ErrorExplained,
     Result, Replay, Tried,
     Step, NodeValue>;
 // clang-format on

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from .failures.frames import entries_of, translations, user_places
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import TracebackType
@@ -28,7 +30,7 @@ def hide_worker_frames(error: BaseException) -> None:
             continue
         seen.add(id(current))
         rest: TracebackType | None = None
-        for entry in reversed(_entries(current)):
+        for entry in reversed(entries_of(current)):
             if not entry.tb_frame.f_code.co_filename.startswith(HIDDEN):
                 entry.tb_next = rest
                 rest = entry
@@ -57,24 +59,8 @@ def describe_error(error: BaseException, sites: Sites) -> dict[str, Any]:
     }
 
 
-def _entries(error: BaseException) -> list[TracebackType]:
-    entries = []
-    entry = error.__traceback__
-    while entry is not None:
-        entries.append(entry)
-        entry = entry.tb_next
-    return entries
-
-
 def _user_frames(error: BaseException, sites: Sites) -> list[Place]:
-    located = (sites.locate(entry.tb_frame, entry.tb_lineno) for entry in _entries(error))
-    frames = [place for place in located if place]
-    # TensorFlow raises anew outside the code that AutoGraph converted, and keeps the frames inside it here.
-    translated = getattr(getattr(error, "ag_error_metadata", None), "translated_stack", ())
-    for frame in reversed(translated):
-        place = (frame.filename, frame.lineno, frame.function_name or "")
-        if sites.is_user_file(frame.filename) and all(place[:2] != known[:2] for known in frames):
-            frames.append(place)
+    frames = user_places(translations(error, sites))
     if isinstance(error, SyntaxError) and error.filename and sites.is_user_file(error.filename):
         frames.append((error.filename, error.lineno or 0, "<module>"))
     return frames

@@ -12,6 +12,7 @@ import types
 from importlib.machinery import SourceFileLoader
 
 from .errors import describe_error, hide_worker_frames
+from .failures.evidence import report_explanation
 from .recording import WindowClosed
 from .sites import decode_source
 
@@ -126,6 +127,7 @@ def report_ending(recording: Recording, error: BaseException) -> Any:
         recording.emit("exit", interrupted=True, **place)
     else:
         recording.error = error
+        report_explanation(error, recording)
         recording.emit("exit", error=described, **place)
     if not isinstance(error, Stopped):
         hide_worker_frames(error)

@@ -14,6 +14,7 @@ import weakref
 from . import records
 from .channel import RingWriter
 from .errors import WORKER_FOLDER, describe_error
+from .failures.evidence import Evidence
 from .follower import LineFollower
 from .observer import NEVER, FunctionObject, Observer, Trace
 from .sites import Sites
@@ -57,6 +58,7 @@ class Recording:
         self.watch_call: Callable[[Trace, int], Callable[[str, str, list], None] | None] | None = None
         # Compiles the script. A feature may replace it.
         self.compile: Callable[..., CodeType] = compile
+        self.evidence = Evidence()
         # The exception that ended the script.
         self.error: BaseException | None = None
         self._children_noticed = False
@@ -179,7 +181,10 @@ class Recording:
         parent = self.current_trace()
         trace = self._local.trace = Trace(next(self._counters["trace"]), owner, reason, parent)
         trace.body, trace.arguments, trace.graph = body, arguments or {}, graph
-        site = self.sites.stack()
+        places = self.sites.callers()
+        site = self.sites.chain(places)
+        if parent is None:
+            self.evidence.entries.add(tuple(place[:2] for place in places))
         fields = {"id": trace.id, "object": owner.id, "key": key, "traced_key": traced_key, "reason": reason}
         fields.update(site=site, call=call, parent=parent.id if parent else 0, track=self.thread_track())
         self.emit("trace_begin", time_ns=time.monotonic_ns(), **fields)
@@ -193,6 +198,8 @@ class Recording:
         self._local.trace = trace.parent
         trace.failed = error is not None
         self.notify("trace_finished", trace, error)
+        if trace.graph is not None:
+            self.evidence.trace_ended(trace.graph, trace.failed)
         trace.body, trace.arguments, trace.graph = None, {}, None
         described = None if error is None else describe_error(error, self.sites)
         self.emit("trace_end", graph_def, id=trace.id, time_ns=end_ns, error=described, **facts)
@@ -286,6 +293,7 @@ class Recording:
         if cut_short:
             self.emit("cut_short", reason=cut_short)
         self.notify("script_ended", self.error)
+        self.evidence = Evidence()
         observers, self.observers = self.observers, []
         flush, self.on_stop = self.on_stop, lambda: None
         try:

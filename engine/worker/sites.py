@@ -90,6 +90,10 @@ class Sites:
 
     def stack(self, frame: FrameType | None = None) -> int:
         """As `innermost`, with the user's frames further out as its callers."""
+        return self.chain(self.callers(frame or sys._getframe(1)))
+
+    def callers(self, frame: FrameType | None = None) -> list[Place]:
+        """The user's frames from `frame` (default: the caller's) outwards, outermost first."""
         frame = frame or sys._getframe(1)
         places: list[Place] = []
         while frame is not None and len(places) < MAX_STACK:
@@ -97,7 +101,7 @@ class Sites:
             if place:
                 places.append(place)
             frame = frame.f_back
-        return self.chain(reversed(places))
+        return places[::-1]
 
     def chain(self, places: Iterable[Place]) -> int:
         """The site of the last place, called from those before it."""
@@ -105,6 +109,15 @@ class Sites:
         for file, line, function in places:
             site = self.intern(file, line, function, site)
         return site
+
+    def places_of(self, site: int) -> list[Place]:
+        """The inverse of `chain`. It is slow."""
+        keys = {number: key for key, number in list(self._ids.items())}
+        places: list[Place] = []
+        while site:
+            file, line, function, site = keys[site]
+            places.insert(0, (file, line, function))
+        return places
 
     def send_text(self, file: str, text: str, main: bool = False, cells: Iterable[int] = (), code: str = "") -> None:
         """`code` is the text as Python, line for line, if the text itself is not."""

@@ -1,7 +1,7 @@
 """The report on each program in tests/cases/diagnosis* agrees with its NAME.json, on both backends.
 
 Counts, causes, arguments and call lines were measured on TensorFlow 2.19.1. Findings and their lines are
-model-labelled. NAME.fixed.py, where there is one, must no longer raise the finding.
+model-labelled, and exact: `also` lists any others as [kind, line], and `left_after_fix` those of NAME.fixed.py.
 """
 
 import json
@@ -45,6 +45,10 @@ def fixed_cases():
             yield pytest.param(script.with_suffix(".fixed.py"), truth, backend, id=case.id, marks=marks)
 
 
+def findings_of(report):
+    return sorted((finding["kind"], finding["line"]) for finding in report["findings"])
+
+
 def commonest(values):
     counts = Counter(values)
     return [value for value, count in counts.items() if count == max(counts.values())]
@@ -68,12 +72,9 @@ def test_case(script, truth, backend, record):
         inside = (f"{argument}[", f"{argument}.")
         assert argument in commonest(argument if path.startswith(inside) else path for path in paths)
 
-    findings = [(finding["kind"], finding["line"]) for finding in report["findings"]]
-    if truth["finding"]:
-        assert (truth["finding"], truth["finding_line"]) in findings
-        assert all(finding["message"] and finding["fix"] for finding in report["findings"])
-    else:
-        assert findings == []
+    expected = [(truth["finding"], truth["finding_line"])] if truth["finding"] else []
+    assert findings_of(report) == sorted([*expected, *map(tuple, truth.get("also", []))])
+    assert all(finding["message"] and finding["fix"] for finding in report["findings"])
 
 
 @pytest.mark.parametrize(("script", "truth", "backend"), list(fixed_cases()))
@@ -81,4 +82,4 @@ def test_the_fix_ends_the_finding(script, truth, backend, record):
     report = record(script, backend=backend).report()
     assert report["exit"]["error"] is None
     assert report["functions"]
-    assert truth["finding"] not in [finding["kind"] for finding in report["findings"]]
+    assert findings_of(report) == sorted(map(tuple, truth.get("left_after_fix", [])))

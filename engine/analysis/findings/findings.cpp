@@ -44,6 +44,16 @@ bool isSilenced(const session::Run& run, Outlines& outlines, const Finding& find
     return false;
 }
 
+/// A statement that kept a graph tensor is also an effect that the graph lacks, but it is one fault.
+void dropEffectBehindError(std::vector<Finding>& findings) {
+    const auto error = std::ranges::find(findings, &kinds::error, &Finding::kind);
+    if (error == findings.end())
+        return;
+    std::erase_if(findings, [file = error->file, line = error->line](const Finding& finding) {
+        return finding.kind == &kinds::traceTimeEffect && finding.file == file && finding.line == line;
+    });
+}
+
 } // namespace
 
 void raiseFindings(const session::Session& session, Diagnosis& diagnosis) {
@@ -52,6 +62,7 @@ void raiseFindings(const session::Session& session, Diagnosis& diagnosis) {
     const RuleInput input{session, diagnosis, run, breakDown(session, run.id)};
     for (const FindingKind* kind : kinds::all)
         kind->rule(input, findings);
+    dropEffectBehindError(findings);
     std::ranges::stable_sort(
         findings, {}, [](const Finding& finding) { return std::pair(finding.severity, -finding.costNs.value_or(0)); });
     Outlines outlines(run);

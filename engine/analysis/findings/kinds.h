@@ -18,9 +18,11 @@ extern const FindingKind largeConstant;
 extern const FindingKind callOverhead;
 extern const FindingKind inputBound;
 extern const FindingKind eagerHotLoop;
+extern const FindingKind slowFallback;
 
 /// In the order in which their rules run.
-inline constexpr std::array all{&error,        &staleCapture,  &traceTimeEffect, &retracing,  &recompiling,
-                                &unrolledLoop, &largeConstant, &callOverhead,    &inputBound, &eagerHotLoop};
+inline constexpr std::array all{&error,       &staleCapture, &traceTimeEffect, &retracing,
+                                &recompiling, &unrolledLoop, &largeConstant,   &callOverhead,
+                                &inputBound,  &eagerHotLoop, &slowFallback};
 
 } // namespace tfscope::analysis::kinds

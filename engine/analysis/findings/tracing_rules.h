@@ -1,27 +1,32 @@
 #pragma once
 
-// The rules of tracing that scripts die of, and how each shows in an exception of either backend.
+// What to say of each rule of tracing that a backend can report as broken.
 
-#include "session/run.h"
+#include <string_view>
 
 namespace tfscope::analysis {
 
-/// Where an exception was raised. A rule can apply in several.
-enum ErrorStage : unsigned { BeforeTrace = 1, InTrace = 2, InGraph = 4, OutsideCalls = 8 };
-
 /// Which statement broke the rule.
-enum class Culprit { Raiser, Method, Constructor, TensorStore, Return, ArgumentChange };
+enum class Culprit { Raiser, Method, Constructor, TensorStore, Return, ArgumentChange, Unconvertible };
 
 struct TracingRule {
-    unsigned stages;
-    /// The rule applies if "TYPE: MESSAGE", in lower case, holds one of these. An empty one matches anything.
-    std::vector<std::string_view> signs;
+    std::string_view name; ///< As the backends spell it.
     Culprit culprit;
-    std::string_view message; ///< {0} is the function and {1} the name that the culprit stored to. So in `fix`.
+    std::string_view message; ///< {0} is the function, and {1} the op, the obstacle or a tensor's holder. So in `fix`.
     std::string_view fix;
 };
 
-/// Null for an error that eager code would raise just the same.
-const TracingRule* ruleBrokenBy(const session::ScriptError& error, ErrorStage stage);
+/// Null for no name, or for one from a later release.
+const TracingRule* ruleNamed(std::string_view name);
+
+/// A sort of statement that makes AutoGraph give up on a function.
+struct Obstacle {
+    std::string_view name;
+    std::string_view because; ///< Ends a sentence.
+    std::string_view fix;
+};
+
+/// For an unknown sort, one that gives no reason.
+Obstacle obstacleNamed(std::string_view name);
 
 } // namespace tfscope::analysis

@@ -1,6 +1,7 @@
 #include "objects.h"
 
 #include "runtime/core/environment.h"
+#include "runtime/graph/graph_error.h"
 
 #include <cstring>
 #include <unistd.h>
@@ -79,10 +80,12 @@ void raiseCurrentException() {
             PyErr_SetString(PyExc_RuntimeError, "Python code that the engine called on another thread failed");
     } catch (const runtime::Error& error) {
         PyErr_Clear();
+        const auto* ofNode = dynamic_cast<const runtime::NodeError*>(&error);
+        const auto* ofScope = dynamic_cast<const runtime::OutOfScopeError*>(&error);
         PyObject* raised = PyObject_CallFunction(
-            support.makeError, "iNsI", static_cast<int>(error.code),
+            support.makeError, "iNsIss", static_cast<int>(error.code),
             PyUnicode_DecodeUTF8(error.message.data(), static_cast<Py_ssize_t>(error.message.size()), "replace"),
-            error.node.c_str(), error.site);
+            error.node.c_str(), error.site, ofNode ? ofNode->op.c_str() : "", ofScope ? ofScope->tensor.c_str() : "");
         if (raised)
             PyErr_SetObject(reinterpret_cast<PyObject*>(Py_TYPE(raised)), raised);
         Py_XDECREF(raised);

@@ -10,6 +10,7 @@ import weakref
 import _tfscope_engine as engine
 
 from .. import records
+from ..failures.evidence import note_callback_failure, note_conversion_failure
 from ..observer import NEVER
 from ..recording import identify
 
@@ -163,6 +164,14 @@ class Bridge:
         trace = self.recording.begin_trace(*facts)
         self._traces[trace.id] = trace
         return trace
+
+    @contained()
+    def conversion_failed(self, code: Any) -> None:
+        note_conversion_failure(code, self.recording)
+
+    @contained()
+    def callback_failed(self, error: BaseException) -> None:
+        note_callback_failure(error, self.recording)
 
     def _code_converted(self, original: Any, converted: Any, source: Any) -> None:
         self.recording.notify("code_converted", original, converted, source if callable(source) else lambda: source)

@@ -76,6 +76,9 @@ class ImportWatcher:
                 _attach(recording)
             elif recording.active:
                 recording.emit("hello", environment={"Keras": str(vars(module).get("__version__", ""))})
+                from .hooks import attach_to_keras
+
+                attach_to_keras(recording, name)
             if recording.active and not self._depth:
                 recording.phase(records.IMPORT, start, time.monotonic_ns(), site=recording.sites.innermost())
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import sys
 from typing import TYPE_CHECKING, Any
@@ -12,14 +13,16 @@ from .calls import Calls
 from .compilations import Compilations
 from .devices import Devices
 from .eager_ops import EagerOps
+from .failed_nodes import FailedNodes
 from .functions import Functions
 from .node_names import NodeNames
 from .profile_schedule import ProfileSchedule
+from .raisers import hook_filter
 from .run_graphs import RunGraphs
 from .state import Threads, UserFrames
 from .support import describe_support, locate
 from .tracing import Tracing
-from .wrapping import hide_from_tensorflow, wrap
+from .wrapping import Hook, hide_from_tensorflow, wrap
 from .xla_programs import XlaPrograms
 
 if TYPE_CHECKING:
@@ -69,11 +72,20 @@ def attach(recording: Recording, tensorflow: Any) -> None:
     recording.notify("tensorflow_imported", tensorflow)
 
 
+def attach_to_keras(recording: Recording, package: str) -> None:
+    """Keras has a filter of tracebacks like TensorFlow's."""
+    module = sys.modules.get(f"{package}.src.utils.traceback_utils")
+    if hasattr(module, "_process_traceback_frames"):
+        wrap(module, "_process_traceback_frames", functools.partial(hook_filter, recording))
+
+
 def _attach_hooks(parts: Parts) -> None:
     hide_from_tensorflow(os.path.join(WORKER_FOLDER, "tfscope_worker", "entry", "start_worker.py"))
     parts.recording.on_stop = parts.stop
     calls, tracing = Calls(parts), parts.tracing
-    hooks = {
+    failed_nodes = FailedNodes(parts.recording, tracing.pipeline_sites)
+    parts.recording.evidence.mark = failed_nodes.mark
+    hooks: dict[str, Hook] = {
         "constructor": parts.functions.hook_constructor,
         "call": calls.hook_call,
         "request": tracing.hook_request,
@@ -83,6 +95,9 @@ def _attach_hooks(parts: Parts) -> None:
         "run": calls.hook_run,
         "node": tracing.hook_node,
         "conversion": tracing.hook_conversion,
+        "filter": functools.partial(hook_filter, parts.recording),
+        "node_error": failed_nodes.hook_interpolation,
+        "callback": failed_nodes.hook_callback,
     }
     for point, hook in hooks.items():
         if located := locate(point):

@@ -25,6 +25,13 @@ POINTS = {
     "run": (f"{FUNCTIONS}.atomic_function", "AtomicFunction.call_flat AtomicFunction.__call__", "graph runs"),
     "node": ("python.framework.ops", "Graph._create_op_internal", "the source lines of nodes"),
     "conversion": ("python.autograph.impl.api", "_convert_actual", "lines in code that AutoGraph converted"),
+    "filter": ("python.util.traceback_utils", "_process_traceback_frames", "which rule an error broke"),
+    "node_error": (
+        f"{FUNCTIONS}.atomic_function",
+        "InterpolateRuntimeError.interpolate",
+        "which node of a graph failed",
+    ),
+    "callback": ("python.ops.script_ops", "FuncRegistry.__call__", "where Python that a graph called failed"),
     "collection": ("python.eager.context", "enable_graph_collection", "graphs as they ran"),
     "profiler": ("python.profiler.profiler_v2", "_pywrap_profiler.ProfilerSession", "op times"),
     "marker": ("python.profiler.trace", "_pywrap_traceme.TraceMe", "op times"),
@@ -45,8 +52,8 @@ def locate(point: str) -> tuple[Any, str] | None:
 
 
 def _takes_what_it_is_given(point: str, function: Any) -> bool:
-    """Most hooks pass on whatever they get. These two spell their parameters out."""
-    count = {"lookup": 3, "trace": 4}.get(point)
+    """Most hooks pass on whatever they get. These spell their parameters out."""
+    count = {"lookup": 3, "trace": 4, "filter": 1, "node_error": 4}.get(point)
     return count is None or len(inspect.signature(function).parameters) == count
 
 

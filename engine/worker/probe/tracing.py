@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import collections
 import functools
 import inspect
 import sys
@@ -11,6 +12,7 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from .. import records
+from ..failures.evidence import note_conversion_failure
 from .functions import named
 from .graphs import encode_graph
 from .keys import KeyReader, bind_arguments, spell
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from .xla_programs import XlaPrograms
 
 MAX_SIGNATURE = 2000
+MAX_PIPELINE_FUNCTIONS = 256
 
 
 class Tracing:
@@ -51,6 +54,8 @@ class Tracing:
         self.traced = Attached()
         # For each graph, the site of each node by its name.
         self._node_sites = Attached()
+        # Those of the latest functions of tf.data, which outlive their graphs.
+        self.pipeline_sites: collections.deque[dict[str, int]] = collections.deque(maxlen=MAX_PIPELINE_FUNCTIONS)
         # The frame of the innermost trace's hook and the stack there, so that nodes need not look further out.
         self._floor = _thread._local()
         self._mapped_files: set[str] = set()
@@ -146,6 +151,7 @@ class Tracing:
                     self.traced.attach(concrete, traced)
                     if owner.role == "dataset":
                         self._names.add_dataset(trace, func_graph)
+                        self.pipeline_sites.append(self._node_sites.get(id(func_graph), {}))
                 if own:
                     self._functions.release_body(own.function)
                     own.flags |= records.MISS
@@ -196,7 +202,16 @@ class Tracing:
 
     def hook_conversion(self, original: Hook) -> Hook:
         def convert(entity: Any, /, *args: Any, **kwargs: Any) -> Any:
-            converted = original(entity, *args, **kwargs)
+            try:
+                converted = original(entity, *args, **kwargs)
+            except Exception as error:
+                if self._recording.active and hasattr(entity, "__code__"):
+                    try:
+                        note_conversion_failure(entity.__code__, self._recording)
+                    except Exception as fault:
+                        self._recording.fail(fault)
+                hide_frame(error)
+                raise
             if self._recording.active:
                 try:
                     self._converted(entity, converted)

@@ -2,6 +2,7 @@
 
 #include "runtime/core/environment.h"
 #include "runtime/exec/plan.h"
+#include "runtime/graph/graph_error.h"
 
 namespace tfscope::runtime {
 
@@ -60,14 +61,14 @@ void checkOutputs(std::span<const Tensor> outputs, const DType* types) {
     }
 }
 
-void blameStep(Error& error, const Step& step) {
-    if (!error.node.empty())
-        return;
+NodeError blameStep(const Error& raised, const Step& step) {
     const Node& node = *step.instruction->origins[0].node;
+    NodeError error(raised, node.op->name);
     error.node = node.name;
     error.site = node.site;
     error.message =
         fmt::format("{} (node '{}' of {}): {}", node.op->name, node.name, node.graph->name(), error.message);
+    return error;
 }
 
 } // namespace
@@ -129,9 +130,10 @@ void Runner::execute(std::span<Tensor> results) {
             for (int i = step->firstRelease; i < step->lastRelease; ++i)
                 slots[m_plan.releasedSlots[i]] = {};
         }
-    } catch (Error& error) {
-        blameStep(error, *step);
+    } catch (const Error& error) {
         abandonFrame();
+        if (error.node.empty())
+            throw blameStep(error, *step);
         throw;
     } catch (...) {
         abandonFrame();

@@ -3,6 +3,7 @@
 #include "runtime/core/environment.h"
 #include "runtime/graph/function.h"
 #include "runtime/graph/graph_def.h"
+#include "runtime/graph/graph_error.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -43,7 +44,7 @@ void inferOutputs(Node& node) {
         if (error.code == ErrorCode::InvalidArgument)
             error.code = ErrorCode::ValueError;
         error.message = fmt::format("{} (node '{}'): {}", node.op->name, node.name, error.message);
-        throw;
+        throw NodeError(error, node.op->name);
     }
     for (size_t i = node.outputs.size(); i < outputs.size(); ++i) {
         node.outputs.push_back(std::move(outputs[i]));
@@ -236,10 +237,8 @@ Output Graph::capture(const Value& value, std::string_view name) {
         return {m_state->captures[known->second].internal, 0};
 
     if (!value.isEager() && !isInside(*this, *value.graph()))
-        fail(isInside(*value.graph(), *this) ? ErrorCode::InaccessibleTensor : ErrorCode::TypeError,
-             "the symbolic tensor '{}:{}' belongs to the graph '{}', and is out of scope in '{}'. Return it from the "
-             "function or branch that makes it",
-             value.node()->name, value.output().index, value.graph()->name(), this->name());
+        throw OutOfScopeError(isInside(*value.graph(), *this) ? ErrorCode::InaccessibleTensor : ErrorCode::TypeError,
+                              value, "'" + this->name() + "'");
 
     const std::string fallback = value.isEager() ? std::to_string(value.id()) : value.node()->name;
     name = name.empty() ? fallback : name;

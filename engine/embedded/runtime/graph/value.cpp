@@ -3,6 +3,7 @@
 #include "runtime/core/dispatch.h"
 #include "runtime/core/environment.h"
 #include "runtime/graph/graph.h"
+#include "runtime/graph/graph_error.h"
 
 namespace tfscope::runtime {
 
@@ -13,10 +14,7 @@ std::atomic<uint64_t> nextValueId{1};
 [[noreturn]] void failNotEager(const OpDef& op, const Value& value) {
     if (!value)
         fail(ErrorCode::ValueError, "{} was given no value for one of its inputs", op.name);
-    fail(ErrorCode::TypeError,
-         "the symbolic tensor '{}:{}' belongs to the graph '{}', and is out of scope in eager code. Return it from the "
-         "function that makes it",
-         value.node()->name, value.output().index, value.graph()->name());
+    throw OutOfScopeError(ErrorCode::TypeError, value, "eager code");
 }
 
 Values applyEagerly(const OpDef& op, std::span<const Value> inputs, const Attrs& attrs) {
@@ -47,6 +45,14 @@ void recordOnTapes(const OpDef& op, const Attrs& attrs, std::span<const Value> i
 }
 
 } // namespace
+
+OutOfScopeError::OutOfScopeError(ErrorCode code, const Value& value, std::string_view user)
+    : Error(code, {}), tensor(fmt::format("{}:{}", value.node()->name, value.output().index)) {
+    message =
+        fmt::format("the symbolic tensor '{}' belongs to the graph '{}', and is out of scope in {}. Return it from "
+                    "the function or branch that makes it",
+                    tensor, value.graph()->name(), user);
+}
 
 uint64_t newValueIds(size_t count) {
     return nextValueId.fetch_add(count, std::memory_order_relaxed);

@@ -10,6 +10,8 @@ from collections.abc import Mapping, Sequence
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType
 from typing import Any, Callable
 
+from tensorflow._impl.native import engine
+
 from . import failures
 from .builtin_overloads import OVERLOADS
 from .conversion import Conversion
@@ -119,6 +121,8 @@ def _try_to_convert(function: FunctionType) -> Conversion | None:
     try:
         return convert(function)
     except UnsupportedSyntaxError as reason:
+        if engine.recorder is not None:
+            engine.recorder.conversion_failed(code)
         where = f"{code.co_filename}:{code.co_firstlineno}"
         print(f"WARNING: AutoGraph leaves {code.co_name} ({where}) unconverted, because {reason}.", file=sys.stderr)
         return None

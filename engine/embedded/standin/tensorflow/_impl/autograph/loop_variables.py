@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Callable
 
 import tensorflow as tf
-from tensorflow._impl.core.api import FuncGraph, nest
+from tensorflow._impl.core.api import FuncGraph, errors, nest
 
 from .builtin_overloads import TENSORS
 from .staged_branches import as_tensor_if_plain, describe
@@ -22,15 +22,21 @@ def is_unset(value: Any) -> bool:
 def require_set(symbols: Sequence[str], values: Values, cause: Exception | None = None) -> None:
     for symbol, value in zip(symbols, values):
         if value is NO_RESULT:
-            raise NotImplementedError(
-                "This loop on a tensor cannot `return`. Assign the result to a variable that is set before the loop, "
-                "`break`, and return after it."
+            raise errors.breaking(
+                "return_in_loop",
+                NotImplementedError(
+                    "This loop on a tensor cannot `return`. Assign the result to a variable that is set before the "
+                    "loop, `break`, and return after it."
+                ),
             ) from cause
         if is_unset(value):
             problem = "has no value" if value is UNDEFINED else "is None"
-            raise ValueError(
-                f"{describe(symbol)} {problem} before the loop, which runs on a tensor and so carries it from one "
-                "iteration to the next. Give it a first value with the dtype and shape that it will have."
+            raise errors.breaking(
+                "loop_variable_unset",
+                ValueError(
+                    f"{describe(symbol)} {problem} before the loop, which runs on a tensor and so carries it from one "
+                    "iteration to the next. Give it a first value with the dtype and shape that it will have."
+                ),
             ) from cause
 
 
@@ -56,7 +62,10 @@ def invent_initial_values(body: Callable[[], None], state: State) -> tuple[Value
         state.set(initial)
     for symbol, value in zip(state.symbols, values):
         if is_unset(value):
-            raise ValueError(f"{describe(symbol)} has no value before the loop, and none after one iteration.")
+            raise errors.breaking(
+                "loop_variable_unset",
+                ValueError(f"{describe(symbol)} has no value before the loop, and none after one iteration."),
+            )
     return tuple(values), invariants
 
 
@@ -69,6 +78,7 @@ def _zeros_like(value: Any) -> Any:
     return tf.zeros([size or 0 for size in dims], value.dtype)
 
 
+@errors.checking("loop_variable_changed")
 def require_stable(symbols: Sequence[str], before: Values, after: Values, check_shapes: bool) -> None:
     """Checks one iteration, which began with placeholders of the invariant shapes."""
     for symbol, old, new in zip(symbols, before, after):

@@ -117,8 +117,11 @@ def _python_verdict(condition: Any) -> bool:
     try:
         return bool(condition)
     except errors.OperatorNotAllowedInGraphError as error:
-        raise NotImplementedError(
-            "This loop began as a Python loop, but whether it goes on now depends on a tensor, through its condition, "
-            "a `break` or a `return`. Let a tensor decide from the start: loop over tf.range(...) or a tensor, or "
-            "write `while tf.constant(True)`."
+        raise errors.breaking(
+            "loop_became_tensor",
+            NotImplementedError(
+                "This loop began as a Python loop, but whether it goes on now depends on a tensor, through its "
+                "condition, a `break` or a `return`. Let a tensor decide from the start: loop over tf.range(...) or a "
+                "tensor, or write `while tf.constant(True)`."
+            ),
         ) from error

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Callable
 
 import tensorflow as tf
-from tensorflow._impl.core.api import convert_to_tensor, dtypes, nest
+from tensorflow._impl.core.api import convert_to_tensor, dtypes, errors, nest
 from tensorflow._impl.flow.branches import cond
 
 from .builtin_overloads import TENSORS
@@ -19,15 +19,21 @@ def as_condition(value: Any, statement: str) -> Any:
     condition = convert_to_tensor(value)
     shape = condition.shape
     if condition.dtype != dtypes.bool:
-        raise ValueError(
-            f"The condition of {statement} must be a tf.bool tensor, and this one is {condition.dtype.name}. "
-            "Compare it with something, or use `is not None` if that is what you meant."
+        raise errors.breaking(
+            "condition_not_boolean",
+            ValueError(
+                f"The condition of {statement} must be a tf.bool tensor, and this one is {condition.dtype.name}. "
+                "Compare it with something, or use `is not None` if that is what you meant."
+            ),
         )
     if shape.rank != 0:
         if any(size not in (None, 1) for size in (shape.as_list() if shape.rank else ())):
-            raise ValueError(
-                f"The condition of {statement} must be one value, and this one has shape {shape}. "
-                "Use tf.reduce_all or tf.reduce_any, or tf.where to choose element by element."
+            raise errors.breaking(
+                "condition_not_boolean",
+                ValueError(
+                    f"The condition of {statement} must be one value, and this one has shape {shape}. "
+                    "Use tf.reduce_all or tf.reduce_any, or tf.where to choose element by element."
+                ),
             )
         condition = tf.reshape(condition, ())
     return condition
@@ -81,6 +87,7 @@ def _stage(condition: Any, then: Thunk, otherwise: Thunk, symbols: tuple[str, ..
     return cond(condition, checked(then, "true"), checked(otherwise, "false"))
 
 
+@errors.checking("branches_disagree")
 def _require_value(symbol: str, value: Any, which: str) -> None:
     if value is NO_RESULT:
         raise ValueError(
@@ -94,6 +101,7 @@ def _require_value(symbol: str, value: Any, which: str) -> None:
         )
 
 
+@errors.checking("branches_disagree")
 def _require_alike(symbol: str, first: Any, second: Any) -> None:
     name = describe(symbol)
     try:

@@ -9,7 +9,7 @@ from typing import Any
 from tensorflow._impl.exports import export, lacks
 from tensorflow._impl.native import engine
 
-from . import nest
+from . import errors, nest
 from .function_type import CallType, FunctionType, slots_of
 from .parameters import ANY_ARGUMENTS, KEYWORD_ONLY, POSITIONAL_OR_KEYWORD, REQUIRED
 from .specs import CompositeTensor, TensorSpec
@@ -116,8 +116,12 @@ class ConcreteFunction(engine.Dispatcher):
         except TypeError as error:
             # As in TensorFlow, bare tensors for the graph's inputs are accepted too, whatever their shapes.
             inputs = self._flat_inputs(args, kwargs)
+            message = f"{error}. This concrete function is {self.function_type}"
             if inputs is None:
-                raise TypeError(f"{error}. This concrete function is {self.function_type}") from None
+                raise errors.breaking("concrete_misfit", TypeError(message)) from None
+            given = [tensor.handle if isinstance(tensor, engine.VariableBase) else tensor for tensor in inputs]
+            if engine.executing_eagerly() and any(each.dtype != own.dtype for each, own in zip(given, self.inputs)):
+                raise errors.breaking("concrete_misfit", errors.InvalidArgumentError(None, None, message)) from None
         return self._compiled, inputs, 0, False
 
     def _structured_inputs(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 from tensorflow._impl.exports import export
@@ -20,6 +22,29 @@ class InaccessibleTensorError(ValueError):
 
 
 _by_code[105] = InaccessibleTensorError
+
+
+class _Mark(tuple[str, Any]):
+    """It leaves its tensor behind when the exception is pickled."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (self[:1],)
+
+
+def breaking(rule: str, error: Any, subject: Any = "") -> Any:
+    """Marks an exception with the rule of tracing that it is raised for, and with the tensor or name at fault."""
+    error._tfscope_rule = _Mark((rule, subject))
+    return error
+
+
+@contextlib.contextmanager
+def checking(rule: str) -> Iterator[None]:
+    """For code that does nothing but check one rule."""
+    try:
+        yield
+    except (AssertionError, TypeError, ValueError) as error:
+        breaking(rule, error)
+        raise
 
 
 @export("errors.OpError")
@@ -61,11 +86,18 @@ DataLossError: Any = _define("DATA_LOSS", 15)
 UnauthenticatedError: Any = _define("UNAUTHENTICATED", 16)
 
 
-def _make_error(code: int, message: str, node: str, site: int) -> Exception:
-    if site and engine.recorder is not None:
-        message += "\nThat node was made at {}:{}.".format(*engine.recorder.stack_of(site)[-1])
+def _make_error(code: int, message: str, node: str, site: int, op: str, tensor: str) -> Exception:
+    places = engine.recorder.stack_of(site) if site and engine.recorder is not None else []
+    text = message + ("\nThat node was made at {}:{}.".format(*places[-1]) if places else "")
     kind = _by_code[code]
-    return kind(None, None, message) if issubclass(kind, OpError) else kind(message)
+    error = kind(None, None, text) if issubclass(kind, OpError) else kind(text)
+    if tensor:
+        breaking("inner_tensor_escaped" if kind is InaccessibleTensorError else "tensor_escaped", error, tensor)
+    elif node:
+        error._tfscope_node = op, False, places, message
+    elif op:
+        breaking("", error)
+    return error
 
 
 engine.configure(make_error=_make_error)

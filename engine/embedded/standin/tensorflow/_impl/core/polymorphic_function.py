@@ -12,7 +12,7 @@ from typing import Any
 from tensorflow._impl.exports import export, lacks
 from tensorflow._impl.native import engine
 
-from . import nest
+from . import errors, nest
 from .concrete_function import ConcreteFunction
 from .function_type import CallType, TraceCache, slots_of
 from .parameters import ANY_ARGUMENTS, REQUIRED, VAR_POSITIONAL, Parameter, parameters_of
@@ -115,6 +115,9 @@ class Function(engine.Dispatcher):
         if isinstance(instance, CompositeTensor):
             # A composite value is an ordinary argument, since its tensors differ from call to call.
             return MethodType(self, instance)  # type: ignore[return-value]
+        if type(instance).__hash__ is None:
+            error = TypeError(f"unhashable type: {type(instance).__name__!r}")
+            raise errors.breaking("unhashable_instance", error, self._name)
         method = self._methods.get(instance)
         if method is None:
             options = self._input_signature, self._autograph, self._jit_compile, self._reduce_retracing
@@ -155,8 +158,9 @@ class Function(engine.Dispatcher):
             try:
                 values[index] = kind.cast(values[index], cast_context)
             except TypeError as error:
-                raise TypeError(
-                    f"the argument {slot.name!r} of {self._name} breaks its input_signature: {error}"
+                raise errors.breaking(
+                    "signature_misfit",
+                    TypeError(f"the argument {slot.name!r} of {self._name} breaks its input_signature: {error}"),
                 ) from None
         return CallType(slots, types, current_context()), values, allow_specs
 

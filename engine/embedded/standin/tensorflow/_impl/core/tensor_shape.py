@@ -10,6 +10,8 @@ from typing import Any
 from tensorflow._impl.exports import export
 from tensorflow._impl.native import engine
 
+from . import errors
+
 
 def _dimension(size: Any) -> int | None:
     if size is None:
@@ -52,7 +54,7 @@ class TensorShape:
 
     def _known(self, purpose: str) -> tuple[Any, ...]:
         if self._dims is None:
-            raise ValueError(f"a shape of unknown rank has no {purpose}")
+            raise errors.breaking("unknown_rank", ValueError(f"a shape of unknown rank has no {purpose}"))
         return self._dims
 
     def as_list(self) -> list[Any]:

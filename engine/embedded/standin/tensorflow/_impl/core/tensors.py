@@ -65,13 +65,20 @@ class _SharedMethods:
 @extend(engine.Tensor, engine.EagerTensor, engine.SymbolicTensor, engine.VariableBase)
 class _Unhashable:
     def __hash__(self) -> NoReturn:
-        raise TypeError("tensors and variables are unhashable, because == compares their elements. Use .ref() as a key")
+        error = TypeError(
+            "tensors and variables are unhashable, because == compares their elements. Use .ref() as a key"
+        )
+        raise errors.breaking("tensor_as_value", error, self) if type(self) is engine.SymbolicTensor else error
 
 
-def _refuse_in_graph(use: str) -> NoReturn:
-    raise errors.OperatorNotAllowedInGraphError(
-        f"a symbolic tensor cannot be {use}, because it has no value until the graph runs. Let AutoGraph convert this "
-        "code, by writing it in a function whose source is available, or use tf.cond and tf.while_loop"
+def _refuse_in_graph(rule: str, tensor: Any, use: str) -> NoReturn:
+    raise errors.breaking(
+        rule,
+        errors.OperatorNotAllowedInGraphError(
+            f"a symbolic tensor cannot be {use}, because it has no value until the graph runs. Let AutoGraph convert "
+            "this code, by writing it in a function whose source is available, or use tf.cond and tf.while_loop"
+        ),
+        tensor,
     )
 
 
@@ -167,22 +174,35 @@ class _SymbolicMethods:
     def device(self: Any) -> str:
         return self.op.device
 
+    @property
+    def numpy(self) -> NoReturn:
+        error = AttributeError("'SymbolicTensor' object has no attribute 'numpy'")
+        raise errors.breaking("tensor_as_array", error, self)
+
     def consumers(self: Any) -> list[Any]:
         return [node for node in self.graph.get_operations() for tensor in node.inputs if tensor is self]
 
     def __bool__(self) -> NoReturn:
-        _refuse_in_graph("used as a Python bool")
+        _refuse_in_graph("tensor_as_bool", self, "used as a Python bool")
 
     def __iter__(self) -> NoReturn:
-        _refuse_in_graph("iterated over")
+        _refuse_in_graph("tensor_iterated", self, "iterated over")
 
     def __len__(self) -> NoReturn:
-        raise TypeError(f"the symbolic tensor {self.name} has no length. Use x.shape[0] or tf.shape(x)[0]")
+        raise errors.breaking(
+            "tensor_as_value",
+            TypeError(f"the symbolic tensor {self.name} has no length. Use x.shape[0] or tf.shape(x)[0]"),
+            self,
+        )
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
-        raise NotImplementedError(
-            f"the symbolic tensor {self.name} has no value for NumPy to work on. Use TensorFlow's ops in a traced "
-            "function, or wrap the call in tf.numpy_function"
+        raise errors.breaking(
+            "tensor_as_array",
+            NotImplementedError(
+                f"the symbolic tensor {self.name} has no value for NumPy to work on. Use TensorFlow's ops in a traced "
+                "function, or wrap the call in tf.numpy_function"
+            ),
+            self,
         )
 
     def __copy__(self) -> Any:
@@ -248,7 +268,9 @@ def _convert_registered(value: Any, dtype: Any, name: str | None) -> Any:
 
 def _convert_shape(shape: TensorShape, dtype: Any, name: str | None) -> Any:
     if not shape.is_fully_defined():
-        raise ValueError(f"the shape {shape} is only partly known, so it cannot become a tensor")
+        raise errors.breaking(
+            "open_dimension", ValueError(f"the shape {shape} is only partly known, so it cannot become a tensor")
+        )
     if dtype not in (None, dtypes.int32, dtypes.int64):
         raise TypeError(f"a shape cannot become a tensor of {dtype.name}")
     wide = any(size >= 2**31 for size in shape)

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from tensorflow._impl.native import engine
 
-from . import nest
+from . import errors, nest
 from .function_type import CallType
 from .specs import TypeSpec
 from .value_types import Container
@@ -110,9 +110,12 @@ def _returned(leaf: Any, outputs: list[Any]) -> Any:
     try:
         tensor = engine.convert_to_tensor(leaf)
     except (TypeError, ValueError) as error:
-        raise TypeError(
-            f"a tf.function cannot return this {type(leaf).__name__}: {error}. Return tensors or values that convert "
-            "to them, alone or in lists, tuples, dicts, extension types or classes with __tf_flatten__"
+        raise errors.breaking(
+            "unreturnable",
+            TypeError(
+                f"a tf.function cannot return this {type(leaf).__name__}: {error}. Return tensors or values that "
+                "convert to them, alone or in lists, tuples, dicts, extension types or classes with __tf_flatten__"
+            ),
         ) from None
     outputs.append(_identity(tensor))
     return outputs[-1]
@@ -121,16 +124,22 @@ def _returned(leaf: Any, outputs: list[Any]) -> Any:
 def _check_unchanged(name: str, value: Any, before: list[tuple[Any, Any]]) -> None:
     after = list(nest.flatten_with_paths(value))
     if len(after) != len(before) or any(a[0] != b[0] or a[1] is not b[1] for a, b in zip(before, after)):
-        raise ValueError(
-            f"this tf.function changed its argument {name!r} in place, but the caller would never see the "
-            "change. Work on a copy, and return it"
+        raise errors.breaking(
+            "argument_changed",
+            ValueError(
+                f"this tf.function changed its argument {name!r} in place, but the caller would never see the "
+                "change. Work on a copy, and return it"
+            ),
         )
 
 
 def refuse_variable_creation() -> NoReturn:
-    raise ValueError(
-        "a tf.function may create a tf.Variable only once, on its first call. Create the variable outside the "
-        "function, or only when it does not exist yet"
+    raise errors.breaking(
+        "variable_created_late",
+        ValueError(
+            "a tf.function may create a tf.Variable only once, on its first call. Create the variable outside the "
+            "function, or only when it does not exist yet"
+        ),
     )
 
 
@@ -154,9 +163,12 @@ def initial_value_of(tensor: Any) -> Any:
         if value is None and _state.trace is not None:
             value = _state.trace._feed(placeholder)
         if value is None:
-            raise UnliftableError(
-                f"a variable's initial value depends on {placeholder.name}, which has no value while tracing. Call the "
-                "function with real arguments first, or initialise the variable without it"
+            raise errors.breaking(
+                "variable_from_graph_tensor",
+                UnliftableError(
+                    f"a variable's initial value depends on {placeholder.name}, which has no value while tracing. Call "
+                    "the function with real arguments first, or initialise the variable without it"
+                ),
             )
         return initial_value_of(value)
 

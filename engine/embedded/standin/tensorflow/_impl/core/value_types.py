@@ -11,7 +11,7 @@ import numpy as np
 
 from tensorflow._impl.native import engine
 
-from . import dtypes, nest
+from . import dtypes, errors, nest
 from .specs import CompositeTensor, TensorSpec, VariableSpec
 from .tensor_shape import TensorShape
 from .trace_type import TraceType
@@ -256,9 +256,13 @@ def _opaque_type(value: Any) -> TraceType:
     try:
         return Weakref(value) if type(value).__weakrefoffset__ else Literal(value)
     except TypeError:
-        raise TypeError(
-            f"a {type(value).__name__} cannot be an argument of a tf.function, because it is unhashable. Pass tensors, "
-            "lists, tuples or dicts, make the class hashable, or give it __tf_flatten__ and __tf_unflatten__"
+        raise errors.breaking(
+            "unhashable_argument",
+            TypeError(
+                f"a {type(value).__name__} cannot be an argument of a tf.function, because it is unhashable. Pass "
+                "tensors, lists, tuples or dicts, make the class hashable, or give it __tf_flatten__ and "
+                "__tf_unflatten__"
+            ),
         ) from None
 
 

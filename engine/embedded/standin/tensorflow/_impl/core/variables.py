@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from tensorflow._impl.exports import export, lacks
 from tensorflow._impl.native import engine
 
-from . import dtypes
+from . import dtypes, errors
 from .indexed_slices import IndexedSlices
 from .scopes import current_name_prefix, init_scope
 from .tensor_shape import TensorShape, as_shape
@@ -169,8 +169,11 @@ class Variable(engine.VariableBase):
 
     def numpy(self) -> Any:
         if not engine.executing_eagerly():
-            raise NotImplementedError(
-                "a variable has no NumPy value while tracing, because the graph reads it on each call"
+            raise errors.breaking(
+                "tensor_as_array",
+                NotImplementedError(
+                    "a variable has no NumPy value while tracing, because the graph reads it on each call"
+                ),
             )
         return convert_to_tensor(self).numpy()
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Callable
 
 import tensorflow as tf
-from tensorflow._impl.core.api import convert_to_tensor, dtypes, executing_eagerly, is_tensor, nest, op, scope
+from tensorflow._impl.core.api import convert_to_tensor, dtypes, errors, executing_eagerly, is_tensor, nest, op, scope
 from tensorflow._impl.exports import export
 from tensorflow._impl.native import engine
 
@@ -37,6 +37,21 @@ def _branch_result(leaf: Any) -> Any:
         raise TypeError(f"A branch on a tensor can give only tensors and what converts to them: {error}") from None
 
 
+@errors.checking("branches_disagree")
+def _require_alike(first_result: Any, first: list[Any], result: Any, tensors: list[Any]) -> None:
+    if len(counts := {len(nest.flatten(each, expand_composites=True)) for each in (first_result, result)}) > 1:
+        raise AssertionError(f"The branches must give as many results each, not {sorted(counts)}.")
+    try:
+        nest.assert_same_structure(first_result, result)
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"The branches must give results of the same structure. {error}") from error
+    if len(tensors) != len(first):
+        raise ValueError("Where one branch gives None, the others must too.")
+    for left, right in zip(first, tensors):
+        if left.dtype != right.dtype:
+            raise TypeError(f"The branches must agree in dtype, not give {left.dtype.name} and {right.dtype.name}.")
+
+
 def _add_conditional(selector: Any, branches: dict[str, Branch], indexed: bool, scope_name: str) -> Any:
     bodies, results = [], []
     for role, branch in branches.items():
@@ -46,17 +61,7 @@ def _add_conditional(selector: Any, branches: dict[str, Branch], indexed: bool, 
             bodies.append((graph, (), tensors_of(results[-1])))
     first = bodies[0][2]
     for result, (_, _, tensors) in zip(results[1:], bodies[1:]):
-        if len(counts := {len(nest.flatten(each, expand_composites=True)) for each in (results[0], result)}) > 1:
-            raise AssertionError(f"The branches must give as many results each, not {sorted(counts)}.")
-        try:
-            nest.assert_same_structure(results[0], result)
-        except (TypeError, ValueError) as error:
-            raise TypeError(f"The branches must give results of the same structure. {error}") from error
-        if len(tensors) != len(first):
-            raise ValueError("Where one branch gives None, the others must too.")
-        for left, right in zip(first, tensors):
-            if left.dtype != right.dtype:
-                raise TypeError(f"The branches must agree in dtype, not give {left.dtype.name} and {right.dtype.name}.")
+        _require_alike(results[0], first, result, tensors)
     outputs = engine.add_conditional(selector, bodies, indexed, scope_name)
     return rebuild(results[0], [op("Identity", output) for output in outputs])
 

@@ -21,6 +21,7 @@ from tensorflow._impl.core.api import (
     op,
 )
 from tensorflow._impl.exports import export, unsupported
+from tensorflow._impl.native import engine
 
 _UNKNOWN = 2
 _STATUS_CODES = {ValueError: 3, TypeError: 3, MemoryError: 8, StopIteration: 11, NotImplementedError: 12}
@@ -40,6 +41,8 @@ class _Callback:
         except BaseException as error:
             if not isinstance(error, Exception) and threading.current_thread() is threading.main_thread():
                 raise
+            if engine.recorder is not None:
+                engine.recorder.callback_failed(error)
             codes = (code for kind, code in _STATUS_CODES.items() if isinstance(error, kind))
             code = error.error_code if isinstance(error, errors.OpError) else next(codes, _UNKNOWN)
             return code or _UNKNOWN, f"{type(error).__name__}: {error}{_raised_at(error)}"

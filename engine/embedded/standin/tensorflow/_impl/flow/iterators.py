@@ -130,7 +130,10 @@ class IteratorSpec(HandleSpec):
 class NumpyIterator:
     def __init__(self, dataset: Any) -> None:
         if not executing_eagerly():
-            raise RuntimeError("as_numpy_iterator() works eagerly only. In a tf.function, iterate over the dataset.")
+            raise errors.breaking(
+                "eager_only",
+                RuntimeError("as_numpy_iterator() works eagerly only. In a tf.function, iterate over the dataset."),
+            )
         if not all(spec is None or isinstance(spec, TensorSpec) for spec in nest.flatten(dataset.element_spec)):
             raise TypeError("as_numpy_iterator() needs a dataset of tensors.")
         self._iterator = iter(dataset)

@@ -187,9 +187,12 @@ class RestoredFunction(Function):
                         outputs = concrete._function.call([*tensors, *concrete.captured_inputs])
                         return rebuild(concrete.structured_outputs, outputs)
             options = "".join(f"\n  {trace.signature}" for trace in traces) or " none, as it was never called"
-            raise ValueError(
-                f"A loaded function has only the traces that it had when it was saved, and none takes {bound.args} "
-                f"and {bound.kwargs}. They are:{options}"
+            raise errors.breaking(
+                "no_saved_trace",
+                ValueError(
+                    f"A loaded function has only the traces that it had when it was saved, and none takes {bound.args} "
+                    f"and {bound.kwargs}. They are:{options}"
+                ),
             )
 
         restored_function_body.__signature__ = parameters  # type: ignore[attr-defined]

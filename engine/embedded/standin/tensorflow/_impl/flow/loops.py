@@ -10,6 +10,7 @@ from tensorflow._impl.core.api import (
     TypeSpec,
     constant,
     convert_to_tensor,
+    errors,
     executing_eagerly,
     nest,
     op,
@@ -129,6 +130,7 @@ def _stage(
     return engine.add_loop(*bodies, initial, name, parallel_iterations)[2 : len(initial)]
 
 
+@errors.checking("loop_variable_changed")
 def _require_invariant(before: Sequence[Any], after: Sequence[Any]) -> None:
     if len(before) != len(after):
         raise ValueError(f"The loop carries {len(before)} tensors, but its body returns {len(after)}.")
