@@ -74,6 +74,17 @@ class LineFollower:
             thread.tracer = thread.displaced = None
         return is_ours
 
+    def run_unfollowed(self, work: Callable[[], Any]) -> Any:
+        """For long work that runs none of the user's code. Python is twice as slow while it has a tracer."""
+        thread = self._thread
+        if thread.tracer is None or sys.gettrace() is not thread.tracer:
+            return work()
+        sys.settrace(thread.displaced)
+        try:
+            return work()
+        finally:
+            sys.settrace(thread.tracer)
+
     def statements_at(self, frame: FrameType) -> list[Statement]:
         place = self._sites.locate(frame)
         return self._sites.outline(place[0]).lines.get(place[1], NO_STATEMENTS) if place else NO_STATEMENTS

@@ -202,8 +202,9 @@ class Tracing:
 
     def hook_conversion(self, original: Hook) -> Hook:
         def convert(entity: Any, /, *args: Any, **kwargs: Any) -> Any:
+            conversion = functools.partial(original, entity, *args, **kwargs)
             try:
-                converted = original(entity, *args, **kwargs)
+                converted = self._recording.follower.run_unfollowed(conversion)
             except Exception as error:
                 if self._recording.active and hasattr(entity, "__code__"):
                     try:
