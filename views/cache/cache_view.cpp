@@ -57,6 +57,7 @@ CacheView::CacheView(Workbench& bench)
     styleAsTable(m_table);
     m_table->setAccessibleName(tr("Concrete functions by arguments"));
     m_table->setModel(m_model);
+    m_table->setIndentation(14);
     m_table->setIconSize({14, 14});
     m_table->setTextElideMode(Qt::ElideMiddle);
     m_table->header()->setResizeContentsPrecision(100);
@@ -92,7 +93,10 @@ CacheView::CacheView(Workbench& bench)
     connect(m_table->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex& index) {
         if (!m_updating && index.isValid()) {
             const QScopedValueRollback choosing(m_updating, true);
-            m_bench.selection().selectTrace(m_model->state().entries[index.row()].trace);
+            if (const analysis::CompiledEntry* compiled = m_model->compiledAt(index))
+                m_bench.selection().selectCompilation(compiled->compilation);
+            else
+                m_bench.selection().selectTrace(m_model->state().entries[index.row()].trace);
         }
     });
     connect(&m_job, &Job::failed, this,
@@ -126,6 +130,8 @@ std::optional<int64_t> CacheView::sliderMoment(const analysis::FunctionDiagnosis
     int64_t lastNs = run.trace(function.traces.back()).endNs;
     for (const session::CallTotal& total : run.callTotals)
         lastNs = run.object(total.object).function == function.id ? std::max(lastNs, total.lastNs) : lastNs;
+    if (!function.compilations.empty())
+        lastNs = std::max(lastNs, run.compilation(function.compilations.back()).endNs);
     return firstNs + (lastNs - firstNs) / sliderEnd * m_slider->value();
 }
 
@@ -173,6 +179,8 @@ void CacheView::show(Result result) {
     const analysis::CacheState& state = result.state;
     QStringList parts{qs(run.function(result.function).name), countText(std::ssize(state.entries), "trace"),
                       tr("%1 retained").arg(bytesText(state.retainedBytes))};
+    if (state.compilations)
+        parts.insert(2, countText(state.compilations, "compilation"));
     if (state.unmatchable)
         parts << tr("%1 can never match again").arg(countText(state.unmatchable));
     if (result.momentNs && !result.call)
@@ -185,6 +193,8 @@ void CacheView::show(Result result) {
 
     const QScopedValueRollback updating(m_updating, true);
     m_model->setState(result.snapshot.diagnosis, std::move(result.state));
+    m_table->setRootIsDecorated(m_model->state().compilations > 0);
+    m_table->expandAll();
     for (int column = 0; column < m_model->columnCount(); ++column) {
         m_table->resizeColumnToContents(column);
         const int trailing = column - m_model->firstTrailing();
@@ -199,7 +209,8 @@ void CacheView::show(Result result) {
 
 void CacheView::showSelection() {
     const QScopedValueRollback updating(m_updating, true);
-    const QModelIndex index = m_model->index(m_model->rowOf(m_bench.selection().current().trace), 0);
+    const Selected& now = m_bench.selection().current();
+    const QModelIndex index = m_model->indexOf(now.trace, now.compilation);
     m_table->setCurrentIndex(index);
     m_table->scrollTo(index);
 }

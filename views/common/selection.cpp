@@ -1,6 +1,7 @@
 #include "common/selection.h"
 
 #include "analysis/profile/op_sites.h"
+#include "analysis/xla/compile_causes.h"
 #include "common/document.h"
 
 #include <utility>
@@ -41,6 +42,14 @@ void Selection::selectTrace(Id trace) {
     Selected next = ofTrace(Selected::Focus::Trace, trace);
     if (!next.place)
         next.place = placeOf(m_document.run().function(next.function));
+    set(next);
+}
+
+void Selection::selectCompilation(Id compilation) {
+    const session::Run& run = m_document.run();
+    Selected next = ofTrace(Selected::Focus::Trace, run.compilation(compilation).trace);
+    next.compilation = compilation;
+    next.place = placeOf(run.site(analysis::callingSite(run, run.compilation(compilation))));
     set(next);
 }
 

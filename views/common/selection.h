@@ -31,6 +31,7 @@ struct Selected {
     Focus focus = Focus::Nothing; ///< The thing that was chosen last.
     Id function = 0;
     Id trace = 0;
+    Id compilation = 0; ///< One of those of `trace`, which then has the focus.
     Id call = 0;
     QString node; ///< A traced node of `trace`: "NAME", or "FUNCTION::NAME" in its library.
     std::optional<session::Op> op;
@@ -50,6 +51,7 @@ public:
 
     void selectFunction(Id function);
     void selectTrace(Id trace);
+    void selectCompilation(Id compilation);
     void selectCall(const session::Call& call);
     /// Keeps the call if that ran the same trace.
     void selectNode(Id trace, const QString& node, const Place& place = {});

@@ -14,6 +14,7 @@ namespace {
 QString flagsInWords(uint32_t flags) {
     const std::pair<uint32_t, const char*> words[] = {
         {protocol::CallFailed, "It raised an exception."},
+        {protocol::CallCompiled, "XLA compiled during it, so it is warm-up."},
         {protocol::CallNested, "It was built into an outer trace, and did not run."},
         {protocol::CallEager, "The Python body ran eagerly."},
         {protocol::CallOpsTimed, "Its ops were timed, which adds to its duration."},
@@ -26,6 +27,10 @@ QString flagsInWords(uint32_t flags) {
             sentences << sentence;
     }
     return sentences.join(' ');
+}
+
+QString compilingText(const std::vector<Id>& compilations, int64_t ns) {
+    return QObject::tr("%1, %2").arg(countText(std::ssize(compilations), "time"), durationText(double(ns)));
 }
 
 } // namespace
@@ -52,6 +57,8 @@ bool SelectionPage::fill(const Selected& selected) {
         describeCall(*m_call);
     else if (selected.focus == Focus::Line && describeLine(selected.place))
         shown = true;
+    else if (selected.compilation)
+        describeCompilation(selected.compilation);
     else if (selected.trace && selected.focus != Focus::Function)
         describeTrace(selected.trace);
     else if (selected.function)
@@ -121,6 +128,8 @@ void SelectionPage::describeFunction(Id id) {
         addRow(tr("tf.function objects"), countText(int64_t(facts->objects.size())));
     addRow(tr("In calls"), durationText(double(facts->callNs)));
     addRow(tr("Tracing"), durationText(double(facts->traceNs)));
+    if (!facts->compilations.empty())
+        addRow(tr("Compiling"), compilingText(facts->compilations, facts->compileNs));
     if (facts->objects.empty())
         return;
     const session::FunctionObject& object = run.object(facts->objects.back());
@@ -154,6 +163,8 @@ void SelectionPage::describeTrace(Id id) {
         addRow(tr("Nodes"), countText(trace.nodes));
         addRow(tr("Calls"), countText(facts.calls));
     }
+    if (!facts.compilations.empty())
+        addRow(tr("Compiling"), compilingText(facts.compilations, facts.compileNs));
     if (trace.retainedBytes > 0)
         addRow(tr("Retains"), bytesText(trace.retainedBytes));
     if (trace.createdVariables > 0)
@@ -173,6 +184,39 @@ void SelectionPage::describeTrace(Id id) {
     addStack(trace.site);
 }
 
+void SelectionPage::describeCompilation(Id id) {
+    constexpr size_t inputsShown = 12;
+    const Snapshot& snapshot = m_bench.document().snapshot();
+    const session::Run& run = *snapshot.run;
+    const session::Compilation& compilation = run.compilation(id);
+    const analysis::CompilationDiagnosis& facts = snapshot.diagnosis->compilation(id);
+    addTitle(tr("Compilation %1").arg(facts.number),
+             qs(facts.function ? run.function(facts.function).name : compilation.name));
+    addRow(tr("Cause"), qs(titleOf(facts.cause)));
+    if (const std::string part = analysis::partOf(compilation); !part.empty())
+        addRow(tr("Part"), qs(part));
+    addTraceLink(tr("Trace"), compilation.trace);
+    if (facts.nearest)
+        addRow(tr("Nearest"), tr("compilation %1").arg(snapshot.diagnosis->compilation(facts.nearest).number),
+               [this, nearest = facts.nearest] { m_bench.selection().selectCompilation(nearest); });
+    addRow(tr("Took"), durationText(double(compilation.durationNs())));
+    addRow(tr("Calls"), countText(compilation.runs));
+    if (!facts.changes.empty())
+        addHeading(tr("What changed"));
+    for (size_t index = 0; index < std::min(facts.changes.size(), inputsShown); ++index)
+        addRow(qs(facts.changes[index].argument), qs(facts.changes[index].from + " → " + facts.changes[index].to));
+    size_t shown = 0;
+    for (const session::KeyParameter& input : run.key(compilation.key).parameters) {
+        const bool isConstant = input.type.kind == session::KeyNode::Kind::Literal;
+        if ((input.passing != "argument" && !isConstant) || shown == inputsShown)
+            continue;
+        if (shown++ == 0)
+            addHeading(tr("Compiled for"));
+        addRow(qs(input.name), (isConstant ? tr("constant ") : QString()) + qs(analysis::describeNode(input.type)));
+    }
+    addStack(facts.site);
+}
+
 void SelectionPage::describeCall(const session::Call& call) {
     const session::Run& run = m_bench.document().run();
     const bool traced = call.flags & protocol::CallMiss;
@@ -190,6 +234,11 @@ void SelectionPage::describeCall(const session::Call& call) {
         addRow(tr("Execution"), durationText(double(call.endNs - call.executeNs)));
     }
     addTraceLink(traced ? tr("Traced") : tr("Served by"), call.trace);
+    for (const auto& [id, compilation] : run.compilations) {
+        if (compilation.call == call.id)
+            addRow(tr("Compiling"), durationText(double(compilation.durationNs())),
+                   [this, chosen = id] { m_bench.selection().selectCompilation(chosen); });
+    }
     addRow(tr("Thread"), qs(run.track(call.track).name));
     if (const QString notes = flagsInWords(call.flags); !notes.isEmpty())
         addNote(notes);

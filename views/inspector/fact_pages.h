@@ -5,7 +5,7 @@
 
 namespace tfscope::views {
 
-/// What the session says about the selected function, trace, call, op or line.
+/// What the session says about the selected function, trace, compilation, call, op or line.
 class SelectionPage : public PropertySheet {
 public:
     explicit SelectionPage(Workbench& bench);
@@ -15,6 +15,7 @@ public:
 private:
     void describeFunction(Id function);
     void describeTrace(Id trace);
+    void describeCompilation(Id compilation);
     void describeCall(const session::Call& call);
     void describeOp(const session::Op& op);
     bool describeLine(const Place& place);

@@ -19,6 +19,15 @@ QPen tracesPen() {
     return {theme::colour(Colour::Tracing), 2};
 }
 
+QPen compilationsPen() {
+    return {theme::colour(Colour::Compiling), 2, Qt::DotLine};
+}
+
+/// The top of the scale that traces and compilations share.
+int64_t mostEntries(const GrowthPoint& end) {
+    return std::max(end.traces, end.compilations);
+}
+
 QPen memoryPen() {
     return {theme::colour(Colour::Graph), 1.5, Qt::DashLine};
 }
@@ -48,14 +57,15 @@ QString GrowthPlot::verdict() const {
     if (m_points.empty())
         return {};
     const GrowthPoint& end = m_points.back();
-    const int64_t quiet = end.calls - std::ranges::find(m_points, end.traces, &GrowthPoint::traces)->calls;
-    return quiet > 0 && quiet * 3 >= end.calls ? tr("no new trace in the last %1").arg(countText(quiet, "call"))
-                                               : tr("still growing at the end");
+    const auto entries = [](const GrowthPoint& point) { return point.traces + point.compilations; };
+    const int64_t quiet = end.calls - std::ranges::find(m_points, entries(end), entries)->calls;
+    const QString nothing = end.compilations ? tr("nothing new in the last %1") : tr("no new trace in the last %1");
+    return quiet > 0 && quiet * 3 >= end.calls ? nothing.arg(countText(quiet, "call")) : tr("still growing at the end");
 }
 
 QRectF GrowthPlot::area() const {
     const QFontMetrics metrics = fontMetrics();
-    const int left = metrics.horizontalAdvance(countText(m_points.back().traces)) + 16;
+    const int left = metrics.horizontalAdvance(countText(mostEntries(m_points.back()))) + 16;
     const int right = metrics.horizontalAdvance(bytesText(m_mostBytes)) + 16;
     return QRectF(rect()).adjusted(left, metrics.height() + 12, -right, -metrics.height() - 8);
 }
@@ -100,13 +110,15 @@ void GrowthPlot::drawAxes(QPainter& painter) const {
     painter.drawText(below, Qt::AlignLeft, "0");
     painter.drawText(below, Qt::AlignRight, countText(end.calls, "call"));
     painter.drawText(QRectF(0, plot.top() - lineHeight / 2, plot.left() - 6, lineHeight), Qt::AlignRight,
-                     countText(end.traces));
+                     countText(mostEntries(end)));
     painter.drawText(QRectF(plot.right() + 6, position(0, memoryHeight).y() - lineHeight / 2, width(), lineHeight),
                      Qt::AlignLeft, bytesText(m_mostBytes));
 
     double x = plot.left();
-    for (const auto& [pen, name] :
-         {std::pair(tracesPen(), tr("Traces")), std::pair(memoryPen(), tr("Retained memory"))}) {
+    std::vector legend{std::pair(tracesPen(), tr("Traces")), std::pair(memoryPen(), tr("Retained memory"))};
+    if (end.compilations)
+        legend.emplace(legend.begin() + 1, compilationsPen(), tr("Compilations"));
+    for (const auto& [pen, name] : legend) {
         painter.setPen(pen);
         painter.drawLine(QPointF(x, 4 + lineHeight / 2), QPointF(x + 18, 4 + lineHeight / 2));
         painter.setPen(theme::colour(Colour::Muted));
@@ -122,9 +134,11 @@ void GrowthPlot::paintEvent(QPaintEvent*) {
         return;
     painter.setRenderHint(QPainter::Antialiasing);
     drawAxes(painter);
-    const int64_t traces = m_points.back().traces;
+    const int64_t traces = mostEntries(m_points.back());
     drawCurve(painter, &GrowthPoint::retainedBytes, std::llround(static_cast<double>(m_mostBytes) / memoryHeight),
               memoryPen());
+    if (m_points.back().compilations)
+        drawCurve(painter, &GrowthPoint::compilations, traces, compilationsPen());
     drawCurve(painter, &GrowthPoint::traces, traces, tracesPen());
     if (const auto chosen = std::ranges::find(m_points, m_selected, &GrowthPoint::trace);
         m_selected && chosen != m_points.end()) {

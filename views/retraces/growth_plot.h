@@ -6,7 +6,7 @@
 
 namespace tfscope::views {
 
-/// Traces and retained memory against calls. A curve that turns flat is a cache that has levelled off.
+/// Traces, compilations and retained memory against calls. A curve that turns flat is a cache that has levelled off.
 class GrowthPlot : public QWidget {
     Q_OBJECT
 

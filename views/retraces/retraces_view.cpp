@@ -4,6 +4,7 @@
 #include "common/widgets.h"
 #include "fixes/fix_dialog.h"
 #include "retraces/growth_plot.h"
+#include "retraces/padding_panel.h"
 #include "retraces/retrace_model.h"
 #include "retraces/what_if_panel.h"
 
@@ -19,9 +20,13 @@ namespace {
 
 using analysis::FunctionDiagnosis;
 
+/// How often the function's cache grew at its fuller level.
+size_t timesBuilt(const FunctionDiagnosis& function) {
+    return std::max(function.traces.size(), function.compilations.size());
+}
+
 const FunctionDiagnosis* mostTraced(const analysis::Diagnosis& diagnosis) {
-    const auto most = std::ranges::max_element(diagnosis.functions, {},
-                                               [](const FunctionDiagnosis& each) { return each.traces.size(); });
+    const auto most = std::ranges::max_element(diagnosis.functions, {}, timesBuilt);
     return most == diagnosis.functions.end() ? nullptr : &*most;
 }
 
@@ -34,12 +39,21 @@ const FunctionDiagnosis* functionToExplain(const Snapshot& snapshot, const Selec
                           : snapshot.diagnosis->function(selected.function);
 }
 
+QString entriesText(const FunctionDiagnosis& function) {
+    const QString traces = countText(std::ssize(function.traces), "trace");
+    return function.compilations.empty()
+               ? traces
+               : QObject::tr("%1 and %2").arg(traces, countText(std::ssize(function.compilations), "compilation"));
+}
+
 } // namespace
 
 struct RetracesView::Result {
     Snapshot snapshot;
     const FunctionDiagnosis* function = nullptr;
     std::vector<analysis::RetraceGroup> groups;
+    std::vector<analysis::RecompileGroup> recompiled;
+    analysis::PaddingStudy padding;
     std::vector<analysis::GrowthPoint> growth;
     std::vector<analysis::Prediction> predictions;
     std::vector<analysis::Fix> fixes;
@@ -47,7 +61,7 @@ struct RetracesView::Result {
 
 RetracesView::RetracesView(Workbench& bench)
     : m_bench(bench), m_model(new RetraceModel(this)), m_tree(new QTreeView), m_plot(new GrowthPlot),
-      m_whatIf(new WhatIfPanel) {
+      m_whatIf(new WhatIfPanel), m_padding(new PaddingPanel) {
     styleAsTable(m_tree);
     m_tree->setAccessibleName(tr("Retraces, grouped by cause"));
     m_tree->setModel(m_model);
@@ -56,8 +70,10 @@ RetracesView::RetracesView(Workbench& bench)
     m_tree->setIconSize({14, 14});
     m_tree->header()->setStretchLastSection(false);
     m_tree->header()->setSectionResizeMode(QHeaderView::Stretch);
-    m_tree->header()->setSectionResizeMode(RetraceModel::Cost, QHeaderView::Fixed);
-    m_tree->setColumnWidth(RetraceModel::Cost, fontMetrics().horizontalAdvance("000.0 ms") + 20);
+    for (const int column : {RetraceModel::Cost, RetraceModel::Compiling}) {
+        m_tree->header()->setSectionResizeMode(column, QHeaderView::Fixed);
+        m_tree->setColumnWidth(column, fontMetrics().horizontalAdvance("000.0 ms") + 26);
+    }
 
     auto* splitter = new QSplitter(Qt::Vertical);
     splitter->addWidget(m_plot);
@@ -68,13 +84,17 @@ RetracesView::RetracesView(Workbench& bench)
     m_caption = bar->addCaption();
     QWidget* content = stacked({bar, splitter});
     content->layout()->addWidget(m_whatIf);
+    content->layout()->addWidget(m_padding);
     m_state = new EmptyState(content, "retrace");
     stacked({m_state}, this);
 
     connect(m_tree->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex& index) {
         if (!m_updating && index.isValid()) {
             const QScopedValueRollback choosing(m_updating, true);
-            m_bench.selection().selectTrace(m_model->traceAt(index));
+            if (const Id compilation = m_model->compilationAt(index))
+                m_bench.selection().selectCompilation(compilation);
+            else
+                m_bench.selection().selectTrace(m_model->traceAt(index));
         }
     });
     connect(m_plot, &GrowthPlot::traceChosen, &bench.selection(), &Selection::selectTrace);
@@ -98,9 +118,9 @@ RetracesView::RetracesView(Workbench& bench)
 void RetracesView::refresh() {
     const Snapshot& snapshot = m_bench.document().snapshot();
     const FunctionDiagnosis* function = functionToExplain(snapshot, m_bench.selection().current());
-    if (!function || function->traces.size() < 2) {
+    if (!function || timesBuilt(*function) < 2) {
         m_job.cancel();
-        m_model->setGroups({}, {});
+        m_model->setGroups({}, {}, {});
         explainAbsence();
         return;
     }
@@ -109,6 +129,8 @@ void RetracesView::refresh() {
         return Result{snapshot,
                       function,
                       groupRetraces(diagnosis, *function),
+                      groupRecompilations(diagnosis, *function),
+                      studyPadding(diagnosis, *function),
                       cacheGrowth(*snapshot.session, diagnosis, *function),
                       predictAll(diagnosis, *function),
                       snapshot.live() ? std::vector<analysis::Fix>() : mechanicalFixes(diagnosis)};
@@ -121,12 +143,11 @@ void RetracesView::explainAbsence() {
     const FunctionDiagnosis* most = snapshot.diagnosis ? mostTraced(*snapshot.diagnosis) : nullptr;
     if (!snapshot) {
         m_state->showMessage(tr("No retraces to show"), tr("Run a script to see why each function was traced again."));
-    } else if (!most || most->traces.size() < 2) {
-        m_state->showMessage(tr("No retraces"), tr("No function has been traced more than once."));
+    } else if (!most || timesBuilt(*most) < 2) {
+        m_state->showMessage(tr("No retraces"), tr("No function has been traced or compiled more than once."));
     } else {
         const QString name = qs(snapshot.run->function(most->id).name);
-        m_state->showMessage(tr("This function did not retrace"),
-                             tr("%1 has %2.").arg(name, countText(std::ssize(most->traces), "trace")),
+        m_state->showMessage(tr("This function did not retrace"), tr("%1 has %2.").arg(name, entriesText(*most)),
                              plainTitle(tr("Show %1").arg(name)),
                              [this, id = most->id] { m_bench.selection().selectFunction(id); });
     }
@@ -136,13 +157,17 @@ void RetracesView::show(Result result) {
     constexpr int expandedGroups = 20;
     const FunctionDiagnosis& function = *result.function;
     const session::Run& run = *result.snapshot.run;
+    const int64_t calls = result.growth.back().calls;
     m_plot->setPoints(std::move(result.growth));
     m_caption->setText(tr("%1 · %2 in %3 · %4")
-                           .arg(qs(run.function(function.id).name), countText(std::ssize(function.traces), "trace"),
-                                countText(function.calls, "call"), m_plot->verdict()));
+                           .arg(qs(run.function(function.id).name), entriesText(function), countText(calls, "call"),
+                                m_plot->verdict()));
     m_caption->setToolTip(plainTooltip(tr("%1. Times are from %2.").arg(m_caption->text(), qs(run.label()))));
     m_whatIf->setPredictions(function, result.predictions, result.fixes);
-    m_model->setGroups(result.snapshot.diagnosis, std::move(result.groups));
+    m_whatIf->setVisible(function.traces.size() > 1);
+    m_padding->setStudy(result.padding);
+    m_model->setGroups(result.snapshot.diagnosis, std::move(result.groups), std::move(result.recompiled));
+    m_tree->setColumnHidden(RetraceModel::Compiling, function.compilations.empty());
     for (int row = 0; row < m_model->rowCount(); ++row) {
         m_tree->setFirstColumnSpanned(row, {}, true);
         m_tree->setExpanded(m_model->index(row, 0), row < expandedGroups);
@@ -157,7 +182,7 @@ void RetracesView::showSelection() {
     if (m_updating)
         return;
     const QScopedValueRollback updating(m_updating, true);
-    const QModelIndex index = m_model->indexOf(trace);
+    const QModelIndex index = m_model->indexOf(trace, m_bench.selection().current().compilation);
     m_tree->setCurrentIndex(index);
     m_tree->scrollTo(index);
 }

@@ -12,10 +12,11 @@ namespace tfscope::views {
 
 class EmptyState;
 class GrowthPlot;
+class PaddingPanel;
 class RetraceModel;
 class WhatIfPanel;
 
-/// Why the selected function was traced again, whether that levels off, and what would stop it.
+/// Why the selected function was traced or compiled again, whether that levels off, and what would stop it.
 class RetracesView : public QWidget {
     Q_OBJECT
 
@@ -35,6 +36,7 @@ private:
     QTreeView* m_tree;
     GrowthPlot* m_plot;
     WhatIfPanel* m_whatIf;
+    PaddingPanel* m_padding;
     EmptyState* m_state;
     QLabel* m_caption;
     bool m_updating = false;

@@ -30,6 +30,14 @@ const char* nounOf(const Slice& slice) {
     }
 }
 
+QString nameOfPhase(const Slice& slice, const Snapshot& snapshot) {
+    const Id id = slice.count == 1 ? analysis::compilationOf(*snapshot.run, *slice.phase()) : 0;
+    if (!id)
+        return titleOfPhase(slice.phase()->kind);
+    const analysis::CompilationDiagnosis& row = snapshot.diagnosis->compilation(id);
+    return QObject::tr("compilation %1: %2").arg(QString::number(row.number), qs(headlineOf(row)));
+}
+
 QString nameOfSlice(const Slice& slice, const Snapshot& snapshot) {
     const session::Run& run = *snapshot.run;
     switch (slice.kind) {
@@ -43,7 +51,7 @@ QString nameOfSlice(const Slice& slice, const Snapshot& snapshot) {
             .arg(qs(run.functionOf(run.trace(slice.trace())).name),
                  QString::number(snapshot.diagnosis->trace(slice.trace()).number),
                  qs(snapshot.diagnosis->headline(slice.trace())));
-    case Slice::Kind::Phase: return titleOfPhase(slice.phase()->kind);
+    case Slice::Kind::Phase: return nameOfPhase(slice, snapshot);
     case Slice::Kind::Op: return qs(run.opName(slice.op()->name).type);
     case Slice::Kind::Idle: return QObject::tr("idle %1").arg(durationText(double(slice.endNs - slice.startNs)));
     case Slice::Kind::Dropped: return QObject::tr("%1 dropped").arg(countText(run.counters.at("dropped_ops"), "op"));
@@ -61,6 +69,8 @@ QStringList detailsOfSlice(const Slice& slice, const Snapshot& snapshot) {
     if (const session::Call* call = slice.call(); call && slice.kind == Slice::Kind::Call) {
         const bool traced = call->flags & protocol::CallMiss;
         lines << QObject::tr("Call %1%2").arg(countText(call->id), traced ? QObject::tr(", which traced") : QString());
+        if (call->flags & protocol::CallCompiled)
+            lines << QObject::tr("XLA compiled during it");
         if (call->flags & protocol::CallFailed)
             lines << QObject::tr("It raised an exception");
         addSite(call->site);
@@ -126,6 +136,7 @@ QColor fillOf(const Slice& slice, const session::Run& run) {
         case protocol::PhaseKind::Sampled: return theme::tint(Colour::Success, 0.35);
         case protocol::PhaseKind::InputWait: return theme::tint(Colour::Error, 0.3);
         case protocol::PhaseKind::Import: return theme::tint(Colour::Faint, 0.28);
+        case protocol::PhaseKind::Compile: return theme::tint(Colour::Compiling, 0.45);
         default: return theme::tint(Colour::Warning, 0.4);
         }
     case Slice::Kind::Op: {

@@ -1,5 +1,6 @@
 #include "timeline/timeline_canvas.h"
 
+#include "analysis/xla/compile_causes.h"
 #include "common/text.h"
 
 #include <QApplication>
@@ -167,6 +168,8 @@ void TimelineCanvas::choose(const Slice& slice) {
         m_selection.selectOp(*slice.op());
     else if (slice.trace())
         m_selection.selectTrace(slice.trace());
+    else if (const Id compilation = slice.phase() ? analysis::compilationOf(*m_snapshot.run, *slice.phase()) : 0)
+        m_selection.selectCompilation(compilation);
     else if (slice.call())
         choose({.startNs = slice.call()->startNs, .endNs = slice.call()->endNs, .source = *slice.call()});
     else

@@ -130,9 +130,11 @@ void findRecompilingOf(const RuleInput& input, const FunctionDiagnosis& function
                                 run.compilation(group.compilations.front()).trace, group.site);
     finding.subject = group.arguments.empty() ? "" : group.arguments.front();
     finding.costNs = costNs;
+    const auto compiledTraces =
+        std::ranges::count_if(function.traces, [&](Id id) { return !diagnosis.trace(id).compilations.empty(); });
     finding.message =
         fmt::format("XLA compiled `{}` {} under {}, which took {} on {}: {}.", run.function(function.id).name,
-                    countOf(std::ssize(function.compilations), "time"), countOf(std::ssize(function.traces), "trace"),
+                    countOf(std::ssize(function.compilations), "time"), countOf(compiledTraces, "trace"),
                     support::formatDuration(static_cast<double>(function.compileNs)), run.label(), group.summary(run));
 
     if (group.cause == CompileCause::ConstantValue)

@@ -104,7 +104,9 @@ private:
                 const session::Site& place = m_run->site(site);
                 add({Activity::Import, place.function, place.file, place.line, ns, total.count});
             } else if (total.kind == PhaseKind::Optimize || total.kind == PhaseKind::Compile) {
-                addOfFunction(Activity::Compiling, trace.object, site, ns, total.count);
+                // Beside XLA's compilations, a graph's one optimisation would only blur their count.
+                const bool counts = total.kind == PhaseKind::Compile || m_run->compilations.empty();
+                addOfFunction(Activity::Compiling, trace.object, site, ns, counts ? total.count : 0);
                 m_inside[total.trace].preparingNs += total.inCall ? ns : 0;
             } else if (total.kind == PhaseKind::InputWait && total.inCall && total.trace) {
                 addOfFunction(Activity::InputWait, trace.object, site, ns, total.count);

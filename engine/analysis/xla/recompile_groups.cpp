@@ -10,16 +10,23 @@
 namespace tfscope::analysis {
 namespace {
 
-void gatherInputs(const Diagnosis& diagnosis, RecompileGroup& group) {
+/// With `isAlone`, no other group blames the input, so its shapes under other traces count too.
+void gatherInputs(const Diagnosis& diagnosis, const FunctionDiagnosis& function, bool isAlone, RecompileGroup& group) {
     const session::Run& run = *diagnosis.run;
     std::set<std::pair<std::optional<std::vector<int64_t>>, int64_t>> values;
+    const auto addValue = [&](Id id) {
+        const auto& inputs = run.key(run.compilation(id).key).parameters;
+        const auto input = std::ranges::find(inputs, group.arguments.front(), &session::KeyParameter::name);
+        if (input != inputs.end() && partOf(run.compilation(id)) == group.part)
+            values.emplace(input->type.shape, group.cause == CompileCause::Shape ? 0 : input->type.eq);
+    };
+    if (isAlone)
+        std::ranges::for_each(function.compilations, addValue);
     std::map<std::string, size_t> changedAlong;
     for (const Id id : group.compilations) {
         const CompilationDiagnosis& row = diagnosis.compilation(id);
-        for (const Id side : {row.nearest, id}) {
-            const session::KeyNode& input = run.key(run.compilation(side).key).parameters[row.changes[0].input].type;
-            values.emplace(input.shape, group.cause == CompileCause::Shape ? 0 : input.eq);
-        }
+        addValue(row.nearest);
+        addValue(id);
         for (const CompileChange& change : row.changes) {
             const bool isArgument = run.key(run.compilation(id).key).parameters[change.input].passing == "argument";
             if (&change != &row.changes.front() && isArgument && change.cause == group.cause &&
@@ -77,8 +84,11 @@ std::vector<RecompileGroup> groupRecompilations(const Diagnosis& diagnosis, cons
         groups[position->second].compileNs += run.compilation(id).durationNs();
     }
     for (RecompileGroup& group : groups) {
+        const auto blamesTheSame = [&](const RecompileGroup& other) {
+            return other.cause == group.cause && other.part == group.part && other.arguments[0] == group.arguments[0];
+        };
         if (group.cause != CompileCause::Unknown)
-            gatherInputs(diagnosis, group);
+            gatherInputs(diagnosis, function, std::ranges::count_if(groups, blamesTheSame) == 1, group);
     }
     std::ranges::stable_sort(groups, {}, [](const RecompileGroup& group) {
         return std::tuple(group.part == "gradient", -std::ssize(group.compilations), !group.part.empty());

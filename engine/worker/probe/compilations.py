@@ -160,7 +160,8 @@ class Compilations:
             inputs = [Input(f"input {place}", "inner") for place in range(len(arguments))]
         parameters = []
         for (dtype, shape, values), (name, passing, placeholder) in zip(arguments, inputs):
-            node = {"kind": "tensor", "dtype": PYTHON_DTYPES.get(dtype, dtype), "shape": shape, "step": placeholder}
+            node: dict[str, Any] = {"kind": "tensor", "shape": shape, "step": placeholder}
+            node["dtype"] = PYTHON_DTYPES.get(dtype, dtype)
             if values is not None:
                 digest = hashlib.sha256(values.encode()).digest()
                 node.update(
