@@ -105,6 +105,7 @@ private slots:
         QCOMPARE(severityIn(sessionOf({32, 17})), "none");
         QCOMPARE(severityIn(sessionOf(lengthsFrom(130, 6), 10)), "none");
         QCOMPARE(severityIn(sessionOf(lengthsFrom(32, 16, 32), 5)), "none");
+        QCOMPARE(severityIn(sessionOf(lengthsFrom(19, 12, 20), 5)), "none");
         QCOMPARE(severityIn(sessionOf({64, 128, 256, 512, 1024, 2048})), "none");
     }
 

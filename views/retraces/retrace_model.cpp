@@ -82,7 +82,7 @@ QString RetraceModel::compilationText(session::Id id, int column) const {
     const std::vector<analysis::CompileChange>& changes = row.changes;
     switch (column) {
     case Name:
-        return tr("#%1, compilation %2  ").arg(m_diagnosis->trace(compilation.trace).number).arg(row.number) +
+        return tr("#%1 XLA %2  ").arg(m_diagnosis->trace(compilation.trace).number).arg(row.number) +
                (changes.empty() ? qs(titleOf(row.cause)) : qs(changes.front().argument)) +
                (changes.size() > 1 ? tr(" and %1 more").arg(changes.size() - 1) : QString());
     case Before: return changes.empty() ? QString() : qs(changes.front().from);

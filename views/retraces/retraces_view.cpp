@@ -164,7 +164,9 @@ void RetracesView::show(Result result) {
                                 m_plot->verdict()));
     m_caption->setToolTip(plainTooltip(tr("%1. Times are from %2.").arg(m_caption->text(), qs(run.label()))));
     m_whatIf->setPredictions(function, result.predictions, result.fixes);
-    m_whatIf->setVisible(function.traces.size() > 1);
+    const bool anyApplies =
+        std::ranges::any_of(result.predictions, [](const auto& each) { return each.traces.has_value(); });
+    m_whatIf->setVisible(function.traces.size() > 1 && (anyApplies || result.padding.predictions.empty()));
     m_padding->setStudy(result.padding);
     m_model->setGroups(result.snapshot.diagnosis, std::move(result.groups), std::move(result.recompiled));
     m_tree->setColumnHidden(RetraceModel::Compiling, function.compilations.empty());

@@ -71,6 +71,9 @@ QString StatusBar::summary() const {
     if (diagnosis.traceNs > 0 && run.durationNs > 0)
         parts << tr("%1 of the run was tracing")
                      .arg(views::percentText(std::min(1.0, double(diagnosis.traceNs) / double(run.durationNs))));
+    if (diagnosis.compileNs > 0 && run.durationNs > 0)
+        parts << tr("%1 was compiling")
+                     .arg(views::percentText(std::min(1.0, double(diagnosis.compileNs) / double(run.durationNs))));
     const qsizetype before = parts.size();
     for (const auto& [name, count] : run.counters) {
         if (count > 0)

@@ -1,5 +1,6 @@
 #include "analysis/findings/rules.h"
 
+#include "analysis/xla/advice.h"
 #include "analysis/xla/constant_use.h"
 #include "analysis/xla/padding.h"
 #include "analysis/xla/recompile_groups.h"
@@ -15,7 +16,7 @@ namespace {
 using support::countOf;
 
 constexpr int64_t manyCompilations = 5;
-/// So many shapes are buckets if each is used again. Twice as many are if their sizes are round.
+/// So many shapes are buckets if each is used again. Twice as many are if they go in even steps.
 constexpr int64_t fewShapes = 8;
 
 /// How a function's most compiled program was used.
@@ -42,49 +43,29 @@ ProgramUse useOfMostCompiled(const session::Run& run, const FunctionDiagnosis& f
 }
 
 bool areBuckets(const ProgramUse& use, const PaddingStudy& padding, const FunctionDiagnosis& function) {
-    constexpr int64_t roundSize = 5;
+    constexpr int64_t roundStep = 5;
     if (use.compilations > 2 * fewShapes)
         return false;
     // Sizes that lie far apart, as in a sweep, are chosen ones, however seldom they are used.
     if (!padding.predictions.empty() && padding.predictions.front().compilations < std::ssize(function.compilations) &&
         padding.predictions.back().compilations == std::ssize(function.compilations))
         return true;
-    const bool areRound =
-        std::ranges::any_of(padding.axes, [](const VaryingAxis& axis) { return axis.divisor >= roundSize; });
+    // Each bucket may have a short last batch.
+    const bool areRound = std::ranges::any_of(padding.axes, [&](const VaryingAxis& axis) {
+        return axis.step >= roundStep && 2 * axis.sizes >= use.compilations;
+    });
     return use.hasLevelledOff() && (use.compilations <= fewShapes || areRound);
 }
 
-/// What to do if the shapes cannot be helped.
-std::string wayOutOfXla(const session::Run& run, const RecompileGroup& group) {
+std::string paddingCure(const Diagnosis& diagnosis, const FunctionDiagnosis& function, const RecompileGroup& group) {
+    const session::Run& run = *diagnosis.run;
     const session::Compilation& example = run.compilation(group.compilations.front());
-    const session::Function& function = run.function(group.function);
-    if (example.kind == "cluster")
-        return "turn auto-clustering off";
-    if (example.kind != "function" || function.file.empty())
-        return "make the function without `jit_compile`";
-    return function.library ? "pass `jit_compile=False` where the model or the function is set up"
-                            : fmt::format("keep `tf.function` on `{}` but drop `jit_compile`", function.name);
-}
-
-std::string paddingCure(const session::Run& run, const RecompileGroup& group, const PaddingStudy& padding) {
-    const session::Compilation& example = run.compilation(group.compilations.front());
-    const auto axis = std::ranges::find(padding.axes, group.arguments.front(), &VaryingAxis::argument);
-    std::string text = fmt::format("Pad {}", group.subject());
-    if (axis != padding.axes.end())
-        text += fmt::format(", whose axis {} ran from {} to {},", axis->axis, axis->smallest, axis->largest);
-    text += " and mask the padding.";
+    std::string text = paddingAdvice(diagnosis, function, group.arguments.front(), group.subject());
+    if (text.empty()) // Only the rank changed.
+        text = fmt::format("Give {} the same rank in every call.", group.subject());
     if (example.caller != example.trace && !run.function(group.function).library && example.kind == "function")
         text += " If `tf.boolean_mask`, `tf.where` or their like makes it, pass the whole tensor and the mask instead.";
-    std::string outcomes;
-    for (const PaddingPrediction& prediction : padding.predictions) {
-        const bool first = outcomes.empty();
-        outcomes += fmt::format("{}{}, {} and {} {}", first ? " Padded to " : "; to ", prediction.target(),
-                                first ? "these shapes would take " + countOf(prediction.compilations, "compilation")
-                                      : support::formatCount(prediction.compilations),
-                                support::formatShare(prediction.waste), first ? "would be padding" : "");
-        outcomes.erase(outcomes.find_last_not_of(' ') + 1);
-    }
-    return fmt::format("{}{} Or {}.", text, outcomes.empty() ? "" : outcomes + ".", wayOutOfXla(run, group));
+    return fmt::format("{} Or {}.", text, wayOutOfXla(run, example));
 }
 
 /// Points the finding at the op that needs the constant, if that can be found.
@@ -105,7 +86,7 @@ void explainConstant(const RuleInput& input, const RecompileGroup& group, Findin
     }
     finding.fix = fmt::format("Keep {0} out of shapes: work at the largest size, and let {0} only mask the rest, as in "
                               "`tf.range(LARGEST) < n`. Or round it to a few values, or {1}.",
-                              group.subject(), wayOutOfXla(run, group));
+                              group.subject(), wayOutOfXla(run, example));
 }
 
 void findRecompilingOf(const RuleInput& input, const FunctionDiagnosis& function, std::vector<Finding>& findings) {
@@ -116,8 +97,7 @@ void findRecompilingOf(const RuleInput& input, const FunctionDiagnosis& function
     const ProgramUse use = useOfMostCompiled(run, function);
     if (use.compilations < manyCompilations)
         return;
-    const PaddingStudy padding = studyPadding(diagnosis, function);
-    if (areBuckets(use, padding, function))
+    if (areBuckets(use, studyPadding(diagnosis, function), function))
         return;
 
     const std::vector<RecompileGroup> groups = groupRecompilations(diagnosis, function);
@@ -140,7 +120,7 @@ void findRecompilingOf(const RuleInput& input, const FunctionDiagnosis& function
     if (group.cause == CompileCause::ConstantValue)
         explainConstant(input, group, finding);
     else if (group.cause == CompileCause::Shape)
-        finding.fix = paddingCure(run, group, padding);
+        finding.fix = paddingCure(diagnosis, function, group);
     else
         finding.fix = "The shapes and constants were the same each time. Each device compiles for itself, so see "
                       "whether the function runs on many.";

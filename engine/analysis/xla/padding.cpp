@@ -57,18 +57,20 @@ void forEachSize(const session::Key& key, Visit visit) {
 }
 
 void findVaryingAxes(const session::Run& run, Family& family) {
-    for (const session::Compilation* member : family.members) {
-        const session::Key& key = run.key(member->key);
-        forEachSize(key, [&](size_t input, size_t axis, int64_t size) {
-            VaryingAxis& seen =
-                family.axes.try_emplace({input, axis}, VaryingAxis{key.parameters[input].name, axis, size, size, size})
-                    .first->second;
-            seen.smallest = std::min(seen.smallest, size);
-            seen.largest = std::max(seen.largest, size);
-            seen.divisor = std::gcd(seen.divisor, size);
+    std::map<std::pair<size_t, size_t>, std::set<int64_t>> sizesOfAxes;
+    for (const session::Compilation* member : family.members)
+        forEachSize(run.key(member->key), [&](size_t input, size_t axis, int64_t size) {
+            sizesOfAxes[{input, axis}].insert(size);
         });
+    const auto& inputs = run.key(family.members.front()->key).parameters;
+    for (const auto& [place, sizes] : sizesOfAxes) {
+        if (sizes.size() < 2 || place.first >= inputs.size())
+            continue;
+        VaryingAxis axis{inputs[place.first].name, place.second, *sizes.begin(), *sizes.rbegin(), 0, std::ssize(sizes)};
+        for (const int64_t size : sizes)
+            axis.step = std::gcd(axis.step, size - axis.smallest);
+        family.axes[place] = std::move(axis);
     }
-    std::erase_if(family.axes, [](const auto& entry) { return entry.second.smallest == entry.second.largest; });
 }
 
 /// Without gradients, whose inputs are the function's inner tensors.

@@ -17,7 +17,8 @@ struct VaryingAxis {
     size_t axis = 0;
     int64_t smallest = 0;
     int64_t largest = 0;
-    int64_t divisor = 0; ///< The greatest that all its sizes have.
+    int64_t step = 0;  ///< The greatest common divisor of the gaps between its sizes.
+    int64_t sizes = 0; ///< How many it had.
 };
 
 /// Every axis that varied is padded. It presumes one trace for all shapes.
