@@ -43,6 +43,14 @@ const OpGroup* groupOfOp(std::string_view type) {
          OpFamily::Shaping,
          {"Reshape", "Transpose", "Cast", "Pack", "Unpack", "Squeeze", "ExpandDims", "Tile", "Fill", "Range", "Size",
           "Rank", "StopGradient", "StringFormat"}},
+        // XLA's instructions.
+        {OpKind::Other, OpFamily::Linear, {"dot", "convolution"}},
+        {OpKind::Other, OpFamily::Reduction, {"reduce", "reduce-window"}},
+        {OpKind::Other, OpFamily::Activation, {"tanh", "logistic"}},
+        {OpKind::Other,
+         OpFamily::Shaping,
+         {"bitcast", "broadcast", "concatenate", "convert", "copy", "dynamic-slice", "dynamic-update-slice", "gather",
+          "get-tuple-element", "iota", "pad", "reshape", "reverse", "slice", "transpose", "tuple"}},
     };
     static const auto byType = [] {
         std::unordered_map<std::string_view, const OpGroup*> index;

@@ -10,8 +10,6 @@ namespace tfscope::formats {
 namespace {
 
 constexpr int64_t latestProfileNs = int64_t{1} << 61;
-constexpr size_t maxFusedNames = 256;
-constexpr int maxFusedInstructions = 4096;
 constexpr int maxSharedStats = 16;
 
 ProfileStat decodeStat(const proto::XStat& stat, const proto::XPlane& plane) {
@@ -55,45 +53,6 @@ ProfileLine decodeProfileLine(const proto::XLine& line, const proto::XPlane& pla
     return decoded;
 }
 
-/// XLA joins the names of instructions that it has merged with semicolons.
-void addOpNames(std::string_view joined, std::vector<std::string>& names) {
-    while (!joined.empty() && names.size() < maxFusedNames) {
-        const std::string_view name = joined.substr(0, joined.find(';'));
-        if (!name.empty() && std::ranges::find(names, name) == names.end())
-            names.emplace_back(name);
-        joined.remove_prefix(std::min(joined.size(), name.size() + 1));
-    }
-}
-
-void addHloModule(std::string_view bytes, HloModules& modules) {
-    proto::HloProto hlo;
-    if (!hlo.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
-        throw FormatError("An XLA program in the profile is damaged.");
-    std::map<int64_t, const proto::HloComputation*> computations;
-    for (const proto::HloComputation& computation : hlo.hlo_module().computations())
-        computations[computation.id()] = &computation;
-
-    auto& instructions = modules[hlo.hlo_module().name()];
-    for (const proto::HloComputation& computation : hlo.hlo_module().computations()) {
-        for (const proto::HloInstruction& instruction : computation.instructions()) {
-            HloInstruction decoded{instruction.opcode(), instruction.metadata().op_type(), {}};
-            addOpNames(instruction.metadata().op_name(), decoded.opNames);
-            const auto fused = instruction.opcode() == "fusion" && instruction.called_computation_ids_size() > 0
-                                   ? computations.find(instruction.called_computation_ids(0))
-                                   : computations.end();
-            if (fused != computations.end()) {
-                const auto& parts = fused->second->instructions();
-                for (int i = 0; i < std::min(parts.size(), maxFusedInstructions); ++i) {
-                    // A constant is shared, and named after whichever node happened to make it first.
-                    if (parts[i].opcode() != "constant" && parts[i].opcode() != "broadcast")
-                        addOpNames(parts[i].metadata().op_name(), decoded.opNames);
-                }
-            }
-            instructions[instruction.name()] = std::move(decoded);
-        }
-    }
-}
-
 } // namespace
 
 std::optional<int64_t> ProfileEvent::number(std::string_view stat) const {
@@ -122,7 +81,7 @@ Profile decodeXSpace(std::string_view bytes) {
         for (const auto& entry : plane.event_metadata()) {
             for (const proto::XStat& stat : entry.second.stats()) {
                 if (const ProfileStat program = decodeStat(stat, plane); program.name == "Hlo Proto")
-                    addHloModule(program.text, profile.hloModules);
+                    profile.programs[entry.first] = program.text;
             }
         }
     }

@@ -42,18 +42,10 @@ struct ProfilePlane {
     std::vector<ProfileLine> lines;
 };
 
-struct HloInstruction {
-    std::string opcode;
-    std::string opType;               ///< Of the TensorFlow op that it came from, if any.
-    std::vector<std::string> opNames; ///< The nodes that it came from: many for a fusion.
-};
-
-/// By the name of the module and then of the instruction, which are the stats `hlo_module` and `hlo_op`.
-using HloModules = std::map<std::string, std::map<std::string, HloInstruction, std::less<>>, std::less<>>;
-
 struct Profile {
     std::vector<ProfilePlane> planes;
-    HloModules hloModules;
+    /// The HloProto of every program that XLA has compiled in the process so far, each always under the same key.
+    std::map<int64_t, std::string_view> programs;
     std::vector<std::string_view> errors; ///< What the profiler could not do, such as trace a GPU.
     std::shared_ptr<const void> storage;  ///< What the views point into.
 };

@@ -33,6 +33,26 @@ std::string opSummary(const Graph& graph, const Hierarchy& hierarchy, const Item
     return shortened(text, maxSubtitle);
 }
 
+/// What a fusion computes, which its name says only in part.
+std::string fusedOpSummary(const Graph& graph, const Node& fusion) {
+    std::string text;
+    std::set<std::string> seen{"bitcast", "tuple"};
+    for (const int index : graph.bodies[fusion.bodies[0]].nodes) {
+        const Node& node = graph.nodes[index];
+        if (node.role == Role::Op && !formats::isSharedOpcode(node.op()) && seen.insert(node.op()).second)
+            text += (text.empty() ? "" : ", ") + node.op();
+    }
+    return shortened(text, maxSubtitle);
+}
+
+std::string tagOf(const Graph& graph, const Node& node) {
+    if (!graph.program)
+        return dtypeText(node, 0);
+    if (givesTuple(node))
+        return "tuple";
+    return dtypeText(node, 0) + (node.bytes ? " · " + support::formatBytes(node.bytes) : "");
+}
+
 } // namespace
 
 double textWidth(std::string_view text, double size, bool bold) {
@@ -112,6 +132,8 @@ std::string itemTitle(const Graph& graph, const Hierarchy& hierarchy, int index)
     const Item& item = hierarchy.items[index];
     if (item.kind == ItemKind::Repeat)
         return fmt::format("× {}", support::formatCount(item.passes()));
+    if (graph.program && item.kind == ItemKind::Call)
+        return shortened(graph.nodes[item.node].name(), maxTitle, true);
     if (item.kind == ItemKind::Call && graph.nodes[item.node].bodies.size() == 1)
         return shortened(functionTitle(graph.bodies[graph.nodes[item.node].bodies[0]].function), maxTitle, true);
     // TensorFlow makes up long names for a body's arguments. Their position says as much.
@@ -129,7 +151,7 @@ void describeItem(Box& box, const Graph& graph, const Hierarchy& hierarchy, Fold
     if (item.kind == ItemKind::Node) {
         const Node& node = graph.nodes[item.node];
         const bool renamed = !node.variable.empty() && node.role != Role::VariableRead;
-        describeNode(box, node.role, node.isOutput, node.op(), renamed ? node.variable : item.name, dtypeText(node, 0));
+        describeNode(box, node.role, node.isOutput, node.op(), renamed ? node.variable : item.name, tagOf(graph, node));
         if (node.role == Role::Input && node.binding.node != none) {
             box.title = itemTitle(graph, hierarchy, box.item);
             box.subtitle = node.isOutput ? "passed on" : "";
@@ -141,7 +163,12 @@ void describeItem(Box& box, const Graph& graph, const Hierarchy& hierarchy, Fold
     box.tag = count;
     if (!box.open)
         box.subtitle = opSummary(graph, hierarchy, item);
-    if (item.kind == ItemKind::Call) {
+    if (item.fusion) {
+        const Node& node = graph.nodes[item.node];
+        box.look = Look::Fused;
+        box.tag = tagOf(graph, node);
+        box.subtitle = box.open ? "" : fusedOpSummary(graph, node);
+    } else if (item.kind == ItemKind::Call) {
         const Node& node = graph.nodes[item.node];
         box.look = Look::Control;
         const bool plainCall = node.bodies.size() == 1;

@@ -17,12 +17,12 @@ const std::string& Node::op() const {
 
 std::string Graph::address(int node) const {
     const std::string& function = bodies[nodes[node].body].function;
-    return function.empty() ? nodes[node].name() : function + "::" + nodes[node].name();
+    return function.empty() || program ? nodes[node].name() : function + "::" + nodes[node].name();
 }
 
 int Graph::find(const std::string& address) const {
     for (const Body& body : bodies) {
-        const std::string prefix = body.function.empty() ? "" : body.function + "::";
+        const std::string prefix = body.function.empty() || program ? "" : body.function + "::";
         if (!address.starts_with(prefix))
             continue;
         const std::string_view name = std::string_view(address).substr(prefix.size());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "formats/hlo.h"
+
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -37,7 +39,9 @@ struct Node {
     std::vector<int> bodies; ///< What it calls: a function, its branches, or its condition and loop body.
     Input binding;           ///< For an argument of a body: what the caller passes.
     std::string variable;    ///< The name of the variable or captured tensor behind it.
-    std::string origin;      ///< In a graph as run: the address of the traced node that it was made from.
+    std::string origin;      ///< As run or as compiled: the address of the traced node that it was made from.
+    std::string path;        ///< For an instruction of XLA's: its name inside the name scope of that node.
+    int64_t bytes = 0;       ///< And the buffers that XLA gave it.
     std::string changes;     ///< For Change::Changed: one line for each difference.
 
     const std::string& name() const;
@@ -71,8 +75,11 @@ struct Graph {
     std::vector<std::vector<int>> fusions; ///< Nodes that ran as one.
     std::vector<std::string> problems;     ///< Faults that did not stop it being read, for the user.
     std::vector<std::shared_ptr<const void>> storage;
+    int64_t program = 0; ///< For a graph as compiled, whose nodes are instructions: the session's id for it.
+    formats::HloMemory memory;
 
-    /// "NAME" in the main graph and "FUNCTION::NAME" in a library function, as sessions spell it.
+    bool isFusion(int node) const { return program && nodes[node].bodies.size() == 1 && nodes[node].op() == "fusion"; }
+    /// "NAME" in the main graph and for an instruction, and "FUNCTION::NAME" in a library function, as in sessions.
     std::string address(int node) const;
     /// The first node with this address, or else with this origin, or `none`. It takes linear time.
     int find(const std::string& address) const;

@@ -117,6 +117,7 @@ private:
     int addNode(int index) {
         const Node& node = m_graph.nodes[index];
         Item item{.kind = node.bodies.empty() ? ItemKind::Node : ItemKind::Call, .node = index, .name = node.name()};
+        item.fusion = m_graph.isFusion(index);
         if (node.bodies.size() == 1)
             item.children = contentOf(node.bodies[0]);
         else
@@ -152,7 +153,7 @@ private:
             } else if (node.isOutput) {
                 outputs.push_back(addNode(index));
             } else {
-                entries.push_back({node.name(), addNode(index)});
+                entries.push_back({node.path.empty() ? node.name() : node.path, addNode(index)});
             }
         }
         // A body's nodes all repeat the name of the op that holds it.
@@ -333,7 +334,7 @@ Folding readableFolding(const Hierarchy& hierarchy, int root) {
             const Item& inner = hierarchy.items[child];
             added += inner.kind == ItemKind::Body ? static_cast<int>(inner.children.size()) : 1;
         }
-        const bool wanted = boxes + added - 1 <= readableBoxes && item.kind != ItemKind::Unused &&
+        const bool wanted = boxes + added - 1 <= readableBoxes && item.kind != ItemKind::Unused && !item.fusion &&
                             !(changesOnly && item.change == Change::Same);
         if (shown.empty() || !(wanted || pending.front() == root || item.kind == ItemKind::Body))
             continue;

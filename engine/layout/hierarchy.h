@@ -20,8 +20,9 @@ struct Item {
     ItemKind kind = ItemKind::Node;
     int node = none; ///< For a Node or a Call.
     int parent = none;
-    int period = 0; ///< For a Repeat: how many children make one pass. All passes have the same structure.
-    int size = 1;   ///< The graph's nodes in it, badges included.
+    int period = 0;      ///< For a Repeat: how many children make one pass. All passes have the same structure.
+    int size = 1;        ///< The graph's nodes in it, badges included.
+    bool fusion = false; ///< A Call that is a fusion of XLA's, which is read as one op until the user opens it.
     Change change = Change::Same;
     std::string name;
     std::vector<int> children;

@@ -16,11 +16,6 @@
 namespace tfscope::layout {
 namespace {
 
-const proto::AttrValue& attribute(const Node& node, const std::string& name) {
-    const auto found = node.def->attr().find(name);
-    return found == node.def->attr().end() ? proto::AttrValue::default_instance() : found->second;
-}
-
 std::string typeName(int type) {
     switch (type) {
     case proto::DT_INVALID: return {};
@@ -176,8 +171,17 @@ bool isDrawable(char32_t code) {
 
 } // namespace
 
+const proto::AttrValue& attributeOf(const Node& node, const std::string& name) {
+    const auto found = node.def->attr().find(name);
+    return found == node.def->attr().end() ? proto::AttrValue::default_instance() : found->second;
+}
+
+bool givesTuple(const Node& node) {
+    return attributeOf(node, "hlo_shape").s().starts_with('(');
+}
+
 int outputCount(const Node& node) {
-    return attribute(node, "_output_shapes").list().shape_size();
+    return attributeOf(node, "_output_shapes").list().shape_size();
 }
 
 std::string dtypeText(const Node& node, int output) {
@@ -189,7 +193,7 @@ std::string dtypeText(const Node& node, int output) {
     if (output == none)
         return {};
     for (const std::string& name : listNames) {
-        const auto& types = attribute(node, name).list().type();
+        const auto& types = attributeOf(node, name).list().type();
         if (output < types.size() && !node.op().starts_with("StringFormat") && !node.op().ends_with("Dataset"))
             return typeName(types[output]);
     }
@@ -201,20 +205,20 @@ std::string dtypeText(const Node& node, int output) {
     if (output > 0 || (node.op().starts_with("Assign") && node.op().ends_with("VariableOp")) || node.op() == "Where")
         return {};
     for (const std::string& name : typeNames)
-        if (const int type = attribute(node, name).type())
+        if (const int type = attributeOf(node, name).type())
             return typeName(type);
     return {};
 }
 
 std::string shapeText(const Node& node, int output) {
     static const std::string shapesName = "_output_shapes";
-    const auto& shapes = attribute(node, shapesName).list().shape();
+    const auto& shapes = attributeOf(node, shapesName).list().shape();
     if (output >= 0 && output < shapes.size())
         return dimensions(shapes[output]);
     if (node.role == Role::Constant)
-        return dimensions(attribute(node, "value").tensor().tensor_shape());
-    if (node.role == Role::Input && attribute(node, "shape").has_shape())
-        return dimensions(attribute(node, "shape").shape());
+        return dimensions(attributeOf(node, "value").tensor().tensor_shape());
+    if (node.role == Role::Input && attributeOf(node, "shape").has_shape())
+        return dimensions(attributeOf(node, "shape").shape());
     return {};
 }
 
@@ -223,12 +227,12 @@ const std::string& deviceText(const Node& node) {
 }
 
 std::string constantText(const Node& node, int maxElements) {
-    return tensorText(attribute(node, "value").tensor(), maxElements);
+    return tensorText(attributeOf(node, "value").tensor(), maxElements);
 }
 
 std::string constantSummary(const Node& node, bool values) {
     constexpr int tiny = 4;
-    const auto& tensor = attribute(node, "value").tensor();
+    const auto& tensor = attributeOf(node, "value").tensor();
     return values && elementCount(tensor) <= tiny ? tensorText(tensor, tiny) : tensorType(tensor);
 }
 

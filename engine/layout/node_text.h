@@ -6,7 +6,16 @@
 
 #include <string_view>
 
+namespace tfscope::proto {
+class AttrValue;
+}
+
 namespace tfscope::layout {
+
+/// An empty value if the node has no such attribute.
+const proto::AttrValue& attributeOf(const Node& node, const std::string& name);
+/// Whether it is an instruction of XLA's whose outputs travel together.
+bool givesTuple(const Node& node);
 
 /// 0 when the graph does not say.
 int outputCount(const Node& node);

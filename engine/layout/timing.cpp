@@ -14,7 +14,7 @@ namespace {
 /// Finds the node of a graph that an op's time goes to.
 class NodeFinder {
 public:
-    NodeFinder(const Graph& graph, session::GraphVariant variant) : m_asRun(variant == session::GraphVariant::AsRun) {
+    NodeFinder(const Graph& graph, session::GraphVariant variant) : m_asRun(variant != session::GraphVariant::Traced) {
         for (int node = 0; node < std::ssize(graph.nodes); ++node)
             m_byAddress.emplace(graph.address(node), node);
     }
@@ -54,8 +54,11 @@ NodeTimes timeNodes(const Graph& graph, const session::Session& session, const s
                     session::GraphVariant variant, const TimingQuery& query) {
     const size_t size = graph.nodes.size();
     NodeTimes times{std::vector<double>(size), std::vector<double>(size), std::vector<int64_t>(size)};
-    const analysis::OpProfile profile =
-        analysis::profileOps(session, run, {.trace = trace, .call = query.call, .range = query.range});
+    // A program's ops belong to the trace that Python called, which may be one around this.
+    analysis::OpScope scope{.trace = graph.program ? 0 : trace, .call = query.call, .range = query.range};
+    if (graph.program)
+        scope.named = [&](const session::OpName& name) { return name.program == graph.program; };
+    const analysis::OpProfile profile = analysis::profileOps(session, run, scope);
     if (profile.device(query.gpu).count == 0)
         return times;
 
@@ -77,6 +80,14 @@ NodeTimes timeNodes(const Graph& graph, const session::Session& session, const s
         times.meanNs[node] = uncutNs[node] / static_cast<double>(times.counts[node]);
     }
     return times;
+}
+
+bool hasGpuTimes(const Graph& graph, const session::Run& run, session::Id trace) {
+    if (!graph.program)
+        return analysis::hasGpuTimes(run, trace);
+    return std::ranges::any_of(run.opNames, [&](const auto& entry) {
+        return entry.second.program == graph.program && analysis::ranOnGpu(entry.second);
+    });
 }
 
 Heat heatOf(const Scene& scene, const Hierarchy& hierarchy, const NodeTimes& times, TimingQuery::Measure measure) {

@@ -30,6 +30,9 @@ struct NodeTimes {
 NodeTimes timeNodes(const Graph& graph, const session::Session& session, const session::Run& run, session::Id trace,
                     session::GraphVariant variant, const TimingQuery& query);
 
+/// Whether any op of the trace, or of the program if the graph is one, ran on a GPU.
+bool hasGpuTimes(const Graph& graph, const session::Run& run, session::Id trace);
+
 /// Adds the times up for each box.
 Heat heatOf(const Scene& scene, const Hierarchy& hierarchy, const NodeTimes& times, TimingQuery::Measure measure);
 

@@ -111,6 +111,8 @@ void EventDecoder::decodeEvent(const support::Json& event, std::string_view blob
         }
     } else if (name == "profile") {
         m_profiles->import(event, blob);
+    } else if (name == "programs") {
+        m_profiles->importPrograms(blob);
     } else {
         m_writer.count("dropped_malformed_events", 1);
     }

@@ -9,6 +9,7 @@
 #include "formats/format_error.h"
 #include "formats/xspace.h"
 #include "recorder/profile_names.h"
+#include "recorder/program_store.h"
 #include "session/writer.h"
 
 #include <nlohmann/json.hpp>
@@ -127,11 +128,11 @@ void walkNested(const ProfileLine& line, const Visit& visit) {
 } // namespace
 
 struct ProfileImporter::Impl {
-    explicit Impl(session::SessionWriter& target) : writer(target), names(target) {}
+    explicit Impl(session::SessionWriter& target) : writer(target), names(target), programs(target) {}
 
     session::SessionWriter& writer;
     ProfileNames names;
-    formats::HloModules hloModules;
+    ProgramStore programs;
     std::set<std::string, std::less<>> errors;
     std::map<int64_t, Id> threadTracks; ///< By line.
     std::map<int64_t, EventOwner> stepsStillRunning;
@@ -387,11 +388,8 @@ private:
 
     /// The name of an event of XLA's, or 0 for a loop or call, whose time is that of the instructions inside it.
     Id hloName(const ProfileEvent& event, const EventOwner& owner, std::string_view kind) {
-        const formats::HloInstruction* instruction = nullptr;
-        if (const auto module = m_state.hloModules.find(event.text("hlo_module")); module != m_state.hloModules.end()) {
-            if (const auto found = module->second.find(event.text("hlo_op")); found != module->second.end())
-                instruction = &found->second;
-        }
+        const ProgramStore::Found found = m_state.programs.find(event);
+        const formats::HloInstruction* instruction = found.instruction;
         m_callsWithHlo.insert(owner.call);
         if (FirstRun* run = firstRunOf(owner.call))
             run->firstHloNs = std::min(run->firstHloNs, clock(event.startNs));
@@ -403,14 +401,15 @@ private:
             const bool isOneOp = instruction->opcode != "fusion" && !instruction->opType.empty();
             type = isOneOp ? instruction->opType : instruction->opcode;
         }
-        return m_names.op(owner.trace, event.text("hlo_op"), type, kind, 0, [&] {
+        const auto nodesOf = [&] {
             std::vector<std::string> nodes;
             if (instruction) {
                 for (const std::string& name : instruction->opNames)
                     m_names.addTracedNodes(owner.trace, name, nodes);
             }
             return nodes;
-        });
+        };
+        return m_names.op(owner.trace, event.text("hlo_op"), type, kind, 0, nodesOf, found.program);
     }
 
     void addHloOp(const ProfileLine& line, const ProfileEvent& event) {
@@ -507,14 +506,21 @@ ProfileImporter::ProfileImporter(session::SessionWriter& writer) : m_impl(std::m
 
 ProfileImporter::~ProfileImporter() = default;
 
+void ProfileImporter::importPrograms(std::string_view xspace) {
+    try {
+        m_impl->programs.learn(formats::decodeXSpace(xspace));
+    } catch (const formats::FormatError&) {
+        m_impl->writer.count("dropped_profiles", 1);
+    }
+}
+
 void ProfileImporter::import(const nlohmann::json& event, std::string_view xspace) {
     try {
         m_impl->names.learn(event);
         if (xspace.empty())
             return;
         formats::Profile profile = formats::decodeXSpace(xspace);
-        for (auto& [name, module] : profile.hloModules)
-            m_impl->hloModules[name] = std::move(module);
+        m_impl->programs.learn(profile);
         for (const std::string_view error : profile.errors) {
             if (m_impl->errors.emplace(error).second)
                 m_impl->writer.addNotice("TensorFlow's profiler reported: " + std::string(error));

@@ -20,6 +20,8 @@ public:
 
     /// A profile that cannot be read is counted as `dropped_profiles`.
     void import(const nlohmann::json& event, std::string_view xspace);
+    /// Of a profile that was taken only for the programs that XLA compiled.
+    void importPrograms(std::string_view xspace);
 
 private:
     struct Impl;

@@ -29,11 +29,11 @@ void ProfileNames::learn(const nlohmann::json& event) {
         }
         // The slices of a long first run come before the origins of its nodes.
         const session::Id id = trace.at("trace");
-        for (auto op = m_ops.lower_bound(std::tuple(id, "", "", "", 0));
+        for (auto op = m_ops.lower_bound(std::tuple(id, "", "", "", 0, 0));
              op != m_ops.end() && std::get<0>(op->first) == id; ++op) {
-            const auto& [owner, node, type, kind, site] = op->first;
+            const auto& [owner, node, type, kind, site, program] = op->first;
             if (const auto known = nodes.origins.find(node); known != nodes.origins.end())
-                m_writer.add(session::OpName{op->second, type, kind, owner, node, known->second, site});
+                m_writer.add(session::OpName{op->second, type, kind, owner, node, known->second, site, program});
         }
     }
     for (const auto& [name, trace] : event.at("dataset_ops").items())
@@ -87,7 +87,7 @@ session::Id ProfileNames::datasetTrace(std::string_view event) const {
 session::Id ProfileNames::store(session::OpName name) {
     name.id = m_writer.freshId();
     m_writer.add(name);
-    m_ops[{name.trace, name.node, name.type, name.kind, name.site}] = name.id;
+    m_ops[{name.trace, name.node, name.type, name.kind, name.site, name.program}] = name.id;
     return name.id;
 }
 

@@ -33,11 +33,11 @@ public:
     /// Stores the name the first time that it is seen, and only then asks `nodesOf` for its nodes.
     template <typename NodesOf>
     session::Id op(session::Id trace, std::string_view node, std::string_view type, std::string_view kind,
-                   session::Id site, const NodesOf& nodesOf) {
-        const auto found = m_ops.find(OpKeyView(trace, node, type, kind, site));
+                   session::Id site, const NodesOf& nodesOf, session::Id program = 0) {
+        const auto found = m_ops.find(OpKeyView(trace, node, type, kind, site, program));
         if (found != m_ops.end())
             return found->second;
-        return store({0, std::string(type), std::string(kind), trace, std::string(node), nodesOf(), site});
+        return store({0, std::string(type), std::string(kind), trace, std::string(node), nodesOf(), site, program});
     }
 
     /// The track of a line. Executor threads are numbered, since the profile's names for them are hashes.
@@ -46,7 +46,8 @@ public:
 private:
     session::Id store(session::OpName name);
 
-    using OpKeyView = std::tuple<session::Id, std::string_view, std::string_view, std::string_view, session::Id>;
+    using OpKeyView =
+        std::tuple<session::Id, std::string_view, std::string_view, std::string_view, session::Id, session::Id>;
     struct ByView {
         using is_transparent = void;
         bool operator()(const OpKeyView& a, const OpKeyView& b) const { return a < b; }
@@ -61,7 +62,9 @@ private:
     session::SessionWriter& m_writer;
     std::map<session::Id, Nodes> m_traces;
     std::map<std::string, session::Id, std::less<>> m_datasetOps;
-    std::map<std::tuple<session::Id, std::string, std::string, std::string, session::Id>, session::Id, ByView> m_ops;
+    std::map<std::tuple<session::Id, std::string, std::string, std::string, session::Id, session::Id>, session::Id,
+             ByView>
+        m_ops;
     std::map<std::pair<std::string, int64_t>, session::Id> m_tracks;
     std::map<std::string, std::vector<session::Id>> m_pools;
     size_t m_recycled = 0;

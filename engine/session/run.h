@@ -178,6 +178,7 @@ struct OpName {
     std::string node;
     std::vector<std::string> nodes;
     Id site = 0;
+    Id program = 0; ///< Under XLA, where `node` is an instruction of this program.
     Id process = 1;
 };
 

@@ -77,8 +77,9 @@ void readTraces(Database& database, Run& run) {
     }
     OpName name;
     for (Rows rows = database.query(
-             "SELECT id, type, kind, trace, node, nodes, site, process FROM op_name WHERE run = ?", run.id);
-         rows.next(name.id, name.type, name.kind, name.trace, name.node, text, name.site, name.process);) {
+             "SELECT id, type, kind, trace, node, nodes, site, program, process FROM op_name WHERE run = ?", run.id);
+         rows.next(name.id, name.type, name.kind, name.trace, name.node, text, name.site, name.program,
+                   name.process);) {
         name.nodes = support::toTexts(support::parseJson(text));
         keepById(run.opNames, name);
     }

@@ -60,6 +60,8 @@ ALTER TABLE track ADD COLUMN process INT DEFAULT 1;
 ALTER TABLE object ADD COLUMN process INT DEFAULT 1;
 ALTER TABLE trace ADD COLUMN process INT DEFAULT 1;
 ALTER TABLE op_name ADD COLUMN process INT DEFAULT 1;
+ALTER TABLE op_name ADD COLUMN program INT DEFAULT 0;
+CREATE TABLE program(run INT, id INT, xla_id INT, name TEXT, process INT, hlo BLOB, PRIMARY KEY(run, id));
 ALTER TABLE observation ADD COLUMN process INT DEFAULT 1;
 DROP INDEX observation_by_trace;
 

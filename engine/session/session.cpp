@@ -160,6 +160,25 @@ GraphDetails Session::graphDetails(Id run, Id trace, GraphVariant variant) const
     return details;
 }
 
+std::vector<Program> Session::programs(Id run) const {
+    const std::lock_guard lock(m_impl->mutex);
+    std::vector<Program> found;
+    Program row;
+    for (Rows rows = m_impl->database->query("SELECT id, xla_id, name, length(hlo) > 0, process FROM program "
+                                             "WHERE run = ? ORDER BY process, xla_id",
+                                             run);
+         rows.next(row.id, row.xlaId, row.name, row.stored, row.process);)
+        found.push_back(row);
+    return found;
+}
+
+std::string Session::programHlo(Id run, Id program) const {
+    const std::lock_guard lock(m_impl->mutex);
+    std::string bytes;
+    m_impl->database->query("SELECT hlo FROM program WHERE run = ? AND id = ?", run, program).next(bytes);
+    return bytes;
+}
+
 std::vector<Observation> Session::observations(Id run, std::string_view kind, Id after) const {
     const std::lock_guard lock(m_impl->mutex);
     std::vector<Observation> found;

@@ -10,7 +10,17 @@
 
 namespace tfscope::session {
 
-enum class GraphVariant { Traced = 0, AsRun = 1 };
+/// A graph as compiled is a Program, and has no GraphDef.
+enum class GraphVariant { Traced = 0, AsRun = 1, Compiled = 2 };
+
+/// What one compilation by XLA made.
+struct Program {
+    Id id = 0;
+    int64_t xlaId = 0; ///< Grows in the order of compiling, within a process.
+    std::string name;
+    bool stored = true; ///< False if the session had no room for its HLO.
+    Id process = 1;
+};
 
 struct Capture {
     std::string node;
@@ -78,6 +88,11 @@ public:
     /// Empty when there is none.
     std::string graphDef(Id run, Id trace, GraphVariant variant = GraphVariant::Traced) const;
     GraphDetails graphDetails(Id run, Id trace, GraphVariant variant = GraphVariant::Traced) const;
+
+    /// In the order of compiling.
+    std::vector<Program> programs(Id run) const;
+    /// Its HloProto. Empty when the session had no room for it.
+    std::string programHlo(Id run, Id program) const;
 
     /// Of one kind, in order. Read them through `factsOf`.
     std::vector<Observation> observations(Id run, std::string_view kind, Id after = 0) const;

@@ -58,6 +58,7 @@ struct SessionWriter::Impl {
     RunInfo info;
     std::vector<Process> processes{{.id = 1}};
     Id process = 1;
+    std::map<Id, int64_t> programBytes; ///< By run.
     SpanStore spans{0, 0, limits};
     ConsoleStore console{0, limits};
     std::map<std::string, int64_t> counters;
@@ -179,10 +180,20 @@ void SessionWriter::setRunsOfCompilation(Id compilation, int64_t runs) {
     m_impl->database->execute("UPDATE compilation SET runs = ? WHERE run = ? AND id = ?", runs, info().id, compilation);
 }
 
+void SessionWriter::addProgram(const Program& program, std::string_view hlo, bool first) {
+    const int64_t limit = first ? m_impl->limits.programBytes : m_impl->limits.repeatedProgramBytes;
+    int64_t& stored = m_impl->programBytes[info().id];
+    if (stored + std::ssize(hlo) > limit)
+        hlo = "";
+    stored += std::ssize(hlo);
+    m_impl->database->execute("REPLACE INTO program VALUES(?,?,?,?,?,?)", info().id, program.id, program.xlaId,
+                              program.name, m_impl->process, Blob{hlo});
+}
+
 void SessionWriter::add(const OpName& name) {
-    m_impl->database->execute("REPLACE INTO op_name VALUES(?,?,?,?,?,?,?,?,?)", info().id, name.id, name.type,
+    m_impl->database->execute("REPLACE INTO op_name VALUES(?,?,?,?,?,?,?,?,?,?)", info().id, name.id, name.type,
                               name.kind, name.trace, name.node, support::dumpJson(name.nodes), name.site,
-                              m_impl->process);
+                              m_impl->process, name.program);
 }
 
 void SessionWriter::add(const EagerTotal& total) {

@@ -11,6 +11,8 @@ struct Limits {
     int64_t phaseRows = 500'000;
     int64_t consoleHeadBytes = int64_t{16} << 20;
     int64_t consoleTailBytes = int64_t{1} << 20;
+    int64_t programBytes = int64_t{128} << 20;
+    int64_t repeatedProgramBytes = int64_t{32} << 20; ///< Past this, the room is kept for functions that have none yet.
 };
 
 /// Writes a session, one run after another. Not thread-safe; every method can throw SessionError.
@@ -54,6 +56,8 @@ public:
     /// With its phase on the timeline.
     void add(const Compilation& compilation);
     void setRunsOfCompilation(Id compilation, int64_t runs);
+    /// `first` is for the first program of its function. One for which there is no room is stored without its HLO.
+    void addProgram(const Program& program, std::string_view hlo, bool first);
     void add(const OpName& name);
     /// Replaces the total of the same site.
     void add(const EagerTotal& total);

@@ -2,6 +2,7 @@
 #include "driver.h"
 
 #include "common/property_sheet.h"
+#include "common/widgets.h"
 #include "graph/graph_export.h"
 #include "graph/graph_view.h"
 
@@ -38,6 +39,19 @@ for extra in (False, True):
     for _ in range(4):
         f(tf.ones([300, 300]) / 300, extra)
 g(tf.ones(2))
+)";
+
+const char* const recompiling = R"(import tensorflow as tf
+weights = tf.Variable(tf.ones([64, 64]) / 64, name="weights")
+@tf.function(input_signature=[tf.TensorSpec([None, 64])], jit_compile=True)
+def energy(pulse):
+    response = tf.tanh(pulse @ weights)
+    return tf.sin(response) * 2
+@tf.function
+def plain(x):
+    return x + 1
+for rows in (3, 50, 50, 50):
+    plain(energy(tf.ones([rows, 64])))
 )";
 
 struct GraphDriver : Driver {
@@ -225,6 +239,51 @@ private slots:
         driver.bench.selection().selectLine({driver.path("script.py"), 10});
         driver.settle();
         QCOMPARE(titlesOf(driver.view).value(driver.view.emphasis().selected.at(0)), "Sin");
+    }
+
+    void showsTheGraphAsCompiled() {
+        GraphDriver driver;
+        driver.open("script.py", recompiling);
+        driver.useBackend("tensorflow");
+        driver.bench.runSettings().opTiming = "all";
+        QVERIFY(driver.bench.run());
+        driver.finishRun();
+        driver.bench.showView("graph");
+        driver.bench.selection().selectTrace(1);
+        driver.settle();
+        driver.choose("graphVariant", Qt::Key_End);
+        QVERIFY(driver.label("graphStatus").startsWith("1 fusion · arguments 29.2 kB, results 12.8 kB"));
+
+        // A node leads to the fusion that holds its op, and the fusion opens.
+        driver.bench.selection().selectNode(1, "Sin");
+        driver.settle();
+        const QString fusion = titlesOf(driver.view).value(driver.view.emphasis().selected.at(0));
+        QVERIFY(fusion.endsWith("fusion") && !titlesOf(driver.view).contains("tanh"));
+        driver.click(fusion);
+        driver.press(Qt::Key_T);
+        QVERIFY(driver.view.emphasis().heat->shares.at(titlesOf(driver.view).indexOf(fusion)) > 0);
+        driver.snap("compiled");
+        driver.press(Qt::Key_Return);
+        driver.click("tanh");
+        QCOMPARE(driver.bench.selection().current().node, "Tanh");
+        QCOMPARE(driver.bench.selection().current().place.line, 5);
+        driver.snap("compiled-open");
+
+        driver.choose("graphCompilation", Qt::Key_Up);
+        QVERIFY(driver.label("graphStatus").contains("results 768 B"));
+        views::exportGraph(driver.path("graph.hlo"), driver.graph.model(), driver.view,
+                           driver.bench.document().snapshot());
+        QFile listing(driver.path("graph.hlo"));
+        QVERIFY(listing.open(QIODevice::ReadOnly) && listing.readAll().contains("f32[3,64] tanh("));
+
+        driver.graph.showTracedNode("Tanh", {});
+        driver.settle();
+        QCOMPARE(titlesOf(driver.view).value(driver.view.emphasis().selected.at(0)), "Tanh");
+        driver.choose("graphVariant", Qt::Key_End);
+        driver.bench.selection().selectTrace(2);
+        driver.settle();
+        QCOMPARE(static_cast<views::EmptyState*>(driver.graph.findChild<QStackedWidget*>())->message(),
+                 "No graph as compiled");
     }
 };
 

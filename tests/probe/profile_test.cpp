@@ -2,6 +2,7 @@
 
 #include "formats/format_error.h"
 #include "formats/xspace.h"
+#include "hlo.pb.h"
 #include "recorder/profile_importer.h"
 #include "session/writer.h"
 #include "xspace.pb.h"

@@ -86,6 +86,24 @@ private slots:
         QCOMPARE(QDir(m_folder->path()).entryList(QDir::Files).size(), 1);
     }
 
+    void keepsTheLastRoomForFunctionsWithNoProgramYet() {
+        write(
+            [](SessionWriter& writer) {
+                Id id = 0;
+                for (const bool first : {true, false, false, true, true}) {
+                    ++id;
+                    writer.addProgram({.id = id, .xlaId = id}, std::string(10, 'p'), first);
+                }
+            },
+            {.programBytes = 35, .repeatedProgramBytes = 25});
+        const Session session(m_path);
+        QList<bool> stored;
+        for (const Program& program : session.programs(1))
+            stored << program.stored;
+        QCOMPARE(stored, (QList{true, true, false, true, false}));
+        QCOMPARE(session.programHlo(1, 4), std::string(10, 'p'));
+    }
+
     void blocksSummariseTheirRows() {
         write([](SessionWriter& writer) {
             for (Id id = 1; id <= 2000; ++id) {

@@ -4,7 +4,9 @@
 #include "common/text.h"
 #include "common/theme.h"
 #include "formats/graph_file.h"
+#include "layout/compiled_graph.h"
 
+#include <QAbstractItemView>
 #include <QActionGroup>
 #include <QComboBox>
 #include <QLineEdit>
@@ -30,8 +32,11 @@ GraphBar::GraphBar(QMenu* moreActions, QWidget* parent) : ViewBar(parent) {
     addStretch();
     m_function = addChoice("graphFunction", tr("Which graph of the file"), 24);
     m_function->hide();
-    m_variant = addChoice("graphVariant", tr("The graph as it was traced, or as it ran after optimisation"), 7);
-    m_variant->addItems({tr("As traced"), tr("As run")});
+    m_variant = addChoice("graphVariant",
+                          tr("The graph as it was traced, as it ran after optimisation, or as XLA compiled it"), 9);
+    m_variant->addItems({tr("As traced"), tr("As run"), tr("As compiled")});
+    m_compilation = addChoice("graphCompilation", tr("Which compilation of the trace"), 12);
+    m_compilation->hide();
     m_diff = addChoice("graphDiff", tr("Mark what differs from another trace"), 8);
 
     m_timing = new QAction(tr("Colour Nodes by Time\tT"), this);
@@ -83,10 +88,8 @@ void GraphBar::offerTrace(const Snapshot& snapshot, session::Id trace) {
     m_function->hide();
     m_variant->show();
     m_timingButton->show();
-    m_diff->setVisible(traces.size() > 1);
-    const bool gpu = analysis::hasGpuTimes(*snapshot.run, trace);
-    m_gpu->setChecked(gpu && (m_gpu->isChecked() || !m_gpu->isEnabled()));
-    m_gpu->setEnabled(gpu);
+    m_diff->setVisible(traces.size() > 1 && !showsCompiled());
+    offerCompilations(snapshot, trace);
     if (trace == m_offered && traces.size() == m_offeredCount)
         return;
 
@@ -110,7 +113,7 @@ void GraphBar::offerTrace(const Snapshot& snapshot, session::Id trace) {
 
 void GraphBar::offerFile(const LoadedGraph& loaded) {
     m_offered = 0;
-    for (QWidget* widget : std::initializer_list<QWidget*>{m_variant, m_diff, m_timingButton})
+    for (QWidget* widget : std::initializer_list<QWidget*>{m_variant, m_compilation, m_diff, m_timingButton})
         widget->hide();
     m_function->clear();
     m_function->addItem(tr("Main graph"), QString());
@@ -120,13 +123,49 @@ void GraphBar::offerFile(const LoadedGraph& loaded) {
     m_function->setVisible(m_function->count() > 1);
 }
 
+void GraphBar::offerLoaded(const LoadedGraph& loaded, const session::Run& run) {
+    const bool gpu = layout::hasGpuTimes(loaded.graph, run, loaded.source.trace);
+    m_gpu->setChecked(gpu && (m_gpu->isChecked() || !m_gpu->isEnabled()));
+    m_gpu->setEnabled(gpu);
+}
+
+void GraphBar::offerCompilations(const Snapshot& snapshot, session::Id trace) {
+    if (trace != m_offered)
+        m_compilation->clear();
+    const std::vector<session::Id> compilations =
+        snapshot.diagnosis ? layout::compilationsOf(*snapshot.run, trace) : std::vector<session::Id>();
+    const int chosen = m_compilation->currentIndex();
+    for (size_t index = m_compilation->count(); index < compilations.size(); ++index) {
+        const analysis::CompilationDiagnosis& compilation = snapshot.diagnosis->compilation(compilations[index]);
+        const bool own = snapshot.run->compilation(compilation.id).trace == trace;
+        const QString owner = own ? QString() : qs(snapshot.run->function(compilation.function).name) + ' ';
+        m_compilation->addItem(owner + QString("#%1  ").arg(compilation.number) + qs(analysis::headlineOf(compilation)),
+                               qlonglong{compilation.id});
+    }
+    // With none chosen, the model takes the one that ran most.
+    m_compilation->setCurrentIndex(chosen);
+    m_compilation->setVisible(m_compilation->count() > 1 && showsCompiled());
+    if (m_compilation->isVisibleTo(this))
+        m_compilation->view()->setMinimumWidth(std::min(520, m_compilation->view()->sizeHintForColumn(0) + 24));
+}
+
+void GraphBar::chooseCompilation(session::Id compilation) {
+    if (const int index = m_compilation->findData(qlonglong{compilation}); index >= 0)
+        m_compilation->setCurrentIndex(index);
+}
+
+bool GraphBar::showsCompiled() const {
+    return m_variant->currentIndex() == static_cast<int>(session::GraphVariant::Compiled);
+}
+
 void GraphBar::apply(GraphSource& source) const {
     if (!source.trace) {
         source.function = m_function->currentData().toString().toStdString();
         return;
     }
     source.variant = static_cast<session::GraphVariant>(m_variant->currentIndex());
-    source.diffWith = m_diff->currentData().toLongLong();
+    source.compilation = showsCompiled() ? m_compilation->currentData().toLongLong() : 0;
+    source.diffWith = showsCompiled() ? 0 : m_diff->currentData().toLongLong();
     source.fusions = m_timing->isChecked();
 }
 

@@ -21,7 +21,11 @@ public:
     /// Offers the other traces of the trace's function. If it is a trace of the same function, the diff stays on.
     void offerTrace(const Snapshot& snapshot, session::Id trace);
     void offerFile(const LoadedGraph& loaded);
-    /// Sets the source's variant, diff, function and fusions from the controls.
+    /// Offers GPU time if the graph has any.
+    void offerLoaded(const LoadedGraph& loaded, const session::Run& run);
+    /// Does nothing unless it is on offer.
+    void chooseCompilation(session::Id compilation);
+    /// Sets the source's variant, compilation, diff, function and fusions from the controls.
     void apply(GraphSource& source) const;
     void showTraced();
 
@@ -37,10 +41,13 @@ signals:
 
 private:
     QMenu* makeTimingMenu();
+    void offerCompilations(const Snapshot& snapshot, session::Id trace);
+    bool showsCompiled() const;
 
     QLineEdit* m_search;
     QComboBox* m_function;
     QComboBox* m_variant;
+    QComboBox* m_compilation;
     QComboBox* m_diff;
     QToolButton* m_timingButton;
     QAction* m_timing;

@@ -7,6 +7,7 @@
 #include "graph/scene_view.h"
 #include "report/graph_dot.h"
 #include "report/graph_svg.h"
+#include "report/hlo_listing.h"
 #include "session/output_file.h"
 
 #include <QFileInfo>
@@ -28,6 +29,11 @@ void exportGraph(const QString& path, const GraphModel& model, const SceneView& 
             content = pngOf(content);
     } else if (format == "dot") {
         content = report::graphDot(loaded.graph);
+    } else if (loaded.graph.program) {
+        if (format != "pb" && format != "hlo")
+            throw std::runtime_error("End the name with .svg, .png, .dot, .pb or .hlo.");
+        content = format == "pb" ? snapshot.session->programHlo(snapshot.run->id, loaded.graph.program)
+                                 : report::hloListing(loaded.graph, *snapshot.run, model.times());
     } else if (format == "pb" || format == "pbtxt") {
         const auto def = loaded.fileGraph ? loaded.fileGraph
                                           : formats::parseGraphDef(snapshot.session->graphDef(

@@ -1,6 +1,7 @@
 #include "graph/graph_model.h"
 
 #include "formats/graph_file.h"
+#include "layout/compiled_graph.h"
 #include "layout/diff.h"
 #include "layout/placer.h"
 #include "layout/trace_graph.h"
@@ -10,6 +11,17 @@
 namespace tfscope::views {
 namespace {
 
+/// 0 if the trace has none.
+session::Id chooseCompilation(const GraphSource& source, const Snapshot& snapshot) {
+    const std::vector<session::Id> compilations = layout::compilationsOf(*snapshot.run, source.trace);
+    const session::Id wanted = source.program
+                                   ? layout::compilationOfProgram(*snapshot.session, *snapshot.run, source.program)
+                                   : source.compilation;
+    if (std::ranges::count(compilations, wanted) > 0)
+        return wanted;
+    return compilations.empty() ? 0 : layout::busiestCompilation(*snapshot.session, *snapshot.run, compilations);
+}
+
 std::shared_ptr<LoadedGraph> readSource(GraphSource source, const Snapshot& snapshot) {
     auto loaded = std::make_shared<LoadedGraph>();
     if (!source.file.isEmpty()) {
@@ -17,6 +29,12 @@ std::shared_ptr<LoadedGraph> readSource(GraphSource source, const Snapshot& snap
         source.function = source.function.value_or(file.entry);
         loaded->fileGraph = file.graph;
         loaded->graph = layout::buildGraph(file.graph, {.function = *source.function});
+    } else if (source.variant == session::GraphVariant::Compiled) {
+        source.compilation = chooseCompilation(source, snapshot);
+        source.program = 0;
+        if (!source.compilation)
+            return nullptr;
+        loaded->graph = layout::loadCompiledGraph(*snapshot.session, *snapshot.run, source.trace, source.compilation);
     } else {
         const auto read = [&](session::Id trace) {
             return layout::loadTraceGraph(*snapshot.session, *snapshot.run, trace, source.variant, source.fusions);

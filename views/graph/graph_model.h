@@ -9,6 +9,8 @@ namespace tfscope::views {
 struct GraphSource {
     session::Id trace = 0;
     session::GraphVariant variant = session::GraphVariant::Traced;
+    session::Id compilation = 0; ///< As compiled: which of the trace's, if not the one that ran most.
+    session::Id program = 0;     ///< Or else the one that made this, as an op names it.
     session::Id diffWith = 0;
     bool fusions = false;
     QString file;

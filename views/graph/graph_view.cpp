@@ -12,6 +12,7 @@
 #include "graph/node_page.h"
 #include "graph/scene_view.h"
 #include "layout/card.h"
+#include "layout/compiled_graph.h"
 #include "layout/diff.h"
 #include "layout/node_text.h"
 
@@ -67,6 +68,8 @@ GraphView::GraphView(Workbench& bench)
     connect(&bench.document(), &Document::reset, &m_model, &GraphModel::clear);
     connect(&bench.document(), &Document::changed, this, [this] {
         updateSource();
+        if (m_model.loaded())
+            m_bar->offerLoaded(*m_model.loaded(), m_bench.document().run());
         requestTimes();
     });
     connect(&bench, &Workbench::opened, this, [this] {
@@ -74,6 +77,7 @@ GraphView::GraphView(Workbench& bench)
         updateSource();
     });
     connect(&bench.selection(), &Selection::changed, this, [this](const Selected& now, const Selected& before) {
+        m_followedProgram = now.op && !m_publishing ? m_bench.document().run().opName(now.op->name).program : 0;
         updateSource();
         if (!m_publishing && !m_model.loading())
             follow(now);
@@ -186,19 +190,34 @@ void GraphView::updateSource() {
     }
     m_bar->apply(source);
     source.badges = m_badges->isChecked();
-    // The graph as run can arrive after the trace has.
-    const bool awaited = !m_model.loaded() && !m_model.loading() && snapshot.live();
+    // An op that was chosen elsewhere brings up its program, once.
+    const Id program = std::exchange(m_followedProgram, 0);
+    const bool shown = m_model.loaded() && m_model.graph().program == program;
+    source.program = source.variant == session::GraphVariant::Compiled && !shown ? program : 0;
+    // The graph as run or as compiled can arrive after the trace has.
+    const bool awaited = !m_model.loaded() && !m_model.loading() && (snapshot.live() || m_wasLive);
+    m_wasLive = snapshot.live();
     if (source != (m_model.loaded() && !m_model.loading() ? m_model.loaded()->source : m_model.source()) || awaited)
         m_model.load(source, snapshot);
 }
 
+void GraphView::showTracedNode(const QString& address, const session::Site& site) {
+    const Id trace = m_model.source().trace;
+    m_bar->showTraced();
+    m_bench.selection().selectNode(trace, address, placeOf(site));
+}
+
 void GraphView::explainMissing() {
+    if (m_model.source().variant == session::GraphVariant::Compiled)
+        return m_state->showMessage(tr("No graph as compiled"), qs(layout::whyNotCompiled(m_bench.document().run())),
+                                    tr("Show the Traced Graph"), [this] { m_bar->showTraced(); });
     const bool asRun = m_model.source().variant == session::GraphVariant::AsRun;
     if (!asRun && !m_model.source().diffWith)
         return m_state->showMessage(tr("This trace has no graph"), tr("It failed before it made any node."));
     m_state->showMessage(asRun ? tr("No graph as run") : tr("Nothing to compare with"),
-                         asRun ? tr("A trace has one once Python has called it, unless XLA compiled it.")
-                               : tr("One of the two traces has no graph."),
+                         asRun
+                             ? tr("A trace has one once Python has called it, unless XLA compiled it: see As compiled.")
+                             : tr("One of the two traces has no graph."),
                          tr("Show the Traced Graph"), [this] { m_bar->showTraced(); });
 }
 
@@ -207,6 +226,8 @@ void GraphView::adoptGraph() {
         return;
     if (m_model.loaded()->fileGraph)
         m_bar->offerFile(*m_model.loaded());
+    m_bar->offerLoaded(*m_model.loaded(), m_bench.document().run());
+    m_bar->chooseCompilation(m_model.loaded()->source.compilation);
     if (m_model.graph().nodes.empty())
         m_state->showMessage(tr("This graph is empty"), tr("The function made no op and returned no tensor."));
     else
@@ -232,7 +253,9 @@ void GraphView::adoptGraph() {
 std::vector<int> GraphView::nodesOf(const Selected& selected) const {
     const layout::Graph& graph = m_model.graph();
     if (selected.focus == Selected::Focus::Node || selected.focus == Selected::Focus::Op) {
-        const bool asRun = m_model.source().variant == session::GraphVariant::AsRun;
+        if (graph.program && !selected.op)
+            return layout::instructionsFrom(graph, selected.node.toStdString());
+        const bool asRun = m_model.source().variant != session::GraphVariant::Traced;
         const int node = graph.find(asRun && selected.op ? m_bench.document().run().opName(selected.op->name).node
                                                          : selected.node.toStdString());
         return std::vector<int>(node != layout::none, node);
@@ -358,6 +381,8 @@ void GraphView::updateTrail() {
     if (status.isEmpty() && m_model.times() && m_model.times()->empty())
         status = m_query && (m_query->call || m_query->range) ? tr("no op was timed in the selection")
                                                               : tr("no op was timed");
+    if (status.isEmpty() && m_model.graph().program)
+        status = qs(layout::programSummary(m_model.graph()));
     if (status.isEmpty())
         status = source.diffWith ? qs(layout::diffSummary(m_model.graph()))
                                  : countText(std::ssize(m_model.graph().nodes), "node");
@@ -378,9 +403,13 @@ void GraphView::followCrumb(const QString& link) {
 
 void GraphView::askToExport() {
     QString filter;
-    QString path = QFileDialog::getSaveFileName(
-        this, tr("Export the Graph"), QFileInfo(m_bench.path()).dir().filePath("graph"),
-        tr("SVG (*.svg);;PNG (*.png);;Graphviz (*.dot);;GraphDef (*.pb);;GraphDef as text (*.pbtxt)"), &filter);
+    QString path =
+        QFileDialog::getSaveFileName(this, tr("Export the Graph"), QFileInfo(m_bench.path()).dir().filePath("graph"),
+                                     tr("SVG (*.svg);;PNG (*.png);;Graphviz (*.dot);;") +
+                                         (m_model.source().variant == session::GraphVariant::Compiled
+                                              ? tr("HloProto (*.pb);;HLO listing (*.hlo)")
+                                              : tr("GraphDef (*.pb);;GraphDef as text (*.pbtxt)")),
+                                     &filter);
     if (path.isEmpty() || !m_model.loaded())
         return;
     try {
@@ -407,7 +436,7 @@ void installGraph(Workbench& bench) {
     bench.addInspectorPage({sheet, 20, [&bench, view, sheet](const Selected& selected) {
                                 return (selected.focus == Selected::Focus::Node ||
                                         selected.focus == Selected::Focus::Op) &&
-                                       fillNodePage(*sheet, bench, view->model(), view->graphCursor());
+                                       fillNodePage(*sheet, bench, *view);
                             }});
 
     auto* save = new QAction(GraphView::tr("&Graph as SVG, PNG, DOT or GraphDef…"));

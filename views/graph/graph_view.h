@@ -23,6 +23,8 @@ public:
 
     void openFile(const QString& path);
     void askToExport();
+    /// Goes from an instruction to the node that it was compiled from.
+    void showTracedNode(const QString& address, const session::Site& site);
 
     GraphModel& model() { return m_model; }
     GraphCursor& graphCursor() { return m_cursor; }
@@ -57,7 +59,9 @@ private:
     QLabel* m_status;
     QAction* m_badges = nullptr;
     std::optional<layout::TimingQuery> m_query;
+    session::Id m_followedProgram = 0;
     bool m_publishing = false;
+    bool m_wasLive = false;
 };
 
 void installGraph(Workbench& bench);

@@ -3,9 +3,11 @@
 #include "common/property_sheet.h"
 #include "common/text.h"
 #include "common/workbench.h"
-#include "graph/graph_cursor.h"
+#include "graph/graph_view.h"
 #include "layout/card.h"
+#include "layout/compiled_graph.h"
 #include "layout/node_text.h"
+#include "support/format.h"
 
 #include <QCoreApplication>
 
@@ -22,19 +24,32 @@ class NodePage {
     Q_DECLARE_TR_FUNCTIONS(NodePage)
 
 public:
-    NodePage(PropertySheet& sheet, Workbench& bench, const GraphModel& model, GraphCursor& cursor)
-        : m_sheet(sheet), m_bench(bench), m_model(model), m_graph(model.graph()), m_cursor(cursor) {}
+    NodePage(PropertySheet& sheet, Workbench& bench, GraphView& view)
+        : m_sheet(sheet), m_bench(bench), m_view(view), m_model(view.model()), m_graph(m_model.graph()),
+          m_cursor(view.graphCursor()) {}
 
     void addNode(int index) {
         const layout::Node& node = m_graph.nodes[index];
-        const QString kinds[] = {tr("Node"),          tr("Input"),    tr("Captured tensor"), tr("Variable"),
-                                 tr("Variable read"), tr("Constant"), tr("Missing node")};
+        const QString kinds[] = {m_graph.isFusion(index) ? tr("Fusion")
+                                 : m_graph.program       ? tr("Instruction")
+                                                         : tr("Node"),
+                                 tr("Input"),
+                                 tr("Captured tensor"),
+                                 tr("Variable"),
+                                 tr("Variable read"),
+                                 tr("Constant"),
+                                 tr("Missing node")};
         m_sheet.addTitle(node.isOutput ? tr("Output") : kinds[static_cast<int>(node.role)], qs(node.name()));
         m_sheet.addRow(tr("Op"), qs(node.op()));
-        m_sheet.addRow(node.role == layout::Role::Capture ? tr("Captures") : tr("Variable"), qs(node.variable));
+        m_sheet.addRow(node.role == layout::Role::Capture ? tr("Captures")
+                       : node.role == layout::Role::Input ? tr("Argument")
+                                                          : tr("Variable"),
+                       qs(node.variable));
         const int outputs = std::clamp(layout::outputCount(node), 1, static_cast<int>(maxListed));
         for (int output = 0; output < outputs; ++output)
             m_sheet.addRow(outputs > 1 ? tr("Gives %1").arg(output) : tr("Gives"), tensorLabel(node, output));
+        if (m_graph.program)
+            addBuffer(node);
         m_sheet.addRow(tr("Device"), qs(layout::deviceText(node)));
         m_sheet.addRow(tr("In"), qs(m_graph.bodies[node.body].function));
         addSource(node);
@@ -45,12 +60,16 @@ public:
             m_sheet.addHeading(tr("Value"));
             m_sheet.addCode(qs(layout::constantText(node, 200)));
         }
+        if (m_graph.program)
+            addOrigins(index);
         addEdges(node);
         if (const auto attributes = layout::attributeTexts(node); !attributes.empty()) {
             m_sheet.addHeading(tr("Attributes"));
             for (const auto& [name, value] : attributes)
                 m_sheet.addRow(qs(name), qs(layout::shortened(value, 400)));
         }
+        if (m_graph.program)
+            return;
         m_sheet.addHeading(tr("GraphDef"));
         m_sheet.addCode(qs(layout::definitionText(node)).trimmed());
     }
@@ -86,6 +105,29 @@ private:
         for (const session::Site* site : run.stack(node.site))
             m_sheet.addRow(std::exchange(label, tr("from")), qs(run.place(site->file, site->line)),
                            [&bench = m_bench, place = placeOf(*site)] { bench.selection().selectLine(place); });
+    }
+
+    void addBuffer(const layout::Node& node) {
+        const int caller = m_graph.bodies[node.body].caller;
+        if (node.bytes)
+            m_sheet.addRow(tr("Buffer"), qs(support::formatBytes(node.bytes)));
+        else if (caller != layout::none && m_graph.isFusion(caller))
+            m_sheet.addRow(tr("Buffer"), tr("none of its own, as it is fused"));
+    }
+
+    void addOrigins(int index) {
+        const session::Run& run = m_bench.document().run();
+        const std::vector<int> parts = layout::instructionsWithOrigins(m_graph, index);
+        if (!parts.empty())
+            m_sheet.addHeading(tr("Compiled from"));
+        for (size_t i = 0; i < std::min(parts.size(), maxListed); ++i) {
+            const layout::Node& part = m_graph.nodes[parts[i]];
+            const session::Site& site = run.site(part.site);
+            m_sheet.addRow(site.line ? qs(run.place(site.file, site.line)) : tr("node"),
+                           qs(part.origin).section("::", -1),
+                           [&view = m_view, address = qs(part.origin), site] { view.showTracedNode(address, site); });
+        }
+        addRemainder(parts.size());
     }
 
     void addTimes(const std::vector<int>& nodes) {
@@ -137,6 +179,7 @@ private:
 
     PropertySheet& m_sheet;
     Workbench& m_bench;
+    GraphView& m_view;
     const GraphModel& m_model;
     const layout::Graph& m_graph;
     GraphCursor& m_cursor;
@@ -144,10 +187,11 @@ private:
 
 } // namespace
 
-bool fillNodePage(PropertySheet& sheet, Workbench& bench, const GraphModel& model, GraphCursor& cursor) {
-    if (!model.loaded() || cursor.item() == layout::none)
+bool fillNodePage(PropertySheet& sheet, Workbench& bench, GraphView& view) {
+    const GraphCursor& cursor = view.graphCursor();
+    if (!view.model().loaded() || cursor.item() == layout::none)
         return false;
-    NodePage page(sheet, bench, model, cursor);
+    NodePage page(sheet, bench, view);
     sheet.begin();
     if (cursor.node() != layout::none)
         page.addNode(cursor.node());

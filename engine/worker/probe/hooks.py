@@ -51,6 +51,8 @@ class Parts:
         self.compilations.stop()
         self.eager_ops.suspend()
         self.schedule.stop()
+        if self.compilations.taken:
+            self.schedule.report_programs()
         self.eager_ops.report()
         # TensorFlow's modules hold our hooks. If those held the script's objects, they would outlive the modules.
         self.tracing.traced.clear()

@@ -145,6 +145,15 @@ class ProfileSchedule:
             self.close_stretch()
             self.due = NEVER
 
+    def report_programs(self) -> None:
+        """Even an empty profile describes what XLA has compiled, so those since the last one need not be lost."""
+        with self._lock:
+            try:
+                if self._profiler.available and self._profiler.start(gpu=False):
+                    self._recording.emit("programs", self._profiler.stop()[0])
+            except Exception as error:
+                self._recording.notice(f"XLA's last programs are missing, as TensorFlow's profiler failed: {error}")
+
     def _stretch_length(self) -> int:
         return ALL_STRETCH_NS if self._all else STRETCH_NS
 
