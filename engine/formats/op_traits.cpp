@@ -90,6 +90,14 @@ bool runsBodies(OpKind kind) {
     return kind == OpKind::Call || kind == OpKind::Loop || kind == OpKind::Branch;
 }
 
+bool drawsFromSeed(std::string_view type) {
+    constexpr std::string_view families[] = {
+        "StatelessRandom",        "StatelessTruncatedNormal", "StatelessMultinomial",
+        "StatelessShuffle",       "StatelessParameterized",   "StatefulUniform",
+        "StatefulStandardNormal", "StatefulTruncatedNormal",  "StatefulRandom"};
+    return std::ranges::any_of(families, [&](std::string_view family) { return type.starts_with(family); });
+}
+
 bool isPlumbing(OpKind kind) {
     return kind == OpKind::Constant || kind == OpKind::Argument || kind == OpKind::Result || kind == OpKind::Identity ||
            runsBodies(kind);

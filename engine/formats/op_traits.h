@@ -33,6 +33,8 @@ OpFamily opFamily(std::string_view type);
 
 /// Whether the op's work is that of the functions in its attributes.
 bool runsBodies(OpKind kind);
+/// Whether it draws random numbers from a seed or a generator's state that it is given.
+bool drawsFromSeed(std::string_view type);
 /// Whether the op only feeds, orders or encloses the ops that do the work.
 bool isPlumbing(OpKind kind);
 

@@ -45,7 +45,9 @@ session::RunInfo describeRun(RunOptions options) {
     uname(&system);
     cpu_set_t cores{};
     sched_getaffinity(0, sizeof cores, &cores);
-    return {.mode = options.eager ? "eager" : "graph",
+    return {.mode = options.eager ? "eager"
+                    : options.xla ? "xla"
+                                  : "graph",
             .script = options.module
                           ? options.script
                           : (std::filesystem::path(options.directory) / options.script).lexically_normal().string(),

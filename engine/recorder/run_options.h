@@ -28,9 +28,11 @@ struct RunOptions {
     bool passOutput = true;
     /// Our stdin carries JSON commands, one a line, and the script gets none. The run stops when it closes.
     bool control = false;
+    /// Labels the run as the one in which the feature `compare` turns XLA on.
+    bool xla = false;
 };
 
-/// As stored in RunInfo::options. `passOutput` and `control` belong to one invocation, and are left out.
+/// As stored in RunInfo::options. `passOutput`, `control` and `xla` belong to one invocation, and are left out.
 std::string toJson(const RunOptions& options);
 RunOptions optionsFromJson(const std::string& json);
 

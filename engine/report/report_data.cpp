@@ -70,6 +70,11 @@ void leaveOutSource(ReportData& data) {
     for (analysis::FunctionComparison& function : data.comparison->functions) {
         function.resultsDetail.clear();
         function.traceError.clear();
+        if (function.xla) {
+            function.xla->resultsDetail.clear();
+            if (function.xla->refusal)
+                function.xla->refusal->message.clear();
+        }
     }
 }
 
@@ -78,7 +83,7 @@ void leaveOutSource(ReportData& data) {
 ReportData gatherReport(const session::Session& session, session::Id run, bool withSource) {
     ReportData data{session, analysis::diagnose(session, run), analysis::breakDown(session, run), {}, withSource};
     data.comparison = analysis::compareModes(session);
-    if (data.comparison && data.comparison->graphRun != run)
+    if (data.comparison && data.comparison->firstRun() != run)
         data.comparison.reset();
     if (!withSource)
         leaveOutSource(data);

@@ -39,6 +39,8 @@ TimingJson modeJson(const analysis::ModeTimes& times) {
             {"mean_us", sampled(steady.mean)},
             {"warm_up_calls", times.warmUp.size()},
             {"warm_up_us", microsecondsOf(warmUpNs)},
+            {"compilations", times.compilations},
+            {"compile_us", microsecondsOf(times.compileNs)},
             {"cpu_ops_us", timed(times.cpuOpsNs)},
             {"gpu_ops_us", onlyIf(times.gpuOpsNs > 0, microsecondsOf(times.gpuOpsNs))},
             {"between_ops_us", timed(times.betweenOpsNs)}};
@@ -51,12 +53,40 @@ TimingJson perCallJson(const analysis::ModeTimes& times) {
     return microsecondsOf(times.perCallNs);
 }
 
-TimingJson comparisonJson(const analysis::FunctionComparison& function) {
-    constexpr std::array resultNames{"not_checked", "same", "differ", "random"};
+std::string_view resultsName(const analysis::Contest& contest) {
+    return std::array{"not_checked", "same", "differ", "random"}.at(static_cast<size_t>(contest.results));
+}
+
+TimingJson refusalJson(const session::Run& run, const analysis::XlaRefusal& refusal) {
+    return {{"type", refusal.type},
+            {"op", onlyIf(!refusal.op.empty(), refusal.op)},
+            {"node", onlyIf(!refusal.node.empty(), refusal.node)},
+            {"file", onlyIf(refusal.line > 0, run.shortPath(refusal.file))},
+            {"line", onlyIf(refusal.line > 0, refusal.line)}};
+}
+
+TimingJson xlaJson(const session::Run& run, const analysis::XlaContest& xla, const analysis::ModeTimes& times) {
+    TimingJson json = modeJson(times);
+    json.update(TimingJson{
+        {"against", modeName(xla.baseline)},
+        {"verdict", verdictName(xla.verdict)},
+        {"enough_samples", xla.enoughSamples},
+        {"speedup", onlyIf(xla.enoughSamples, xla.speedup)},
+        {"speedup_interval", onlyIf(xla.enoughSamples, std::array{xla.speedupInterval.low, xla.speedupInterval.high})},
+        {"break_even_calls", onlyIf(xla.breakEvenCalls.has_value(), xla.breakEvenCalls.value_or(0))},
+        {"results", resultsName(xla)},
+        {"written", xla.written},
+        {"refusal", xla.refusal ? refusalJson(run, *xla.refusal) : TimingJson()},
+    });
+    return json;
+}
+
+TimingJson comparisonJson(const session::Run& run, const analysis::FunctionComparison& function) {
     const analysis::OptimizedOps ops = function.optimized.value_or(analysis::OptimizedOps{});
     return {
         {"eager_us", perCallJson(function.eager)},
         {"graph_us", perCallJson(function.graph)},
+        {"xla_us", perCallJson(function.underXla)},
         {"break_even_calls", onlyIf(function.breakEvenCalls.has_value(), function.breakEvenCalls.value_or(0))},
         {"verdict", verdictName(function.verdict)},
         {"sentence", function.sentence},
@@ -64,11 +94,12 @@ TimingJson comparisonJson(const analysis::FunctionComparison& function) {
         {"speedup", onlyIf(function.enoughSamples, function.speedup)},
         {"speedup_interval",
          onlyIf(function.enoughSamples, std::array{function.speedupInterval.low, function.speedupInterval.high})},
-        {"results", resultNames.at(static_cast<size_t>(function.results))},
+        {"results", resultsName(function)},
         {"tried", function.tried},
         {"replayed", function.replayed},
         {"graph", modeJson(function.graph)},
         {"eager", modeJson(function.eager)},
+        {"xla", function.xla ? xlaJson(run, *function.xla, function.underXla) : TimingJson()},
         {"dispatch_us", microsecondsOf(function.dispatchNs)},
         {"retracing_us", microsecondsOf(function.retracingNs)},
         {"ops",
@@ -106,7 +137,7 @@ TimingJson fullJsonReport(const ReportData& data) {
     report["comparison_notes"] = data.comparison ? remarksOn(*data.comparison) : std::vector<std::string>{};
     for (size_t index = 0; data.comparison && index < data.diagnosis.functions.size(); ++index)
         if (const auto* function = data.comparison->find(data.diagnosis.functions[index].id))
-            report["functions"][index]["comparison"] = comparisonJson(*function);
+            report["functions"][index]["comparison"] = comparisonJson(data.run(), *function);
     return report;
 }
 

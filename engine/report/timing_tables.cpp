@@ -14,6 +14,7 @@ namespace tfscope::report {
 namespace {
 
 using analysis::FunctionComparison;
+using analysis::Mode;
 using analysis::ModeTimes;
 
 std::string durationOrDash(double ns) {
@@ -34,40 +35,33 @@ std::string gistOf(std::string_view message) {
     return gist;
 }
 
-} // namespace
-
-std::vector<Tile> headlineFigures(const FunctionComparison& function) {
-    if (!function.enoughSamples)
-        return {};
-    const analysis::Interval& interval = function.speedupInterval;
-    return {
-        {support::formatDuration(function.graph.perCallNs), "a call, as a graph"},
-        {support::formatDuration(function.eager.perCallNs), "a call, eagerly"},
-        {analysis::formatRatio(function.speedup),
-         fmt::format("speed-up (95%: {} to {})", analysis::formatRatio(interval.low),
-                     analysis::formatRatio(interval.high))},
-        {function.breakEvenCalls ? support::countOf(*function.breakEvenCalls, "call") : "Never",
-         fmt::format("{} (the run made {})", function.breakEvenCalls ? "to break even" : "breaks even",
-                     support::formatCount(function.graph.calls))},
-    };
-}
-
 TextRows modeRows(const FunctionComparison& function) {
-    TextRows rows{{"Call times", "Graph", "Eager"}};
+    TextRows rows{{"Call times"}};
+    for (const Mode mode : function.modes)
+        rows[0].emplace_back(modeTitle(mode));
     const auto add = [&](std::string title, auto textOf) {
-        rows.push_back({std::move(title), textOf(function.graph), textOf(function.eager)});
+        rows.push_back({std::move(title)});
+        for (const Mode mode : function.modes)
+            rows.back().push_back(textOf(function.times(mode)));
+    };
+    const auto any = [&](auto has) {
+        return std::ranges::any_of(function.modes, [&](Mode mode) { return function.times(mode).*has > 0; });
     };
     add("Calls", [](const ModeTimes& times) { return support::formatCount(times.calls); });
-    add(function.replayed ? "Replayed calls" : "Calls that count",
+    add(function.replayed ? "Calls or replays that count" : "Calls that count",
         [](const ModeTimes& times) { return support::formatCount(times.steady.count); });
     add("Median", [](const ModeTimes& times) { return durationOrDash(times.steady.median); });
     add("Mean", [](const ModeTimes& times) { return durationOrDash(times.steady.mean); });
     add("95th percentile", [](const ModeTimes& times) { return durationOrDash(times.steady.p95); });
     add("First call",
         [](const ModeTimes& times) { return durationOrDash(times.warmUp.empty() ? 0 : times.warmUp[0].ns); });
-    if (function.graph.timedCall || function.eager.timedCall)
+    if (any(&ModeTimes::compilations)) {
+        add("Compilations", [](const ModeTimes& times) { return support::formatCount(times.compilations); });
+        add("Compiling", [](const ModeTimes& times) { return durationOrDash(times.compileNs); });
+    }
+    if (any(&ModeTimes::timedCall))
         add("CPU time in ops", [](const ModeTimes& times) { return durationOrDash(times.cpuOpsNs); });
-    if (function.graph.gpuOpsNs > 0 || function.eager.gpuOpsNs > 0)
+    if (any(&ModeTimes::gpuOpsNs))
         add("GPU time in ops", [](const ModeTimes& times) { return durationOrDash(times.gpuOpsNs); });
     return rows;
 }
@@ -91,7 +85,8 @@ TextRows costRows(const FunctionComparison& function) {
     TextRows rows{{"The graph cost", ""}};
     rows.push_back({"Tracing, " + support::countOf(function.traces, "trace"), durationOrDash(function.tracingNs)});
     if (function.retracingNs > 0)
-        rows.push_back({"Retracing, a call", durationOrDash(function.retracingNs)});
+        rows.push_back({function.graph.compilations > 1 ? "Recompiling, a call" : "Retracing, a call",
+                        durationOrDash(function.retracingNs)});
     if (function.dispatchNs > 0)
         rows.push_back({"Dispatch, a call", durationOrDash(function.dispatchNs)});
     if (function.graph.timedCall)
@@ -99,14 +94,66 @@ TextRows costRows(const FunctionComparison& function) {
     return rows;
 }
 
+void addResultRemark(const analysis::Contest& contest, std::vector<std::string>& remarks) {
+    std::string remark = contest.resultsText;
+    if (contest.results == analysis::ResultCheck::Differ) {
+        remark = "Warning: " + remark + (contest.resultsDetail.empty() ? "" : " " + contest.resultsDetail);
+        if (contest.challenger == Mode::Graph)
+            remark += " A Python value or effect that tracing froze is the usual cause.";
+    }
+    if (!remark.empty() && std::ranges::count(remarks, remark) == 0)
+        remarks.push_back(std::move(remark));
+}
+
+} // namespace
+
+std::vector<Tile> headlineFigures(const FunctionComparison& function) {
+    const analysis::Contest& contest = function.leading();
+    const ModeTimes& challenger = function.times(contest.challenger);
+    if (!contest.enoughSamples && challenger.compilations == 0)
+        return {};
+    std::vector<Tile> tiles;
+    for (const Mode mode : function.modes)
+        if (const ModeTimes& times = function.times(mode); times.steady.count >= analysis::minimumSamples)
+            tiles.push_back({support::formatDuration(times.perCallNs), fmt::format("a call, {}", mannerOf(mode))});
+    if (contest.enoughSamples)
+        tiles.push_back({analysis::formatRatio(contest.speedup),
+                         fmt::format("{} (95%: {} to {})",
+                                     contest.challenger == Mode::Xla
+                                         ? fmt::format("XLA's speed-up over {}", modeName(contest.baseline))
+                                         : "speed-up",
+                                     analysis::formatRatio(contest.speedupInterval.low),
+                                     analysis::formatRatio(contest.speedupInterval.high))});
+    if (challenger.compilations > 0)
+        tiles.push_back({support::formatDuration(challenger.compileNs),
+                         "for " + support::countOf(challenger.compilations, "compilation")});
+    if (contest.enoughSamples)
+        tiles.push_back({contest.breakEvenCalls ? support::countOf(*contest.breakEvenCalls, "call") : "Never",
+                         fmt::format("{} (the run made {})", contest.breakEvenCalls ? "to break even" : "breaks even",
+                                     support::formatCount(challenger.calls))});
+    return tiles;
+}
+
+std::vector<TextRows> detailTables(const FunctionComparison& function) {
+    if (function.graph.calls == 0 && function.underXla.calls == 0)
+        return {};
+    if (!function.ranIn(Mode::Graph) || !function.ranIn(Mode::Eager))
+        return {modeRows(function)};
+    return {modeRows(function), savedRows(function), costRows(function)};
+}
+
+std::string alignmentOf(const TextRows& table) {
+    return "l" + std::string(table.at(0).size() - 1, 'r');
+}
+
 std::vector<std::string> remarksOn(const FunctionComparison& function) {
     std::vector<std::string> remarks;
-    if (function.results == analysis::ResultCheck::Differ)
-        remarks.push_back(fmt::format("Warning: {}{}{} A Python value or effect that tracing froze is the usual cause.",
-                                      function.resultsText, function.resultsDetail.empty() ? "" : " ",
-                                      function.resultsDetail));
-    else if (!function.resultsText.empty())
-        remarks.push_back(function.resultsText);
+    if (function.xla) {
+        addResultRemark(*function.xla, remarks);
+        if (function.xla->refusal && !function.xla->refusal->message.empty())
+            remarks.push_back("XLA's error: " + gistOf(function.xla->refusal->message));
+    }
+    addResultRemark(function, remarks);
     if (!function.traceError.empty())
         remarks.push_back(gistOf(function.traceError));
     remarks.insert(remarks.end(), function.notes.begin(), function.notes.end());

@@ -16,14 +16,13 @@ struct Tile {
     std::string label;
 };
 
-/// The time per call in each mode, the speed-up and the break-even.
+/// The time per call in each mode, the speed-up, the cost of compiling and the break-even.
 std::vector<Tile> headlineFigures(const analysis::FunctionComparison& function);
-/// What is measured, then its value as a graph and eagerly.
-TextRows modeRows(const analysis::FunctionComparison& function);
-/// What the graph saved and what it cost, each with an amount.
-TextRows savedRows(const analysis::FunctionComparison& function);
-TextRows costRows(const analysis::FunctionComparison& function);
-/// The result check, why it cannot be traced, and the notes, as paragraphs.
+/// The call times in each mode, then what the graph saved and what it cost. Empty if it never ran as a graph.
+std::vector<TextRows> detailTables(const analysis::FunctionComparison& function);
+/// For one of those: a title on the left, and figures on the right.
+std::string alignmentOf(const TextRows& table);
+/// The result checks, why it cannot be traced or compiled, and the notes, as paragraphs.
 std::vector<std::string> remarksOn(const analysis::FunctionComparison& function);
 /// The notes on the runs as a whole, as paragraphs.
 std::vector<std::string> remarksOn(const analysis::Comparison& comparison);

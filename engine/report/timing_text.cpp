@@ -25,7 +25,7 @@ std::string breakdownText(const session::Run& run, const analysis::Breakdown& br
 } // namespace
 
 std::string comparisonText(const session::Run& run, const analysis::Comparison& comparison, bool detailed) {
-    std::string text = wrapped("", "Eager against graph, on " + comparison.label);
+    std::string text = wrapped("", comparison.title() + ", on " + comparison.label);
     if (comparison.embedded && !comparison.functions.empty())
         text += wrapped("", fmt::format("{} To find out, compare again with --backend tensorflow.", embeddedCaveat));
     for (const std::string& remark : remarksOn(comparison))
@@ -37,9 +37,11 @@ std::string comparisonText(const session::Run& run, const analysis::Comparison& 
         for (const Tile& tile : headlineFigures(function))
             figures.push_back({tile.value, tile.label});
         text += alignedTable(figures, "rl");
-        if (detailed && function.graph.calls > 0)
-            text += "\n" + alignedTable(modeRows(function), "lrr") + "\n" + alignedTable(savedRows(function), "lr") +
-                    "\n" + alignedTable(costRows(function), "lr") + "\n";
+        if (const std::vector<TextRows> tables = detailTables(function); detailed && !tables.empty()) {
+            for (const TextRows& table : tables)
+                text += "\n" + alignedTable(table, alignmentOf(table));
+            text += "\n";
+        }
         for (const std::string& remark : remarksOn(function))
             text += wrapped("  ", remark);
         text += wrapped("  ", function.sentence);

@@ -106,7 +106,7 @@ struct ErrorExplained : Fact {
     TFSCOPE_FACT("error_explained", rule, subject, ownMessage, node, underKeras)
 };
 
-// Comparing eager and graph
+// Comparing eager, graph and XLA
 
 struct ResultLeaf {
     std::vector<int64_t> shape;
@@ -140,6 +140,25 @@ struct Tried : Fact {
     TFSCOPE_FACT("tried", file, name, line, decorated)
 };
 
+struct XlaFunction : Fact {
+    Id function = 0;
+    bool written = false;
+    TFSCOPE_FACT("xla_function", function, written)
+};
+
+struct XlaModel : Fact {
+    std::string name;
+    bool written = false, declined = false;
+    std::vector<std::string> layers;
+    TFSCOPE_FACT("xla_model", name, written, declined, layers)
+};
+
+struct XlaRefusal : Fact {
+    Id function = 0;
+    std::string type, message;
+    TFSCOPE_FACT("xla_refusal", function, type, message)
+};
+
 // Stepping
 
 struct Step : Fact {
@@ -163,7 +182,7 @@ using All = std::tuple<
     ScriptEnded, LineSample, ObjectDied, FunctionDied,
     StaleRead, Effect, PythonLoop, ArrayRead, TensorEscaped, VariableCreated, ListChanged, LastStatement,
     NotConverted, ErrorExplained,
-    Result, Replay, Tried,
+    Result, Replay, Tried, XlaFunction, XlaModel, XlaRefusal,
     Step, NodeValue>;
 // clang-format on
 

@@ -50,7 +50,7 @@ Ending endingNamed(std::string_view name);
 
 struct RunInfo {
     Id id = 0;
-    std::string mode = "graph"; ///< "graph" or "eager".
+    std::string mode = "graph"; ///< "graph", "xla" or "eager".
     std::string script;         ///< An absolute path, or the name given to -m.
     std::vector<std::string> arguments;
     std::string directory; ///< The working directory.

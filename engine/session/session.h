@@ -81,7 +81,7 @@ public:
     /// Writes a self-contained copy. An existing session there is replaced atomically; any other file is refused.
     void saveCopy(const std::string& path) const;
 
-    /// At least one. `tfscope compare` records a graph run and then an eager one.
+    /// At least one. `tfscope compare` records one for each mode.
     std::vector<RunInfo> runs() const;
     std::shared_ptr<const Run> run(Id run = 1) const;
 

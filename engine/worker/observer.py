@@ -56,6 +56,12 @@ class Observer:
     def tensorflow_imported(self, tensorflow: Any) -> None:
         """The script's `import tensorflow` has finished."""
 
+    def function_found(self, function: Any, body: Any, origin: str) -> None:
+        """A tf.function object is about to be reported, with the settings that it has afterwards. TensorFlow only."""
+
+    def call_compiled(self, call: int) -> None:
+        """XLA has compiled for a call that is yet to return. This one may run on any thread."""
+
     def trace_started(self, trace: Trace) -> None:
         """The body is about to run."""
 

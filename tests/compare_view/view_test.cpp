@@ -7,6 +7,7 @@
 #include "compare/compare_launcher.h"
 
 #include <QAction>
+#include <QDir>
 #include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
@@ -158,6 +159,29 @@ private slots:
         menu.actions().at(0)->trigger();
         QTRY_VERIFY_WITH_TIMEOUT(state->findChild<QWidget*>("verdict"), 60'000);
         QVERIFY(state->findChild<QWidget*>("verdict")->findChild<QLabel*>()->text().contains("double"));
+    }
+
+    void comparesUnderXla() {
+        QFile script(m_folder.filePath("labels.py"));
+        QVERIFY(script.open(QIODevice::WriteOnly));
+        script.write("import tensorflow as tf\n@tf.function\ndef label(x):\n    return tf.strings.as_string(x)\n"
+                     "for _ in range(20):\n    label(tf.ones([2]))\n");
+        script.close();
+        m_bench->runSettings().backend = "tensorflow";
+        m_bench->runSettings().python =
+            qEnvironmentVariable("TFSCOPE_ENVS", QDir::homePath() + "/.cache/tfscope/envs") + "/tensorflow-2.19.1";
+        QVERIFY(m_bench->open(script.fileName()));
+
+        command("compare-graph-xla")->trigger();
+        auto* box = qobject_cast<QMessageBox*>(QApplication::activeModalWidget());
+        QVERIFY(box->text().contains("twice, with graphs and then under XLA"));
+        QTest::mouseClick(box->defaultButton(), Qt::LeftButton);
+        QWidget* view = m_bench->view("compare");
+        QTRY_VERIFY_WITH_TIMEOUT(view->findChild<QWidget*>("verdict"), 240'000);
+        QCOMPARE(view->findChild<QWidget*>("verdict")->findChild<QLabel*>()->text(),
+                 "Leave XLA off: it cannot compile the AsString op at labels.py:4, in label.");
+        view->findChild<QPushButton*>("refusedLine")->click();
+        QCOMPARE(m_bench->selection().current().place.line, 4);
     }
 
     void findsTheFunctionAtALine() {

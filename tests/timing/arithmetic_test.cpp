@@ -129,7 +129,8 @@ private slots:
         QCOMPARE(step.verdict, Verdict::Graph);
         QCOMPARE((QList{step.graph.cpuOpsNs, step.graph.gpuOpsNs, step.eager.betweenOpsNs}),
                  (QList<double>{60 * us, 25 * us, 90 * us}));
-        QCOMPARE(report::modeRows(step).back(), (std::vector<std::string>{"GPU time in ops", "25.0 µs", "–"}));
+        QCOMPARE(report::detailTables(step).at(0).back(),
+                 (std::vector<std::string>{"GPU time in ops", "25.0 µs", "–"}));
     }
 
     void countsAndLinksWhatTheOptimizerDid() {

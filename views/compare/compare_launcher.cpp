@@ -14,6 +14,8 @@
 
 namespace tfscope::views {
 
+using analysis::Mode;
+
 QString functionAtLine(const session::Source& source, int line) {
     const std::shared_ptr<const analysis::Outline> outline = analysis::outlineOf(source);
     const analysis::Outline::Scope* function = outline->functionAt(line);
@@ -21,7 +23,8 @@ QString functionAtLine(const session::Source& source, int line) {
 }
 
 CompareLauncher::CompareLauncher(Workbench& bench)
-    : QObject(&bench), m_bench(bench), m_action(new QAction(theme::icon("compare"), tr("&Compare Eager and Graph"))) {
+    : QObject(&bench), m_bench(bench), m_action(new QAction(theme::icon("compare"), tr("&Compare Eager and Graph"))),
+      m_menu(std::make_unique<QMenu>()) {
     m_action->setObjectName("compare");
     m_action->setIconText(tr("Compare"));
     m_action->setShortcut(QKeySequence("Ctrl+Shift+R"));
@@ -29,7 +32,13 @@ CompareLauncher::CompareLauncher(Workbench& bench)
     bench.addCommand({.action = m_action, .menu = Menu::Run, .order = 150, .toolbar = true});
     connect(m_action, &QAction::triggered, this, [this] { compare(); });
 
-    const auto enable = [this] { m_action->setEnabled(canCompare()); };
+    m_menu->addAction(m_action);
+    addXlaActions();
+
+    const auto enable = [this] {
+        for (QAction* action : m_menu->actions())
+            action->setEnabled(canCompare());
+    };
     connect(&bench, &Workbench::scriptChanged, m_action, enable);
     connect(&bench.runner(), &Runner::started, m_action, enable);
     connect(&bench.runner(), &Runner::finished, m_action, enable);
@@ -38,35 +47,57 @@ CompareLauncher::CompareLauncher(Workbench& bench)
     enable();
 }
 
+CompareLauncher::~CompareLauncher() = default;
+
+void CompareLauncher::addXlaActions() {
+    const std::tuple<const char*, QString, Modes> choices[] = {
+        {"compare-all", tr("Compare Eager, Graph and &XLA"), {Mode::Graph, Mode::Xla, Mode::Eager}},
+        {"compare-graph-xla", tr("Compare Graph and XLA"), {Mode::Graph, Mode::Xla}},
+        {"compare-eager-xla", tr("Compare Eager and XLA"), {Mode::Xla, Mode::Eager}},
+    };
+    int order = 150;
+    for (const auto& [name, text, modes] : choices) {
+        auto* action = new QAction(text);
+        action->setObjectName(name);
+        connect(action, &QAction::triggered, this, [this, chosen = modes] { compare({}, chosen); });
+        m_bench.addCommand({.action = action, .menu = Menu::Run, .order = ++order});
+        m_menu->addAction(action);
+    }
+}
+
 bool CompareLauncher::canCompare() const {
     return !m_bench.script().isEmpty() && !m_bench.runner().running();
 }
 
-void CompareLauncher::compare(const QString& function) {
-    const RunRequest request{.command = "compare",
-                             .options = function.isEmpty() ? QStringList() : QStringList{"--function", function},
-                             .view = "compare"};
+void CompareLauncher::compare(const QString& function, const Modes& modes) {
+    QStringList names;
+    for (const Mode mode : modes)
+        names << qs(modeName(mode));
+    RunRequest request{.command = "compare", .options = {"--modes", names.join(',')}, .view = "compare"};
+    if (!function.isEmpty())
+        request.options << "--function" << function;
     const QString script = m_bench.script();
-    if (m_warnedScripts.contains(script)) {
+    const auto start = [this, script, request, modes] {
+        m_warned.insert({script, modes.size()});
+        m_modes = modes;
         m_bench.run(request);
-        return;
-    }
+    };
+    if (m_warned.contains({script, modes.size()}))
+        return start();
     const int bound = m_bench.runSettings().maxCalls;
     auto* box =
         new QMessageBox(QMessageBox::Question, tr("Compare"), {}, QMessageBox::Cancel, QApplication::activeWindow());
     box->setAttribute(Qt::WA_DeleteOnClose);
     box->setTextFormat(Qt::PlainText);
-    box->setText(tr("%1 will run twice, with graphs and then eagerly, so it writes its files twice.\n\n%2")
-                     .arg(QFileInfo(script).fileName(),
-                          bound ? tr("Both runs stop recording after %1.").arg(countText(bound, "call"))
-                                : tr("Both runs go to the script's end. For a long job, set a bound on calls in the "
+    box->setText(tr("%1 will run %2.\n\n%3")
+                     .arg(QFileInfo(script).fileName(), qs(analysis::describeRuns(modes)),
+                          bound ? tr("Each run stops recording after %1.").arg(countText(bound, "call"))
+                                : tr("Each run goes to the script's end. For a long job, set a bound on calls in the "
                                      "run options.")));
-    QPushButton* accept = box->addButton(tr("Run Twice"), QMessageBox::AcceptRole);
+    QPushButton* accept =
+        box->addButton(modes.size() == 2 ? tr("Run Twice") : tr("Run Three Times"), QMessageBox::AcceptRole);
     box->setDefaultButton(accept);
-    connect(accept, &QPushButton::clicked, this, [this, script, request] {
-        m_warnedScripts.insert(script);
-        m_bench.run(request);
-    });
+    connect(accept, &QPushButton::clicked, this, start);
     box->open();
 }
 
@@ -89,6 +120,11 @@ void CompareLauncher::offerFunctionAt(QMenu* menu, const Place& place) {
         menu->addAction(theme::icon("compare"), tr("Try %1 as a Graph and Eagerly").arg(plainTitle(function)));
     action->setEnabled(canCompare());
     connect(action, &QAction::triggered, this, [this, function] { compare(function); });
+    action = menu->addAction(tr("Try %1 under XLA Too").arg(plainTitle(function)));
+    action->setEnabled(canCompare());
+    connect(action, &QAction::triggered, this, [this, function] {
+        compare(function, {Mode::Graph, Mode::Xla, Mode::Eager});
+    });
 }
 
 } // namespace tfscope::views

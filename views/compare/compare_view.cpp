@@ -8,9 +8,11 @@
 #include "compare/function_page.h"
 #include "report/timing_tables.h"
 
+#include <QAction>
 #include <QComboBox>
 #include <QLabel>
 #include <QScrollArea>
+#include <QToolButton>
 
 namespace tfscope::views {
 
@@ -22,6 +24,9 @@ CompareView::CompareView(Workbench& bench, CompareLauncher& launcher)
     m_functions->setMaximumWidth(320);
     bar->add(m_functions);
     m_caption = bar->addCaption();
+    QToolButton* again = bar->add(new QAction(tr("Compare Again"), this));
+    again->setMenu(launcher.menu());
+    again->setPopupMode(QToolButton::InstantPopup);
     m_scroll->setWidgetResizable(true);
     m_scroll->setFrameShape(QFrame::NoFrame);
     m_scroll->setBackgroundRole(QPalette::Base);
@@ -30,7 +35,7 @@ CompareView::CompareView(Workbench& bench, CompareLauncher& launcher)
 
     connect(m_functions, &QComboBox::currentIndexChanged, this, &CompareView::showFunction);
     connect(m_functions, &QComboBox::activated, this, [this](int index) {
-        if (showsGraphRun())
+        if (showsFirstRun())
             m_bench.selection().selectFunction(m_comparison->functions.at(index).function);
     });
     connect(&bench.selection(), &Selection::changed, this, &CompareView::follow);
@@ -43,8 +48,8 @@ CompareView::CompareView(Workbench& bench, CompareLauncher& launcher)
     reload();
 }
 
-bool CompareView::showsGraphRun() const {
-    return m_comparison && m_bench.document().run().id == m_comparison->graphRun;
+bool CompareView::showsFirstRun() const {
+    return m_comparison && m_bench.document().run().id == m_comparison->firstRun();
 }
 
 void CompareView::reload() {
@@ -58,9 +63,15 @@ void CompareView::reload() {
     }
     m_comparing.cancel();
     setComparison(std::nullopt);
-    if (recording)
-        m_state->showMessage(tr("Comparing…"),
-                             snapshot.runs.size() > 1 ? tr("Run 2 of 2: eagerly.") : tr("Run 1 of 2: with graphs."));
+    if (!recording)
+        return;
+    const CompareLauncher::Modes& modes = m_launcher.modes();
+    const size_t number = std::max<size_t>(1, snapshot.runs.size());
+    m_state->showMessage(
+        tr("Comparing…"),
+        number > modes.size()
+            ? QString()
+            : tr("Run %1 of %2: the %3.").arg(number).arg(modes.size()).arg(qs(runTitle(modes[number - 1]))));
 }
 
 void CompareView::offerToCompare(const QString& title, const QString& detail) {
@@ -75,7 +86,8 @@ void CompareView::setComparison(std::optional<analysis::Comparison> comparison) 
     if (!comparison)
         return offerToCompare(tr("Is the graph worth it?"),
                               tr("Compare runs the script with graphs and then eagerly, and gives a verdict on each "
-                                 "function. To try a function that has no decorator, right-click it in the source."));
+                                 "function. The Run menu also compares with XLA. To try one function, even if it has "
+                                 "no decorator, right-click it in the source."));
     if (comparison->functions.empty()) {
         QStringList remarks;
         for (const std::string& remark : report::remarksOn(*comparison))
@@ -102,9 +114,15 @@ void CompareView::showFunction(int index) {
     m_scroll->setWidget(m_page);
     connect(m_page, &FunctionPage::tensorFlowWanted, this,
             [this, tried = function.tried ? qs(function.name) : QString()] { m_launcher.compareOnTensorFlow(tried); });
+    connect(m_page, &FunctionPage::lineChosen, this, [this](const QString& file, int line) {
+        m_bench.selection().selectLine({file, line});
+    });
     connect(m_page->pairWidget(), &CallPairWidget::opChosen, this,
             [this](const session::Op* graphOp, const session::Op* eagerOp) {
-                if (const session::Op* op = showsGraphRun() ? graphOp : eagerOp)
+                const Id shown = m_bench.document().run().id;
+                if (const session::Op* op = shown == m_comparison->graphRun   ? graphOp
+                                            : shown == m_comparison->eagerRun ? eagerOp
+                                                                              : nullptr)
                     m_bench.selection().selectOp(*op);
             });
     m_pairing.start(
@@ -116,7 +134,7 @@ void CompareView::showFunction(int index) {
 }
 
 void CompareView::follow(const Selected& selected) {
-    if (!showsGraphRun())
+    if (!showsFirstRun())
         return;
     if (selected.focus == Selected::Focus::Function || selected.focus == Selected::Focus::Call) {
         if (const analysis::FunctionComparison* function = m_comparison->find(selected.function))

@@ -30,7 +30,7 @@ private:
     void offerToCompare(const QString& title, const QString& detail);
     void showFunction(int index);
     void follow(const Selected& selected);
-    bool showsGraphRun() const;
+    bool showsFirstRun() const;
 
     Workbench& m_bench;
     CompareLauncher& m_launcher;

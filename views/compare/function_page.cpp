@@ -91,6 +91,14 @@ FunctionPage::FunctionPage(const std::shared_ptr<const analysis::Comparison>& co
     auto* verdict = new Callout(qs(function.sentence), TextStyle::Heading, report::inkOf(function.verdict));
     verdict->setObjectName("verdict");
     layout->addWidget(verdict);
+    if (function.xla && function.xla->refusal && function.xla->refusal->line) {
+        const analysis::XlaRefusal& refusal = *function.xla->refusal;
+        auto* button = new QPushButton(tr("Show %1").arg(plainTitle(qs(refusal.place))));
+        button->setObjectName("refusedLine");
+        connect(button, &QPushButton::clicked, this,
+                [this, file = qs(refusal.file), line = refusal.line] { emit lineChosen(file, line); });
+        layout->addWidget(button, 0, Qt::AlignLeft);
+    }
     QStringList remarks;
     for (const std::string& remark : report::remarksOn(function)) {
         if (remark.starts_with("Warning"))
@@ -105,7 +113,7 @@ FunctionPage::FunctionPage(const std::shared_ptr<const analysis::Comparison>& co
             {plainLabel(qs(tile.value), TextStyle::Title), plainLabel(qs(tile.label), TextStyle::Muted)}, 0);
     layout->addLayout(m_tileGrid);
 
-    if (function.enoughSamples)
+    if (function.leading().enoughSamples)
         addRow(figureOf(tr("Time of a call"),
                         [comparison, &function](double width) { return report::distributionChart(function, width); }),
                figureOf(tr("Total time"),
@@ -118,9 +126,9 @@ FunctionPage::FunctionPage(const std::shared_ptr<const analysis::Comparison>& co
                                    6));
     else
         m_pair->hide();
-    if (function.graph.calls > 0)
-        addRow(columnOf({tableOf(report::modeRows(function))}, 0),
-               columnOf({tableOf(report::savedRows(function)), tableOf(report::costRows(function))}, 12));
+    if (const std::vector<report::TextRows> tables = report::detailTables(function); !tables.empty())
+        addRow(columnOf({tableOf(tables[0])}, 0),
+               tables.size() > 2 ? columnOf({tableOf(tables[1]), tableOf(tables[2])}, 12) : new QWidget);
     if (!remarks.isEmpty())
         layout->addWidget(plainLabel(remarks.join('\n')));
     if (comparison->embedded) {
@@ -142,7 +150,7 @@ void FunctionPage::resizeEvent(QResizeEvent*) {
 void FunctionPage::arrange() {
     for (QBoxLayout* row : m_rows)
         row->setDirection(width() >= 620 ? QBoxLayout::LeftToRight : QBoxLayout::TopToBottom);
-    const int columns = width() >= 520 ? 4 : 2;
+    const int columns = width() < 520 ? 2 : m_tiles.size() > 4 ? 3 : 4;
     for (int index = 0; index < m_tiles.size(); ++index) {
         m_tileGrid->removeWidget(m_tiles[index]);
         m_tileGrid->addWidget(m_tiles[index], index / columns, index % columns);

@@ -22,6 +22,7 @@ public:
 
 signals:
     void tensorFlowWanted();
+    void lineChosen(const QString& file, int line);
 
 protected:
     void resizeEvent(QResizeEvent* event) override;

@@ -91,7 +91,10 @@ void StatusBar::refresh() {
     if (m_runs->count() != int(snapshot.runs.size())) {
         m_runs->clear();
         for (const session::RunInfo& run : snapshot.runs)
-            m_runs->addItem(run.mode == "eager" ? tr("Eager run") : tr("Graph run"), qlonglong(run.id));
+            m_runs->addItem(run.mode == "eager" ? tr("Eager run")
+                            : run.mode == "xla" ? tr("XLA run")
+                                                : tr("Graph run"),
+                            qlonglong(run.id));
     }
     m_runs->setCurrentIndex(m_runs->findData(qlonglong(snapshot.run->id)));
     m_runs->setVisible(m_runs->count() > 1);

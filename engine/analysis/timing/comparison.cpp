@@ -1,15 +1,17 @@
 #include "analysis/timing/comparison.h"
 
-#include "analysis/timing/call_times.h"
+#include "analysis/timing/mode_run.h"
 #include "analysis/timing/result_check.h"
 #include "analysis/timing/traced_ops.h"
 #include "analysis/timing/verdict.h"
+#include "analysis/timing/xla_trial.h"
 #include "session/facts.h"
 #include "support/format.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace tfscope::analysis {
@@ -23,37 +25,35 @@ std::string placeSuffix(const session::Run& run, const session::ScriptError& err
 
 class ModeComparer {
 public:
-    ModeComparer(const session::Session& session, Id graphRun, Id eagerRun)
-        : m_session(session), m_graph(session.run(graphRun)), m_eager(session.run(eagerRun)),
-          m_graphTimes(gatherCallTimes(session, *m_graph)), m_eagerTimes(gatherCallTimes(session, *m_eager)),
-          m_tried(session::factsOf<facts::Tried>(session, m_graph->id)) {}
+    explicit ModeComparer(const session::Session& session)
+        : m_session(session), m_graph(session, Mode::Graph), m_xla(session, Mode::Xla), m_eager(session, Mode::Eager),
+          m_first(m_graph ? m_graph : m_xla), m_xlaTrial(session, m_xla, m_graph ? m_graph : m_eager),
+          m_tried(session::factsOf<facts::Tried>(session, m_first.id())) {}
 
     Comparison compare() {
-        Comparison result{.graphRun = m_graph->id, .eagerRun = m_eager->id, .label = m_graph->label()};
-        result.embedded = m_graph->backend == "embedded";
-        std::vector<std::string> unmatched;
-        for (const auto& [id, function] : m_graph->functions) {
-            const Id twin = eagerTwinOf(function);
-            FunctionComparison comparison = describe(function);
-            const bool ranAsGraph = m_graphTimes.contains(id);
-            if (comparison.tried && explainFailedTrial(comparison, twin))
-                result.functions.push_back(std::move(comparison));
-            else if (ranAsGraph && m_eagerTimes.contains(twin) && !failsEagerly(function))
-                result.functions.push_back(measure(std::move(comparison), twin));
-            else if (ranAsGraph)
-                unmatched.push_back(function.name);
-        }
+        Comparison result{m_graph.id(), m_xla.id(), m_eager.id(), m_first->label()};
+        result.embedded = m_first->backend == "embedded";
+        for (const auto& [id, function] : m_first->functions)
+            if (auto comparison = compareFunction(function))
+                result.functions.push_back(std::move(*comparison));
         std::stable_sort(result.functions.begin(), result.functions.end(), [&](const auto& a, const auto& b) {
             return std::pair(isChosen(a), atStakeNs(a)) > std::pair(isChosen(b), atStakeNs(b));
         });
-        explainRuns(result, unmatched);
+        explainRuns(result);
+        explainMissingVerdicts(result);
         return result;
     }
 
 private:
+    const ModeRun& runOf(Mode mode) const {
+        return mode == Mode::Graph ? m_graph : mode == Mode::Xla ? m_xla : m_eager;
+    }
+
     static double atStakeNs(const FunctionComparison& function) {
-        const double perCallNs = std::abs(function.eager.perCallNs - function.graph.perCallNs);
-        return perCallNs * static_cast<double>(function.graph.calls) + function.tracingNs;
+        const Contest& contest = function.leading();
+        const ModeTimes& challenger = function.times(contest.challenger);
+        const double perCallNs = std::abs(function.times(contest.baseline).perCallNs - challenger.perCallNs);
+        return perCallNs * static_cast<double>(challenger.calls) + function.tracingNs + challenger.compileNs;
     }
 
     const facts::Tried* trialOf(const std::string& file, int line) const {
@@ -65,34 +65,49 @@ private:
 
     bool isChosen(const FunctionComparison& function) const { return trialOf(function.file, function.line); }
 
-    Id eagerTwinOf(const session::Function& function) const {
-        for (const auto& [id, other] : m_eager->functions)
-            if (other.line == function.line && other.qualifiedName == function.qualifiedName &&
-                other.file == function.file)
-                return id;
-        return 0;
-    }
-
-    bool onlyEagerFailed() const {
-        const auto& error = m_eager->error;
-        return error && !(m_graph->error && m_graph->error->type == error->type && m_graph->error->line == error->line);
-    }
+    bool onlyEagerFailed() const { return m_eager && failedAlone(*m_eager, *m_first); }
 
     bool failsEagerly(const session::Function& function) const {
-        if (!onlyEagerFailed())
-            return false;
-        const auto& frames = m_eager->error->frames;
-        return std::any_of(frames.begin(), frames.end(), [&](const session::StackFrame& frame) {
-            return frame.file == function.file && frame.function == function.name;
-        });
+        return onlyEagerFailed() && std::ranges::any_of(m_eager->error->frames, [&](const session::StackFrame& frame) {
+                   return frame.file == function.file && frame.function == function.name;
+               });
+    }
+
+    std::optional<FunctionComparison> compareFunction(const session::Function& function) {
+        FunctionComparison comparison = describe(function);
+        if (comparison.tried && explainFailedTrial(comparison, m_eager.twinOf(function)))
+            return comparison;
+        comparison.xla = m_xlaTrial.contestOf(function);
+        if (!m_first.timesOf(function.id) && !comparison.xla)
+            return std::nullopt;
+
+        comparison.modes.clear();
+        const bool refused = comparison.xla && comparison.xla->refusal;
+        for (const ModeRun* run : {&m_graph, &m_xla, &m_eager}) {
+            const FunctionTimes* times = run->timesOf(run->twinOf(function));
+            if (times && (run != &m_xla || (comparison.xla && !refused)) &&
+                (run != &m_eager || !failsEagerly(function))) {
+                comparison.modes.push_back(run->mode());
+                comparison.times(run->mode()) = times->times;
+            }
+        }
+        if (m_eager && !comparison.ranIn(Mode::Eager) && !refused)
+            m_notRunEagerly.push_back(function.name);
+        // With --function, the others are not meant to be compiled.
+        if (m_xla && !comparison.xla && (m_tried.empty() || isChosen(comparison)))
+            m_notCompiled.push_back(function.name);
+        if (comparison.modes.size() < 2 && !refused)
+            return std::nullopt;
+        measure(comparison, function);
+        return comparison;
     }
 
     FunctionComparison describe(const session::Function& function) const {
-        FunctionComparison comparison{function.name, function.file, function.line, function.library, function.id};
+        FunctionComparison comparison{{}, function.name, function.file, function.line, function.library, function.id};
         const facts::Tried* trial = trialOf(function.file, function.line);
         comparison.tried = trial && !trial->decorated;
-        for (const auto& [id, trace] : m_graph->traces) {
-            if (m_graph->object(trace.object).function == function.id && trace.finished) {
+        for (const auto& [id, trace] : m_first->traces) {
+            if (m_first->object(trace.object).function == function.id && trace.finished) {
                 ++comparison.traces;
                 comparison.tracingNs += static_cast<double>(trace.endNs - trace.startNs);
             }
@@ -101,25 +116,24 @@ private:
     }
 
     /// True if the decorator that tfscope added made a call fail.
-    bool explainFailedTrial(FunctionComparison& comparison, Id twin) {
-        const auto failedIn = [](const session::Run& run, Id function) {
-            return std::any_of(run.callTotals.begin(), run.callTotals.end(), [&](const session::CallTotal& total) {
-                return total.flags & protocol::CallFailed && run.object(total.object).function == function;
-            });
-        };
-        if (!failedIn(*m_graph, comparison.function) || failedIn(*m_eager, twin))
+    bool explainFailedTrial(FunctionComparison& comparison, Id eagerTwin) {
+        if (!m_first.hasFailedCall(comparison.function) || m_eager.hasFailedCall(eagerTwin))
             return false;
-        std::optional<session::ScriptError> error = m_graph->error;
-        for (const auto& [id, trace] : m_graph->traces)
-            if (trace.error && m_graph->object(trace.object).function == comparison.function)
+        std::optional<session::ScriptError> error;
+        for (const auto& [id, trace] : m_first->traces)
+            if (trace.error && m_first->object(trace.object).function == comparison.function)
                 error = trace.error;
+        // Past its tracing, it takes both of these runs to tell that the decorator is to blame.
+        if (!error && !(m_graph && m_eager))
+            return false;
+        error = error ? error : m_first->error;
         comparison.verdict = Verdict::Eager;
         comparison.sentence =
             fmt::format("Leave the decorator off: {} cannot be traced, as it raises {}.", comparison.name,
-                        error ? error->type + placeSuffix(*m_graph, *error) : "an exception");
+                        error ? error->type + placeSuffix(*m_first, *error) : "an exception");
         comparison.traceError = error ? error->message : "";
-        if (const auto times = m_eagerTimes.find(twin); times != m_eagerTimes.end()) {
-            comparison.eager = times->second.times;
+        if (const FunctionTimes* times = m_eager.timesOf(eagerTwin)) {
+            comparison.eager = times->times;
             comparison.eager.steady = summarize(comparison.eager.samples);
             comparison.eager.perCallNs = comparison.eager.steady.median;
         }
@@ -127,48 +141,71 @@ private:
         return true;
     }
 
-    FunctionComparison measure(FunctionComparison comparison, Id twin) {
-        FunctionTimes& graph = m_graphTimes.at(comparison.function);
-        const FunctionTimes& eager = m_eagerTimes.at(twin);
-        comparison.graph = std::move(graph.times);
-        comparison.eager = eager.times;
-        comparison.dispatchNs = graph.dispatchNs;
-        if (graph.everyCallTraced)
+    void measure(FunctionComparison& comparison, const session::Function& function) const {
+        const auto inRun = [&](const ModeRun& run) { return FunctionInRun{*run, run.twinOf(function), run.mode()}; };
+        const FunctionTimes* first = m_first.timesOf(function.id);
+        comparison.dispatchNs = first ? first->dispatchNs : 0;
+        if (first && first->everyCallTraced)
             comparison.notes.emplace_back("Nearly every call traced, so the graph's time per call includes tracing.");
         else
-            useReplay(comparison);
-        reachVerdict(comparison, !m_graph->complete());
+            useReplays(comparison, function);
 
-        if (comparison.center == Center::Mean)
-            comparison.notes.emplace_back(
-                "Its calls do very unequal work, so the time per call is a mean, not a median.");
-        if (eager.callsOthers)
-            comparison.notes.emplace_back("The tf.functions that it calls ran eagerly too in the eager run.");
-        if (!m_graph->complete() && comparison.enoughSamples)
-            comparison.notes.emplace_back("The run was cut short, so the verdict supposes that the calls go on.");
-        comparison.optimized = countOptimizedOps(m_session, m_graph->id, busiestTrace(comparison.function));
-        checkResults(m_session, *m_graph, *m_eager, twin, comparison);
-        return comparison;
+        const bool asGraph = comparison.ranIn(Mode::Graph);
+        if (asGraph && comparison.ranIn(Mode::Eager))
+            checkResults(m_session, inRun(m_graph), inRun(m_eager), comparison);
+        if (comparison.xla && comparison.ranIn(Mode::Xla))
+            checkResults(m_session, inRun(m_xla), inRun(asGraph ? m_graph : m_eager), *comparison.xla);
+        if (asGraph)
+            comparison.optimized = countOptimizedOps(m_session, m_graph.id(), busiestTrace(function.id));
+        reachVerdict(comparison, !m_first->complete());
+        addNotes(comparison, function);
     }
 
-    void useReplay(FunctionComparison& comparison) const {
-        if (std::min(std::ssize(comparison.graph.samples), std::ssize(comparison.eager.samples)) >= minimumSamples)
+    void addNotes(FunctionComparison& comparison, const session::Function& function) const {
+        std::vector<std::string>& notes = comparison.notes;
+        if (comparison.center == Center::Mean)
+            notes.emplace_back("Its calls do very unequal work, so the time per call is a mean, not a median.");
+        if (comparison.ranIn(Mode::Eager) && m_eager.timesOf(m_eager.twinOf(function))->callsOthers)
+            notes.emplace_back("The tf.functions that it calls ran eagerly too in the eager run.");
+        if (!m_first->complete() && comparison.leading().enoughSamples)
+            notes.emplace_back("The run was cut short, so the verdict supposes that the calls go on.");
+        if (comparison.graph.compilations > 0)
+            notes.emplace_back(m_xla ? "XLA compiled parts of it in the graph run too, which tfscope did not turn off."
+                                     : "XLA compiled it in the graph run, as the script asks. To see it without XLA "
+                                       "too, compare with --modes eager,graph,xla.");
+        if (comparison.ranIn(Mode::Xla))
+            std::ranges::move(m_xlaTrial.notesOn(function), std::back_inserter(notes));
+    }
+
+    void useReplays(FunctionComparison& comparison, const session::Function& function) const {
+        const auto enough = [&](Mode mode) { return std::ssize(comparison.times(mode).samples) >= minimumSamples; };
+        if (std::ranges::all_of(comparison.modes, enough))
             return;
-        for (const auto& replay : session::factsOf<facts::Replay>(m_session, m_graph->id)) {
-            if (replay.function != comparison.function)
-                continue;
-            if (replay.refused) {
-                comparison.notes.push_back(
-                    fmt::format("It was not replayed for more samples, because {}.", *replay.refused));
-                continue;
+        std::vector<std::string_view> manners;
+        std::optional<std::string> refused;
+        const auto take = [&](Mode mode, const std::vector<double>& samples) {
+            if (comparison.ranIn(mode) && !samples.empty()) {
+                comparison.times(mode).samples = samples;
+                manners.push_back(mannerOf(mode));
             }
-            comparison.replayed = true;
-            comparison.graph.samples = replay.graphNs;
-            comparison.eager.samples = replay.eagerNs;
-            comparison.notes.push_back(fmt::format(
-                "The script made only {}, so its first was replayed {} times in each mode, from the same variables.",
-                support::countOf(comparison.graph.calls, "call"), comparison.graph.samples.size()));
+        };
+        for (const ModeRun* run : {&m_graph, &m_xla}) {
+            for (const auto& replay : session::factsOf<facts::Replay>(m_session, run->id())) {
+                if (replay.function == run->twinOf(function)) {
+                    refused = refused ? refused : replay.refused;
+                    take(run->mode(), replay.graphNs);
+                    take(Mode::Eager, replay.eagerNs);
+                }
+            }
         }
+        comparison.replayed = !manners.empty();
+        if (refused)
+            comparison.notes.push_back(fmt::format("It was not replayed for more samples, because {}.", *refused));
+        if (comparison.replayed)
+            comparison.notes.push_back(fmt::format(
+                "Too few of the script's calls were warm, so its first was replayed {}, from the same variables.",
+                manners.size() == comparison.modes.size() ? "in each mode"
+                                                          : fmt::format("{}", fmt::join(manners, " and "))));
     }
 
     Id busiestTrace(Id function) const {
@@ -180,28 +217,45 @@ private:
             ->first;
     }
 
-    void explainRuns(Comparison& result, const std::vector<std::string>& unmatched) const {
+    void explainRuns(Comparison& result) const {
         if (onlyEagerFailed()) {
             result.notes.push_back(fmt::format(
-                "The eager run failed with {}{}. The graph run is kept. Code can work only as a graph when it relies "
+                "The eager run failed with {}{}. The {} is kept. Code can work only as a graph when it relies "
                 "on arguments being converted to tensors, uses tf.gradients, or has an invalid op whose result is "
                 "unused.",
-                m_eager->error->type, placeSuffix(*m_eager, *m_eager->error)));
+                m_eager->error->type, placeSuffix(*m_eager, *m_eager->error), runTitle(m_first.mode())));
             result.eagerFailed = true;
             result.eagerError = m_eager->error->message;
-        } else if (!m_eager->complete() && m_eager->ending != m_graph->ending) {
-            result.notes.emplace_back("The eager run did not reach the script's end, so it has fewer calls to go by.");
         }
-        if (m_graph->error && !m_trialFailed)
-            result.notes.push_back(fmt::format("The graph run failed with {}{}.", m_graph->error->type,
-                                               placeSuffix(*m_graph, *m_graph->error)));
-        for (const std::string& name : unmatched)
-            result.notes.push_back(
-                fmt::format("There is no verdict on {}, which did not run to the end eagerly.", name));
+        for (const ModeRun* later : {&m_eager, &m_xla})
+            if (*later && !(*later)->complete() && (*later)->ending != m_first->ending && !(*later)->error)
+                result.notes.push_back(fmt::format(
+                    "The {} did not reach the script's end, so it has fewer calls to go by.", runTitle(later->mode())));
+        const auto sayFailed = [&](const ModeRun& run) {
+            result.notes.push_back(fmt::format("The {} failed with {}{}.", runTitle(run.mode()), run->error->type,
+                                               placeSuffix(*run, *run->error)));
+        };
+        if (m_first->error && !m_trialFailed)
+            sayFailed(m_first);
+        if (m_graph && m_xla && failedAlone(*m_xla, *m_graph))
+            sayFailed(m_xla);
+    }
+
+    void explainMissingVerdicts(Comparison& result) const {
+        for (const std::string& name : m_notRunEagerly)
+            result.notes.push_back(fmt::format("There is no verdict on {}{}, which did not run to the end eagerly.",
+                                               m_graph && m_xla ? "the decorator of " : "", name));
+        std::ranges::move(m_xlaTrial.notesOnModels(), std::back_inserter(result.notes));
+        if (!m_notCompiled.empty())
+            result.notes.push_back(fmt::format("There is no verdict on XLA for {}: turning XLA on for your "
+                                               "tf.functions and models compiled nothing there.",
+                                               fmt::join(m_notCompiled, ", ")));
         for (const facts::Tried& trial : m_tried) {
-            const auto sameName = [&](const FunctionComparison& function) { return function.name == trial.name; };
-            if (std::none_of(result.functions.begin(), result.functions.end(), sameName) &&
-                std::find(unmatched.begin(), unmatched.end(), trial.name) == unmatched.end())
+            const auto covers = [&](const FunctionComparison& function) {
+                return function.name == trial.name || (function.xla && function.xla->inner == trial.name);
+            };
+            if (std::ranges::none_of(result.functions, covers) && !std::ranges::count(m_notRunEagerly, trial.name) &&
+                !std::ranges::count(m_notCompiled, trial.name))
                 result.notes.push_back(
                     fmt::format("There is no verdict on {}: no call of it from outside a graph returned.", trial.name));
         }
@@ -212,28 +266,27 @@ private:
     }
 
     const session::Session& m_session;
-    std::shared_ptr<const session::Run> m_graph;
-    std::shared_ptr<const session::Run> m_eager;
-    std::map<Id, FunctionTimes> m_graphTimes;
-    std::map<Id, FunctionTimes> m_eagerTimes;
-    std::vector<facts::Tried> m_tried;
+    const ModeRun m_graph;
+    const ModeRun m_xla;
+    const ModeRun m_eager;
+    const ModeRun& m_first;
+    const XlaTrial m_xlaTrial;
+    const std::vector<facts::Tried> m_tried;
+    std::vector<std::string> m_notRunEagerly;
+    std::vector<std::string> m_notCompiled;
     bool m_trialFailed = false;
 };
 
 } // namespace
 
-const FunctionComparison* Comparison::find(session::Id function) const {
-    const auto found = std::ranges::find(functions, function, &FunctionComparison::function);
-    return found == functions.end() ? nullptr : &*found;
-}
-
 std::optional<Comparison> compareModes(const session::Session& session) {
     const std::vector<session::RunInfo> runs = session.runs();
-    const auto graph = std::ranges::find(runs, "graph", &session::RunInfo::mode);
-    const auto eager = std::ranges::find(runs, "eager", &session::RunInfo::mode);
-    if (graph == runs.end() || eager == runs.end())
+    const auto wasRun = [&](Mode mode) {
+        return std::ranges::count(runs, modeName(mode), &session::RunInfo::mode) > 0;
+    };
+    if (std::ranges::count_if(std::array{Mode::Graph, Mode::Xla, Mode::Eager}, wasRun) < 2)
         return std::nullopt;
-    return ModeComparer(session, graph->id, eager->id).compare();
+    return ModeComparer(session).compare();
 }
 
 } // namespace tfscope::analysis

@@ -1,18 +1,35 @@
 #pragma once
 
-// Eager against graph, for a session that `tfscope compare` recorded. docs/compare.md explains the method.
+// Eager, graph and XLA against each other, for a session that `tfscope compare` recorded. docs/compare.md explains
+// the method.
 
 #include "analysis/timing/statistics.h"
 #include "session/session.h"
 
 namespace tfscope::analysis {
 
-enum class Verdict { Graph, Eager, Tie };
+/// In the order of their runs.
+enum class Mode { Graph, Xla, Eager };
 
-/// "graph", "eager" or "tie".
+/// "graph", "xla" or "eager", as in `--modes` and in a run's `mode`.
+std::string_view modeName(Mode mode);
+/// "Graph", "XLA" or "Eager".
+std::string_view modeTitle(Mode mode);
+/// "as a graph", "under XLA" or "eagerly".
+std::string_view mannerOf(Mode mode);
+/// "graph run", "XLA run" or "eager run".
+std::string runTitle(Mode mode);
+/// "twice, with graphs and then eagerly, so it writes its files twice".
+std::string describeRuns(const std::vector<Mode>& modes);
+
+/// `Recompiling` is for a function that is slow because XLA keeps compiling it, which says nothing of its decorator.
+enum class Verdict { Graph, Eager, Tie, Xla, Recompiling };
+
+/// "graph", "eager", "tie", "xla" or "recompiling".
 std::string_view verdictName(Verdict verdict);
+Verdict verdictFor(Mode winner);
 
-/// A call that paid for something once: it traced, or was the first to run.
+/// A call that paid for something once: it traced, compiled, or was the first to run.
 struct WarmUpCall {
     int64_t number = 0; ///< Among the function's calls, from 1.
     double ns = 0;
@@ -30,13 +47,16 @@ struct ModeTimes {
     double cpuOpsNs = 0;
     double gpuOpsNs = 0;
     double opsPerCall = 0;
-    double betweenOpsNs = 0; ///< In `timedCall`, the time in the body or graph during which no op ran.
+    double betweenOpsNs = 0;  ///< In `timedCall`, the time in the body or graph during which no op ran.
+    int64_t compilations = 0; ///< Those that the calls waited for.
+    double compileNs = 0;
+    double recompilingNs = 0; ///< The part of that after the first call that compiled.
 };
 
 struct CumulativePoint {
     int64_t calls = 0;
-    double graphNs = 0;
-    double eagerNs = 0;
+    double challengerNs = 0;
+    double baselineNs = 0;
 };
 
 /// What the optimiser did to the ops of the trace that served most calls.
@@ -49,44 +69,84 @@ struct OptimizedOps {
 
 enum class ResultCheck { NotChecked, Same, Differ, Random };
 
-struct FunctionComparison {
-    std::string name;
-    std::string file;
-    int line = 0;
-    bool library = false;
-    session::Id function = 0; ///< In the graph run.
-    bool tried = false;       ///< It has no decorator: tfscope added one.
-    bool replayed = false;    ///< The samples are of calls that tfscope repeated after the script's end.
-
-    ModeTimes graph;
-    ModeTimes eager;
-    Center center = Center::Median;
+/// A mode that pays something once, to trace or to compile, against one that pays less.
+struct Contest {
+    Mode challenger = Mode::Graph;
+    Mode baseline = Mode::Eager;
     bool enoughSamples = false;
-    double speedup = 0; ///< Eager over graph, per call; 0 when one of them never completed a call.
+    double speedup = 0; ///< Baseline over challenger, per call; 0 when one of them never completed a call.
     Interval speedupInterval;
-
-    int64_t traces = 0;
-    double tracingNs = 0;
-    double dispatchNs = 0;  ///< Per cached call.
-    double retracingNs = 0; ///< Per call, in the second half of a run that was still tracing.
-    std::optional<OptimizedOps> optimized;
-    /// From this many calls on, the graph has taken less time in all. None if it never will.
+    double retracingNs = 0; ///< Per call, in the second half of a run that was still tracing or compiling.
+    /// From this many calls on, the challenger has taken less time in all. None if it never will.
     std::optional<int64_t> breakEvenCalls;
-    /// Corners of the two curves. Those beyond `graph.calls` are projected.
+    /// Corners of the two curves. Those beyond the challenger's calls are projected.
     std::vector<CumulativePoint> cumulative;
 
     ResultCheck results = ResultCheck::NotChecked;
     std::string resultsText;   ///< A sentence that shows none of the script's values.
     std::string resultsDetail; ///< The values that differ.
-    std::string traceError;    ///< Why it cannot be traced, in the words of the exception.
-    std::vector<std::string> notes;
+};
 
+/// Why a function could not run under XLA.
+struct XlaRefusal {
+    std::string type;    ///< The exception's class.
+    std::string message; ///< Its own words, which can hold the script's values.
+    std::string file;
+    int line = 0;
+    std::string place;
+    std::string op; ///< With `node`: empty unless the error names one node of the graph.
+    std::string node;
+};
+
+struct XlaContest : Contest {
+    bool written = false; ///< The script has XLA on already.
+    bool model = false;   ///< The switch is a Keras model's.
+    std::string inner;    ///< The function that was compiled, if it is one inside this.
+    std::optional<XlaRefusal> refusal;
     Verdict verdict = Verdict::Tie;
     std::string sentence;
 };
 
+/// As a Contest, it is the graph against eager, which is empty unless the function ran in both.
+struct FunctionComparison : Contest {
+    std::string name;
+    std::string file;
+    int line = 0;
+    bool library = false;
+    session::Id function = 0; ///< In the first run.
+    bool tried = false;       ///< It has no decorator: tfscope added one.
+    bool replayed = false;    ///< Some samples are of calls that tfscope repeated after the script's end.
+
+    std::vector<Mode> modes{Mode::Graph, Mode::Eager}; ///< Those that it has times for.
+    ModeTimes graph;
+    ModeTimes underXla;
+    ModeTimes eager;
+    Center center = Center::Median;
+    std::optional<XlaContest> xla;
+
+    int64_t traces = 0;
+    double tracingNs = 0;
+    double dispatchNs = 0; ///< Per cached call.
+    std::optional<OptimizedOps> optimized;
+    std::string traceError; ///< Why it cannot be traced, in the words of the exception.
+    std::vector<std::string> notes;
+
+    Verdict verdict = Verdict::Tie; ///< Over all the modes.
+    std::string sentence;
+
+    bool ranIn(Mode mode) const;
+    ModeTimes& times(Mode mode) { return mode == Mode::Graph ? graph : mode == Mode::Xla ? underXla : eager; }
+    const ModeTimes& times(Mode mode) const {
+        return mode == Mode::Graph ? graph : mode == Mode::Xla ? underXla : eager;
+    }
+    /// The contest to show first: XLA's, if it ran.
+    const Contest& leading() const;
+};
+
 struct Comparison {
+    /// 0 for a mode that was not run.
     session::Id graphRun = 0;
+    session::Id xlaRun = 0;
     session::Id eagerRun = 0;
     std::string label; ///< The backend and device that every figure belongs to.
     bool embedded = false;
@@ -95,11 +155,17 @@ struct Comparison {
     bool eagerFailed = false;                  ///< The first note then explains.
     std::string eagerError;                    ///< The exception's own words, which can hold the script's values.
 
-    /// By its id in the graph run.
+    session::Id firstRun() const { return graphRun ? graphRun : xlaRun; }
+    /// "Eager against graph", or "Eager, graph and XLA".
+    std::string title() const;
+    /// By its id in the first run.
     const FunctionComparison* find(session::Id function) const;
 };
 
-/// None unless the session holds a graph run and an eager one.
+/// None unless the session holds runs in at least two modes.
 std::optional<Comparison> compareModes(const session::Session& session);
+
+/// Whether `run` ended with an error that `other` did not.
+bool failedAlone(const session::Run& run, const session::Run& other);
 
 } // namespace tfscope::analysis

@@ -19,6 +19,9 @@ constexpr int tracesSearchedForRandomOps = 64;
 /// By the call's number.
 using Digests = std::map<int64_t, facts::Result>;
 
+/// How the two runs ran: "as a graph" and "eagerly".
+using Manners = std::pair<std::string_view, std::string_view>;
+
 Digests digestsOf(const session::Session& session, session::Id run, session::Id function) {
     Digests digests;
     for (facts::Result& result : session::factsOf<facts::Result>(session, run)) {
@@ -29,99 +32,109 @@ Digests digestsOf(const session::Session& session, session::Id run, session::Id 
 }
 
 /// How two leaves differ, or nothing.
-std::string leafDifference(const facts::ResultLeaf& graph, const facts::ResultLeaf& eager) {
-    if (graph.shape != eager.shape)
-        return fmt::format("has shape [{}] as a graph and [{}] eagerly", fmt::join(graph.shape, ","),
-                           fmt::join(eager.shape, ","));
-    if (graph.hash || eager.hash)
-        return graph.hash == eager.hash ? "" : "holds other text";
-    if (graph.notFinite != eager.notFinite)
+std::string leafDifference(const facts::ResultLeaf& first, const facts::ResultLeaf& second, const Manners& how) {
+    if (first.shape != second.shape)
+        return fmt::format("has shape [{}] {} and [{}] {}", fmt::join(first.shape, ","), how.first,
+                           fmt::join(second.shape, ","), how.second);
+    if (first.hash || second.hash)
+        return first.hash == second.hash ? "" : "holds other text";
+    if (first.notFinite != second.notFinite)
         return "has NaN or infinity in other places";
-    const double allowed = resultTolerance * std::max(graph.magnitude, eager.magnitude) + 1e-6;
+    const double allowed = resultTolerance * std::max(first.magnitude, second.magnitude) + 1e-6;
     const auto differs = [&](double facts::ResultLeaf::*field) {
-        return std::abs(graph.*field - eager.*field) > allowed;
+        return std::abs(first.*field - second.*field) > allowed;
     };
     if (differs(&facts::ResultLeaf::sum))
-        return fmt::format("{} {:.6g} as a graph and {:.6g} eagerly", graph.shape.empty() ? "is" : "sums to", graph.sum,
-                           eager.sum);
+        return fmt::format("{} {:.6g} {} and {:.6g} {}", first.shape.empty() ? "is" : "sums to", first.sum, how.first,
+                           second.sum, how.second);
     return differs(&facts::ResultLeaf::weightedSum) || differs(&facts::ResultLeaf::magnitude)
                ? "has the same sum but other values"
                : "";
 }
 
+/// XLA has generators of its own, so there even an op that is given its seed draws other numbers.
+bool drawsDifferently(std::string_view type, Mode mode) {
+    return formats::opKind(type) == formats::OpKind::Random || (mode == Mode::Xla && formats::drawsFromSeed(type));
+}
+
 /// The first function with a random op in a graph: this one if it has any, or else one that was traced before
 /// `untilNs`, and so may have fed it.
-std::optional<session::Id> randomSource(const session::Session& session, const session::Run& run, session::Id function,
-                                        int64_t untilNs) {
+std::optional<session::Id> randomSource(const session::Session& session, const FunctionInRun& traced, int64_t untilNs) {
+    const session::Run& run = traced.run;
     for (const bool own : {true, false}) {
         int searched = 0;
         for (const auto& [id, trace] : run.traces) {
             const session::FunctionObject& object = run.object(trace.object);
-            if ((object.function == function) != own || !object.role.empty() || trace.startNs > untilNs ||
+            if ((object.function == traced.function) != own || !object.role.empty() || trace.startNs > untilNs ||
                 ++searched > tracesSearchedForRandomOps)
                 continue;
             const auto ops = tracedOps(session, run.id, id);
             if (std::any_of(ops.begin(), ops.end(),
-                            [](const auto& op) { return formats::opKind(op.second.type) == formats::OpKind::Random; }))
+                            [&](const auto& op) { return drawsDifferently(op.second.type, traced.mode); }))
                 return object.function;
         }
     }
     return std::nullopt;
 }
 
-/// Returns when the first call that differs ended in the graph run, if there is one.
-std::optional<int64_t> compareDigests(const Digests& graph, const Digests& eager, FunctionComparison& comparison) {
+/// Returns when the first call that differs ended in the first of the runs, if there is one.
+std::optional<int64_t> compareDigests(const Digests& first, const Digests& second, const Manners& manners,
+                                      Contest& contest) {
+    const std::string modes = fmt::format("{} and {}", manners.first, manners.second);
     int64_t compared = 0;
-    for (const auto& [number, digest] : graph) {
-        const auto other = eager.find(number);
-        if (other == eager.end())
+    for (const auto& [number, digest] : first) {
+        const auto other = second.find(number);
+        if (other == second.end())
             continue;
         const auto& leaves = digest.leaves;
         const auto& others = other->second.leaves;
         std::string difference;
         if (leaves.size() != others.size())
-            difference = fmt::format("It returned {} values as a graph and {} eagerly.", leaves.size(), others.size());
+            difference = fmt::format("It returned {} values {} and {} {}.", leaves.size(), manners.first, others.size(),
+                                     manners.second);
         for (size_t i = 0; i < leaves.size() && difference.empty(); ++i) {
             const auto& [leaf, twin] = std::tie(leaves[i], others[i]);
             if (!leaf || !twin)
                 continue;
             compared = number;
-            if (const std::string how = leafDifference(*leaf, *twin); !how.empty())
+            if (const std::string how = leafDifference(*leaf, *twin, manners); !how.empty())
                 difference =
                     fmt::format("{} {}.", leaves.size() == 1 ? "The result" : fmt::format("Result {}", i + 1), how);
         }
         if (!difference.empty()) {
-            comparison.results = ResultCheck::Differ;
-            comparison.resultsText = fmt::format("The two modes' results differ, from call {} on.", number);
-            comparison.resultsDetail = difference;
+            contest.results = ResultCheck::Differ;
+            contest.resultsText = fmt::format("The results {} differ, from call {} on.", modes, number);
+            contest.resultsDetail = difference;
             return digest.timeNs;
         }
     }
     if (compared > 0) {
-        comparison.results = ResultCheck::Same;
-        comparison.resultsText = compared == 1
-                                     ? "The first call gave the same results in both modes."
-                                     : fmt::format("The first {} calls gave the same results in both modes.", compared);
+        contest.results = ResultCheck::Same;
+        contest.resultsText = compared == 1
+                                  ? fmt::format("The first call gave the same results {}.", modes)
+                                  : fmt::format("The first {} calls gave the same results {}.", compared, modes);
     }
     return std::nullopt;
 }
 
 } // namespace
 
-void checkResults(const session::Session& session, const session::Run& graphRun, const session::Run& eagerRun,
-                  session::Id eagerFunction, FunctionComparison& comparison) {
-    comparison.resultsText = "It returned no values that could be compared.";
+void checkResults(const session::Session& session, const FunctionInRun& traced, const FunctionInRun& other,
+                  Contest& contest) {
+    contest.resultsText = "It returned no values that could be compared.";
+    const Manners manners{mannerOf(traced.mode), mannerOf(other.mode)};
     const std::optional<int64_t> differedNs =
-        compareDigests(digestsOf(session, graphRun.id, comparison.function),
-                       digestsOf(session, eagerRun.id, eagerFunction), comparison);
+        compareDigests(digestsOf(session, traced.run.id, traced.function),
+                       digestsOf(session, other.run.id, other.function), manners, contest);
     if (!differedNs)
         return;
-    if (const auto source = randomSource(session, graphRun, comparison.function, *differedNs)) {
-        comparison.results = ResultCheck::Random;
-        comparison.resultsDetail.clear();
-        comparison.resultsText = fmt::format(
-            "The results cannot be compared: {} random ops, which differ between the modes even when seeded.",
-            *source == comparison.function ? "it uses" : graphRun.function(*source).name + " ran before it and uses");
+    if (const auto source = randomSource(session, traced, *differedNs)) {
+        contest.results = ResultCheck::Random;
+        contest.resultsDetail.clear();
+        contest.resultsText = fmt::format(
+            "The results {} and {} cannot be compared: {} random ops, which differ between the modes even when seeded.",
+            manners.first, manners.second,
+            *source == traced.function ? "it uses" : traced.run.function(*source).name + " ran before it and uses");
     }
 }
 

@@ -4,8 +4,16 @@
 
 namespace tfscope::analysis {
 
+/// A function in one of the runs.
+struct FunctionInRun {
+    const session::Run& run;
+    session::Id function = 0;
+    Mode mode = Mode::Graph;
+};
+
 /// Compares the digests of what the function's first calls returned in the two runs, and fills in the `results` fields.
-void checkResults(const session::Session& session, const session::Run& graphRun, const session::Run& eagerRun,
-                  session::Id eagerFunction, FunctionComparison& comparison);
+/// `traced` is not the eager run.
+void checkResults(const session::Session& session, const FunctionInRun& traced, const FunctionInRun& other,
+                  Contest& contest);
 
 } // namespace tfscope::analysis

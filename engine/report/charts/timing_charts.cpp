@@ -11,10 +11,16 @@ namespace {
 
 using analysis::Activity;
 using analysis::CumulativePoint;
+using analysis::Mode;
 using analysis::ModeTimes;
 
-constexpr double pairedChartHeight = 210;
 constexpr double histogramRow = 94;
+constexpr double axisHeight = 22;
+
+/// The two charts stand side by side, and are as high as a histogram for each mode.
+double plotHeight(const analysis::FunctionComparison& function) {
+    return histogramRow * static_cast<double>(function.modes.size());
+}
 
 void addHistogram(Chart& chart, const Scale& scale, const ModeTimes& times, std::string_view mode, Colour ink,
                   double top) {
@@ -54,8 +60,8 @@ CumulativePoint pointAt(const std::vector<CumulativePoint>& points, int64_t call
         return after == points.end() ? points.back() : *after;
     const CumulativePoint& before = *std::prev(after);
     const double part = static_cast<double>(calls - before.calls) / static_cast<double>(after->calls - before.calls);
-    return {calls, before.graphNs + part * (after->graphNs - before.graphNs),
-            before.eagerNs + part * (after->eagerNs - before.eagerNs)};
+    return {calls, before.challengerNs + part * (after->challengerNs - before.challengerNs),
+            before.baselineNs + part * (after->baselineNs - before.baselineNs)};
 }
 
 } // namespace
@@ -67,9 +73,8 @@ Colour inkOf(Activity activity) {
 }
 
 Colour inkOf(analysis::Verdict verdict) {
-    return verdict == analysis::Verdict::Graph   ? Colour::Graph
-           : verdict == analysis::Verdict::Eager ? Colour::Eager
-                                                 : Colour::Muted;
+    constexpr std::array byVerdict{Colour::Graph, Colour::Eager, Colour::Muted, Colour::Compiling, Colour::Warning};
+    return byVerdict.at(static_cast<size_t>(verdict));
 }
 
 Chart breakdownChart(const analysis::Breakdown& breakdown, double width) {
@@ -93,9 +98,10 @@ Chart breakdownChart(const analysis::Breakdown& breakdown, double width) {
 }
 
 Chart distributionChart(const analysis::FunctionComparison& function, double width) {
-    Chart chart{width, pairedChartHeight, "The distribution of call times in each mode"};
+    Chart chart{width, plotHeight(function) + axisHeight, "The distribution of call times in each mode"};
     std::vector<double> extremes;
-    for (const ModeTimes* times : {&function.graph, &function.eager}) {
+    for (const Mode mode : function.modes) {
+        const ModeTimes* times = &function.times(mode);
         if (!times->samples.empty())
             extremes.insert(extremes.end(), {times->steady.min, times->steady.max});
         for (const analysis::WarmUpCall& call : times->warmUp)
@@ -105,23 +111,27 @@ Chart distributionChart(const analysis::FunctionComparison& function, double wid
         return chart;
     const auto [low, high] = std::ranges::minmax(extremes);
     const Scale scale{std::max(1.0, low) / 1.3, std::max(1.0, high) * 1.3, 64, std::max(100.0, width - 8), true};
-    addTimeAxis(chart, scale, 0, 2 * histogramRow);
-    addHistogram(chart, scale, function.graph, "Graph", Colour::Graph, 0);
-    addHistogram(chart, scale, function.eager, "Eager", Colour::Eager, histogramRow);
+    addTimeAxis(chart, scale, 0, plotHeight(function));
+    double top = 0;
+    for (const Mode mode : function.modes) {
+        addHistogram(chart, scale, function.times(mode), modeTitle(mode), inkOf(verdictFor(mode)), top);
+        top += histogramRow;
+    }
     return chart;
 }
 
 Chart cumulativeChart(const analysis::FunctionComparison& function, double width) {
-    Chart chart{width, pairedChartHeight, "Total time against the number of calls, in each mode"};
-    const std::vector<CumulativePoint>& points = function.cumulative;
+    Chart chart{width, plotHeight(function) + axisHeight, "Total time against the number of calls, in each mode"};
+    const analysis::Contest& contest = function.leading();
+    const std::vector<CumulativePoint>& points = contest.cumulative;
     if (points.empty())
         return chart;
     // Far past the crossing the two lines only drift apart, and the crossing would shrink into the corner.
     const int64_t lastCall =
-        std::min(points.back().calls, std::max<int64_t>(6, 4 * function.breakEvenCalls.value_or(points.back().calls)));
+        std::min(points.back().calls, std::max<int64_t>(6, 4 * contest.breakEvenCalls.value_or(points.back().calls)));
     const CumulativePoint last = pointAt(points, lastCall);
     const Scale x{0, static_cast<double>(lastCall), 58, std::max(100.0, width - 48)};
-    const Scale y{0, std::max({1.0, last.graphNs, last.eagerNs}), 2 * histogramRow, 22};
+    const Scale y{0, std::max({1.0, last.challengerNs, last.baselineNs}), plotHeight(function), 22};
     for (const double tick : y.ticks(34)) {
         chart.line({{x.from, y(tick)}, {x.to, y(tick)}}, Colour::Border).opacity = 0.7;
         chart.label({x.from - 7, y(tick)}, tickText(tick), Colour::Muted, Anchor::End);
@@ -132,34 +142,37 @@ Chart cumulativeChart(const analysis::FunctionComparison& function, double width
                         Anchor::Middle);
     chart.label({width - 1, y.from + 11}, "calls", Colour::Muted, Anchor::End);
 
-    const int64_t measured = std::min(lastCall, function.graph.calls);
-    const double gap = y(last.graphNs) - y(last.eagerNs);
+    const int64_t measured = std::min(lastCall, function.times(contest.challenger).calls);
+    const double gap = y(last.challengerNs) - y(last.baselineNs);
     const double apart = std::max(0.0, 14 - std::abs(gap)) / 2 * (gap < 0 ? -1 : 1);
-    for (const bool graph : {true, false}) {
+    for (const Mode mode : {contest.challenger, contest.baseline}) {
+        const bool challenger = mode == contest.challenger;
         const auto place = [&](const CumulativePoint& point) {
-            return Point{x(static_cast<double>(point.calls)), y(graph ? point.graphNs : point.eagerNs)};
+            return Point{x(static_cast<double>(point.calls)), y(challenger ? point.challengerNs : point.baselineNs)};
         };
         std::vector<Point> path;
         for (const CumulativePoint& point : points)
             if (point.calls < measured && (path.size() < 2 || place(point).x - path.back().x >= 0.5))
                 path.push_back(place(point));
         path.push_back(place(pointAt(points, measured)));
-        const Colour ink = graph ? Colour::Graph : Colour::Eager;
+        const Colour ink = inkOf(verdictFor(mode));
         if (measured < lastCall)
             chart.line({path.back(), place(last)}, ink, 2).dashed = true;
         chart.line(std::move(path), ink, 2);
         chart
-            .label({x.to + 6, std::min(y.from - 4, place(last).y + (graph ? apart : -apart))},
-                   graph ? "Graph" : "Eager", ink)
+            .label({x.to + 6, std::min(y.from - 4, place(last).y + (challenger ? apart : -apart))},
+                   std::string(modeTitle(mode)), ink)
             .bold = true;
     }
 
-    if (!function.breakEvenCalls) {
-        chart.label({x.from, 8}, "The graph never catches up", Colour::Text);
+    if (!contest.breakEvenCalls) {
+        chart.label({x.from, 8},
+                    contest.challenger == Mode::Xla ? "XLA never catches up" : "The graph never catches up",
+                    Colour::Text);
         return chart;
     }
-    const CumulativePoint even = pointAt(points, *function.breakEvenCalls);
-    const Point crossing{x(static_cast<double>(even.calls)), y(even.graphNs)};
+    const CumulativePoint even = pointAt(points, *contest.breakEvenCalls);
+    const Point crossing{x(static_cast<double>(even.calls)), y(even.challengerNs)};
     const std::string text = "Break-even at " + support::countOf(even.calls, "call");
     const double half = static_cast<double>(text.size()) * Chart::characterWidth / 2;
     chart.line({{crossing.x, 17}, {crossing.x, y.from}}, Colour::Muted).dashed = true;

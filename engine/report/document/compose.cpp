@@ -38,12 +38,16 @@ void sayWhatWasCut(Section& section, size_t count, std::string_view noun) {
 Card verdictCard(const session::Run& run, const analysis::FunctionComparison& function) {
     const bool undecided = function.verdict == analysis::Verdict::Tie;
     Card card{inkOf(function.verdict),
-              undecided && !function.enoughSamples ? "too few calls" : std::string(verdictName(function.verdict)),
+              undecided && !function.leading().enoughSamples ? "too few calls"
+                                                             : std::string(verdictName(function.verdict)),
               function.name, function.library ? "library" : run.place(function.file, function.line)};
     const size_t advice = function.sentence.find(':') + 1;
     card.parts.emplace_back(Paragraph{function.sentence.substr(advice + 1), function.sentence.substr(0, advice)});
-    if (function.enoughSamples)
-        card.parts.emplace_back(Tiles{headlineFigures(function)});
+    const std::vector<Tile> tiles = headlineFigures(function);
+    const auto half = tiles.begin() + (tiles.size() > 4 ? 3 : std::ssize(tiles));
+    for (const std::vector<Tile>& row : {std::vector(tiles.begin(), half), std::vector(half, tiles.end())})
+        if (!row.empty())
+            card.parts.emplace_back(Tiles{row});
     addExcerpt(card, run, function.file, function.line, 0, 5);
     for (std::string& remark : remarksOn(function)) {
         constexpr std::string_view warning = "Warning:";

@@ -133,11 +133,11 @@ Section breakdownSection(const ReportData& data) {
 
 Section comparisonSection(const ReportData& data) {
     constexpr double half = (Document::width - Document::gap) / 2;
-    Section section{"Eager against graph"};
+    Section section{data.comparison ? data.comparison->title() : ""};
     for (size_t index = 0; data.comparison && index < std::min(data.comparison->functions.size(), functionsDetailed);
          ++index) {
         const analysis::FunctionComparison& function = data.comparison->functions[index];
-        if (!function.enoughSamples)
+        if (!function.leading().enoughSamples)
             continue;
         section.blocks.emplace_back(Subheading{function.name, data.comparison->label});
         section.blocks.emplace_back(
@@ -147,8 +147,10 @@ Section comparisonSection(const ReportData& data) {
             section.blocks.emplace_back(
                 Figure{"One call in each mode, with matching ops linked. Timing the ops slows both down",
                        callPairChart(*pair, Document::width, wholeWindow(*pair))});
-        section.blocks.emplace_back(Columns{
-            {Table{modeRows(function), "lrr"}, Table{savedRows(function), "lr"}, Table{costRows(function), "lr"}}});
+        std::vector<Table> tables;
+        for (const TextRows& rows : detailTables(function))
+            tables.push_back({rows, alignmentOf(rows)});
+        section.blocks.emplace_back(Columns{{tables.begin(), tables.end()}});
     }
     return section;
 }

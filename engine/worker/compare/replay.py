@@ -1,4 +1,4 @@
-"""More samples of a function that the script called only a few times.
+"""More samples of a function that the script called only a few times, apart from calls that compiled.
 
 Its first call is repeated after the script has ended, in both modes by turns, with its variables put back each time.
 """
@@ -45,6 +45,7 @@ class Candidate:
 
     def __init__(self) -> None:
         self.calls = 0
+        self.compiling_calls = 0
         self.refused = ""
         self.bodies: dict[int, Any] = {}  # By function object.
         self.variables: dict[int, Any] = {}
@@ -56,7 +57,9 @@ class Candidate:
 class Replayer(Observer):
     wants_results = True
 
-    def __init__(self, recording: Recording) -> None:
+    def __init__(self, recording: Recording, eagerly_too: bool) -> None:
+        self._eagerly_too = eagerly_too
+        self._compiling_calls: set[int] = set()
         self._recording = recording
         self._tensorflow: Any = None
         self._candidates: dict[int, Candidate | None] = collections.defaultdict(Candidate)
@@ -80,12 +83,16 @@ class Replayer(Observer):
             with contextlib.suppress(Exception):  # Variables made by this very trace have no value yet.
                 candidate.state = self._snapshot(candidate)
 
+    def call_compiled(self, call: int) -> None:
+        self._compiling_calls.add(call)
+
     def call_returned(self, owner: FunctionObject, call: int, args: Any, kwargs: Any, result: Any) -> bool:
         candidate = self._candidates[owner.function]
         if candidate is None:
             return False
         candidate.calls += 1
-        if candidate.calls > FEW_CALLS:
+        candidate.compiling_calls += call in self._compiling_calls
+        if candidate.calls - candidate.compiling_calls > FEW_CALLS:
             self._candidates[owner.function] = None
             return False
         function = owner.callable() if owner.callable else None
@@ -138,12 +145,13 @@ class Replayer(Observer):
         function, body, args, kwargs = candidate.call
         graph: list[int] = []
         eager: list[int] = []
+        turns = [(graph, function), (eager, body)] if self._eagerly_too else [(graph, function)]
         start = time.monotonic_ns()
         while len(graph) <= MIN_ROUNDS or (len(graph) <= MAX_ROUNDS and time.monotonic_ns() - start < BUDGET_NS):
-            for times, callee in ((graph, function), (eager, body)):
+            for times, callee in turns:
                 restore(candidate.state)
                 times.append(self._time(callee, args, kwargs, eagerly=times is eager))
-            if graph[0] + eager[0] > MAX_CALL_NS:
+            if graph[0] + sum(eager[:1]) > MAX_CALL_NS:
                 return {"refused": "one call takes too long"}
         return {"graph_ns": graph[1:], "eager_ns": eager[1:]}
 

@@ -1,13 +1,12 @@
-"""Starts both runs from the same random state, or weights drawn with no seed would make every result differ."""
+"""Starts all runs from the same random state, or weights drawn with no seed would make every result differ."""
 
 from __future__ import annotations
 
-import importlib.util
 import random
-import sys
 from typing import Any
 
 from ..observer import Observer
+from .imports import after_import
 
 
 class SharedSeed(Observer):
@@ -17,24 +16,10 @@ class SharedSeed(Observer):
         self._seed = seed
         random.seed(seed)
         # Importing NumPy here would come before the script has set its thread count.
-        sys.meta_path.insert(0, self)
+        after_import("numpy.random", self._seed_numpy)
 
     def tensorflow_imported(self, tensorflow: Any) -> None:
         tensorflow.random.set_seed(self._seed)
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name != "numpy.random":
-            return None
-        sys.meta_path.remove(self)
-        spec: Any = importlib.util.find_spec(name)
-        execute = spec.loader.exec_module
-
-        def execute_and_seed(module: Any) -> None:
-            execute(module)
-            self._seed_numpy(module)
-
-        spec.loader.exec_module = execute_and_seed
-        return spec
 
     def _seed_numpy(self, module: Any) -> None:
         module.seed(self._seed)

@@ -21,6 +21,7 @@ class Trial:
     def __init__(self, recording: Recording, name: str) -> None:
         self._recording = recording
         self._path = [part for part in name.split(".") if part != "<locals>"]
+        self._matched: set[tuple[str, int]] = set()
 
     def install(self) -> None:
         setattr(builtins, DECORATOR, decorate)
@@ -36,6 +37,9 @@ class Trial:
             return self.compile(self_loader.get_data(file), file, "exec", dont_inherit=True)
 
         loader.get_code = get_trial_code
+
+    def matches(self, code: CodeType) -> bool:
+        return (code.co_filename, code.co_firstlineno) in self._matched
 
     def compile(self, source: Any, file: str, mode: str, **options: Any) -> CodeType:
         tree = source if isinstance(source, ast.AST) else ast.parse(source, file, mode)
@@ -56,6 +60,7 @@ class Trial:
         if not decorated:
             # Innermost, so that staticmethod and its like still get a function. The first line stays what it was.
             node.decorator_list.append(ast.copy_location(ast.Name(DECORATOR, ast.Load()), node))
+        self._matched.add((file, line))
         self._recording.observe("tried", file=file, line=line, name=node.name, decorated=decorated)
 
 

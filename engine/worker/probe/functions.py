@@ -72,6 +72,7 @@ class Functions:
             state = FunctionState("user" if self._is_users(function._python_function) else "library", "", 0)
             self.states.attach(function, state)
         if state.reported is None:
+            self._recording.notify("function_found", function, self.body(function), state.origin)
             state.reported = self._recording.function_object(
                 function,
                 self.body(function),
