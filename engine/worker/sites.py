@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import importlib.util
+import io
 import itertools
 import linecache
 import os
 import sys
+import tokenize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -158,6 +159,8 @@ class Sites:
 def decode_source(data: bytes) -> str:
     """A script's text with \\n line ends, in the encoding that Python finds for it."""
     try:
-        return importlib.util.decode_source(data)
-    except (SyntaxError, ValueError):  # Python reports it when it compiles the script, which is shown all the same.
-        return data.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+        # Python accepts any bytes beside the declaration, and `tokenize` only UTF-8.
+        encoding = tokenize.detect_encoding(io.BytesIO(data.decode(errors="ignore").encode()).readline)[0]
+    except SyntaxError:  # Python reports it when it compiles the script, which is shown all the same.
+        encoding = "utf-8"
+    return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace").read()

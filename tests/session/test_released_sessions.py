@@ -64,4 +64,4 @@ def test_the_manuals_query_works_on_it_and_on_a_new_session(session, record, roo
     query = (root / "docs/session.md").read_text().split('sqlite3 train.tfscope "')[1].split('"')[0]
     with closing(sqlite3.connect(f"file:{session}?immutable=1", uri=True)) as connection:
         assert connection.execute(query).fetchall() == [("train_step", 6)]
-    assert record(root / "samples/03_retrace_by_value.py").rows(query) == [("train_step", 24)]
+    assert record(root / "tests/cases/diagnosis/warmup_regression.py").rows(query) == [("train_step", 24)]

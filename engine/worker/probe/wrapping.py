@@ -49,7 +49,8 @@ def hide_from_tensorflow(entry_script: str) -> None:
     base = find("python.util.tf_stack", "SentinelFilter")
     if stacks is None or base is None:
         return
-    files = frozenset(os.path.join(folder, name) for folder, _, names in os.walk(WORKER_FOLDER) for name in names)
+    folders = os.walk(WORKER_FOLDER, followlinks=True)  # In a build tree, the package is a link.
+    files = frozenset(os.path.join(folder, name) for folder, _, names in folders for name in names)
     files |= {entry_script}
     base.get_filtered_filenames = lambda self: files
 
