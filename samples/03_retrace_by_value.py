@@ -18,7 +18,7 @@ def decay_by_tensor(rate, step):
 
 
 rate = tf.constant(0.1)
-for step in range(12):
+for step in range(50):
     decay(rate, step)
     decay_by_tensor(rate, tf.constant(step))
 

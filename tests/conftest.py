@@ -61,6 +61,11 @@ class Tfscope:
         assert python.exists(), f"{python} is missing: `./dev test` makes it"
         return python
 
+    def libraries_python(self):
+        python = ENVIRONMENTS / "libraries/bin/python"
+        assert python.exists(), f"{python} is missing: `./dev test --full` makes it"
+        return python
+
     def backend_arguments(self, backend):
         python = self.tensorflow_python() if backend == "tensorflow" else self.engine_python
         return ["--backend", backend, "--python", str(python)]

@@ -76,6 +76,13 @@ find_python() {
 # The release that produced the expected outputs in tests/cases.
 need_tensorflow() { need_environment tensorflow-2.19.1 "$(system_python) -m venv" tensorflow-cpu==2.19.1; }
 
+# What the healthy programs in tests/cases/field import.
+need_libraries() {
+    need_environment libraries "$(system_python) -m venv" tensorflow==2.19.1 tf_keras==2.19.0 \
+        tensorflow-probability==0.25.0 gpflow==2.10.0 dm-sonnet==2.0.2 deepxde==1.14.0 scipy==1.15.3 \
+        scikit-learn==1.6.1 jax==0.5.3
+}
+
 # Both ends of the supported range.
 need_other_tensorflows() {
     need_environment tensorflow-2.14 "$(find_python 3.9) -m venv" tensorflow-cpu==2.14.1 'numpy<2'

@@ -32,7 +32,7 @@ Finding overBudget(const analysis::Diagnosis& diagnosis, const analysis::Functio
     const std::vector<analysis::RetraceGroup> groups = groupRetraces(diagnosis, function);
     const session::Site& site = run.site(run.trace((groups.empty() ? function.traces : groups[0].traces).back()).site);
     Finding finding{.kind = &analysis::kinds::retracing, .file = site.file, .line = site.line};
-    finding.message = fmt::format("`{}` was traced {}, more than --max-traces {}", run.function(function.id).name,
+    finding.message = fmt::format("`{}` was traced {}, more than --max-traces {}", run.function(function.id).title(),
                                   support::countOf(std::ssize(function.traces), "time"), budget);
     finding.message += groups.empty() ? "." : ": " + groups.front().summary(run) + ".";
     for (const Finding& raised : diagnosis.findings) {
@@ -74,8 +74,8 @@ public:
             if (m_maxTraces >= 0 && std::ssize(function.traces) > m_maxTraces)
                 add(overBudget(diagnosis, function, m_maxTraces), true);
         }
-        writeOutput("", text);
-        requireCheckable(diagnosis, failures);
+        writeOutput("", text + report::notSeenLines(diagnosis, ""));
+        requireCheckable(diagnosis, failures, kinds);
         fmt::print(stderr, "tfscope: check {}: {} in {} and {}, on {}.\n", failures ? "failed" : "passed",
                    support::countOf(failures, "problem"), support::countOf(std::ssize(diagnosis.functions), "function"),
                    support::countOf(diagnosis.traceCount(), "trace"), report::printable(run.label()));
@@ -98,7 +98,15 @@ private:
     }
 
     /// A gate must never pass because nothing was looked at.
-    void requireCheckable(const analysis::Diagnosis& diagnosis, int64_t failures) const {
+    void requireCheckable(const analysis::Diagnosis& diagnosis, int64_t failures,
+                          std::set<const FindingKind*> kinds) const {
+        if (kinds.empty())
+            kinds.insert(analysis::kinds::all.begin(), analysis::kinds::all.end());
+        else if (m_maxTraces >= 0)
+            kinds.insert(&analysis::kinds::retracing);
+        const auto blinds = [&](const analysis::NotSeen& gap) {
+            return std::ranges::any_of(kinds, [&](const FindingKind* kind) { return gap.mayHide(*kind); });
+        };
         const session::Run& run = *diagnosis.run;
         const bool stoppedAsAsked = run.ending == session::Ending::MaxCalls && m_input.isScript();
         std::string obstacle;
@@ -108,6 +116,8 @@ private:
             obstacle = "the script failed. " + run.outcome();
         else if (!failures && run.mode == "eager")
             obstacle = "an eager run traces nothing. Leave out --eager.";
+        else if (!failures && std::ranges::any_of(diagnosis.notSeen, blinds))
+            obstacle = "part of the run was not seen, and the rest has no problem.";
         else if (!failures && !diagnosis.traceCount())
             obstacle = "no tf.function was traced. Give it a script that calls the functions to be checked.";
         if (!obstacle.empty())

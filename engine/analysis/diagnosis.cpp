@@ -3,6 +3,7 @@
 #include "analysis/causes.h"
 #include "analysis/findings/findings.h"
 #include "session/facts.h"
+#include "support/format.h"
 
 #include <algorithm>
 #include <set>
@@ -155,6 +156,12 @@ int64_t Diagnosis::callCount() const {
     return count;
 }
 
+std::string Diagnosis::tally() const {
+    if (!findings.empty())
+        return support::countOf(std::ssize(findings), "finding");
+    return notSeen.empty() ? "No findings" : "No findings in what was seen";
+}
+
 Diagnosis diagnose(const session::Session& session, Id run) {
     Diagnosis diagnosis;
     diagnosis.run = session.run(run);
@@ -166,6 +173,7 @@ Diagnosis diagnose(const session::Session& session, Id run) {
     }
     explainCompilations(diagnosis);
     markDeaths(session, diagnosis);
+    diagnosis.notSeen = gatherNotSeen(session, *diagnosis.run);
     raiseFindings(session, diagnosis);
     return diagnosis;
 }

@@ -4,6 +4,7 @@
 
 #include "analysis/finding.h"
 #include "analysis/key_diff.h"
+#include "analysis/not_seen.h"
 #include "analysis/xla/compile_causes.h"
 
 namespace tfscope::session {
@@ -58,9 +59,10 @@ struct Diagnosis {
     std::map<Id, CompilationDiagnosis> compilations;
     std::vector<Finding> findings; ///< Errors, wrong results, then the rest by cost.
     std::vector<Finding> ignored;  ///< Silenced by `# tfscope: ignore[kind]`.
-    int64_t traceNs = 0;           ///< All tracing, with nested traces counted once.
-    int64_t compileNs = 0;         ///< All of XLA's compilations.
-    int64_t workNs = 0;            ///< The run's duration less the import of TensorFlow: what a cost is judged against.
+    std::vector<NotSeen> notSeen;
+    int64_t traceNs = 0;   ///< All tracing, with nested traces counted once.
+    int64_t compileNs = 0; ///< All of XLA's compilations.
+    int64_t workNs = 0;    ///< The run's duration less the import of TensorFlow: what a cost is judged against.
 
     /// An empty row for an unknown id.
     const TraceDiagnosis& trace(Id id) const;
@@ -72,6 +74,9 @@ struct Diagnosis {
     /// Of the listed functions.
     int64_t traceCount() const;
     int64_t callCount() const;
+
+    /// "2 findings". "No findings" comes alone only if everything was seen.
+    std::string tally() const;
 
     /// A few words for a tree or a table: "first call", "step: 0 → 1", "a new instance".
     std::string headline(Id trace) const;

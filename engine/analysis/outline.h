@@ -65,10 +65,12 @@ struct Outline {
         std::string callee;     ///< "tf.function". It starts with a dot if an expression comes before that.
         std::string assignedTo; ///< The last name of the target, if the call is all that a statement assigns.
         bool hasBrackets = true;
+        /// A loop repeats it on new arguments, and nothing in the loop waits for its result: it is only collected.
+        bool independent = false;
         size_t start = 0;
         size_t end = 0;
         std::vector<Argument> arguments; ///< In the order of the text.
-        TFSCOPE_FIELDS(scope, line, calleeLine, callee, assignedTo, hasBrackets, start, end, arguments)
+        TFSCOPE_FIELDS(scope, line, calleeLine, callee, assignedTo, hasBrackets, independent, start, end, arguments)
 
         /// "function" for "tf.function".
         std::string_view name() const { return std::string_view(callee).substr(callee.rfind('.') + 1); }

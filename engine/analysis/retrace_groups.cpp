@@ -26,6 +26,45 @@ const std::vector<Change>& changesThatCaused(const TraceDiagnosis& trace) {
     return trace.changes.empty() ? trace.contextChanges : trace.changes;
 }
 
+/// Tells two states of an argument apart, in the respect that `cause` names.
+std::string spellFor(Cause cause, const session::KeyNode& node) {
+    std::string text = cause == Cause::Shape       ? describeShape(node.shape)
+                       : cause == Cause::DType     ? node.dtype
+                       : cause == Cause::Structure ? node.type + node.step
+                                                   : fmt::format("{} {}", node.eq, node.text);
+    for (const session::KeyNode& item : node.items)
+        text += "(" + spellFor(cause, item) + ")";
+    return text;
+}
+
+const session::KeyNode* nodeAt(const session::KeyNode& node, std::string_view path) {
+    for (const session::KeyNode& item : node.items) {
+        const session::KeyNode* found =
+            path.starts_with(item.step) ? nodeAt(item, path.substr(item.step.size())) : nullptr;
+        if (found)
+            return found;
+    }
+    return path.empty() ? &node : nullptr;
+}
+
+/// From the keys themselves, since the traces of several objects or lines can repeat one another's.
+int64_t countDistinct(const Diagnosis& diagnosis, const RetraceGroup& group) {
+    std::set<std::string> seen;
+    const auto add = [&](Id trace) {
+        std::string text;
+        for (const session::KeyParameter& parameter : diagnosis.run->key(diagnosis.run->trace(trace).key).parameters) {
+            const session::KeyNode* node = group.argument.starts_with(parameter.name)
+                                               ? nodeAt(parameter.type, group.argument.substr(parameter.name.size()))
+                                               : nullptr;
+            text += node ? spellFor(group.cause, *node) : "";
+        }
+        seen.insert(text.empty() ? std::to_string(trace) : text);
+    };
+    add(diagnosis.trace(group.traces.front()).nearest);
+    std::ranges::for_each(group.traces, add);
+    return std::ssize(seen);
+}
+
 void gatherValues(const Diagnosis& diagnosis, RetraceGroup& group) {
     std::set<std::string> seen;
     std::set<std::string> paths;
@@ -46,6 +85,7 @@ void gatherValues(const Diagnosis& diagnosis, RetraceGroup& group) {
         group.argument = *paths.begin();
     else
         group.values.clear();
+    group.distinct = countDistinct(diagnosis, group);
 }
 
 } // namespace
@@ -57,10 +97,7 @@ std::string RetraceGroup::summary(const session::Run& run) const {
     const std::string at = !line ? "" : plainLine ? fmt::format(" at line {}", line) : " at " + run.place(file, line);
     const std::string times = traces.size() == 1 ? "once" : support::countOf(std::ssize(traces), "time");
     const auto took = [&](std::string_view noun) {
-        // Objects can share a text, and a sequence has no single one, but each retrace met a new value.
-        const bool countable = !values.empty() && cause != Cause::ObjectIdentity;
-        const int64_t count = countable ? std::ssize(values) : std::ssize(traces) + 1;
-        return fmt::format("`{}` took {}{}", argument, support::countOf(count, noun), at);
+        return fmt::format("`{}` took {}{}", argument, support::countOf(distinct, noun), at);
     };
     switch (cause) {
     case Cause::PythonValue: return took("value");
@@ -77,17 +114,23 @@ std::string RetraceGroup::summary(const session::Run& run) const {
     switch (rebirth) {
     case Rebirth::NewInstance:
         return fmt::format("`{}` was called on {}{}", name, support::countOf(std::ssize(traces), "new instance"), at);
-    case Rebirth::Library: return fmt::format("a library made it anew {}{}", times, at);
+    case Rebirth::Library:
+        return fmt::format("{} made it anew {}{}", run.function(function).kerasStep.empty() ? "a library" : "Keras",
+                           times, at);
     case Rebirth::NestedDef: return fmt::format("`{}` was defined again {}, and called{}", name, times, at);
     default: return fmt::format("`{}` was wrapped in a new `tf.function` {}, and called{}", name, times, at);
     }
 }
 
 std::vector<RetraceGroup> groupRetraces(const Diagnosis& diagnosis, const FunctionDiagnosis& function) {
+    return groupRetraces(diagnosis, function.id, function.traces);
+}
+
+std::vector<RetraceGroup> groupRetraces(const Diagnosis& diagnosis, Id function, const std::vector<Id>& traces) {
     const session::Run& run = *diagnosis.run;
     std::vector<RetraceGroup> groups;
     std::map<std::tuple<Cause, Rebirth, std::string, std::string, int>, size_t> positions;
-    for (const Id id : function.traces) {
+    for (const Id id : traces) {
         const TraceDiagnosis& trace = diagnosis.trace(id);
         if (trace.cause == Cause::FirstCall)
             continue;
@@ -97,7 +140,7 @@ std::vector<RetraceGroup> groupRetraces(const Diagnosis& diagnosis, const Functi
         const auto [position, added] =
             positions.try_emplace({trace.cause, trace.rebirth, argument, site.file, site.line}, groups.size());
         if (added)
-            groups.push_back({function.id, trace.cause, trace.rebirth, argument, site.file, site.line});
+            groups.push_back({function, trace.cause, trace.rebirth, argument, site.file, site.line});
         groups[position->second].traces.push_back(id);
         groups[position->second].traceNs += trace.durationNs;
     }

@@ -14,7 +14,9 @@ struct RetraceGroup {
     int line = 0;
     std::vector<Id> traces; ///< In order.
     int64_t traceNs = 0;
-    std::vector<std::string> values; ///< The distinct values that the argument took, the one before the first included.
+    /// How many distinct values, shapes or objects the argument took, the one before the first retrace included.
+    int64_t distinct = 0;
+    std::vector<std::string> values; ///< Their texts, unless the argument is a sequence.
 
     /// "`step` took 24 values at line 20".
     std::string summary(const session::Run& run) const;
@@ -22,5 +24,7 @@ struct RetraceGroup {
 
 /// Every trace but the first call, the largest group first.
 std::vector<RetraceGroup> groupRetraces(const Diagnosis& diagnosis, const FunctionDiagnosis& function);
+/// Of some of a function's traces.
+std::vector<RetraceGroup> groupRetraces(const Diagnosis& diagnosis, Id function, const std::vector<Id>& traces);
 
 } // namespace tfscope::analysis

@@ -36,7 +36,7 @@ std::vector<FunctionDiff> matchFunctions(const Diagnosis& before, const Diagnosi
         const session::Function& function = run.function(entry.id);
         const session::Source* source = run.source(function.file);
         const std::string file = source && source->main ? "" : run.shortPath(function.file);
-        return exact ? file + ':' + function.qualifiedName : function.name;
+        return exact ? file + ':' + function.qualifiedName + ':' + function.kerasStep : function.name;
     };
     std::vector<FunctionDiff> rows;
     for (const FunctionDiagnosis& entry : before.functions)

@@ -65,6 +65,12 @@ const OpGroup* groupOfOp(std::string_view type) {
 
 } // namespace
 
+bool writesVariable(std::string_view type) {
+    static constexpr std::string_view prefixes[] = {"Assign", "ResourceApply", "ResourceSparseApply", "ResourceScatter",
+                                                    "ResourceStridedSliceAssign"};
+    return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return type.starts_with(prefix); });
+}
+
 OpKind opKind(std::string_view type) {
     const OpGroup* group = groupOfOp(type);
     return group ? group->kind : OpKind::Other;

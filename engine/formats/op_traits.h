@@ -31,6 +31,9 @@ OpKind opKind(std::string_view type);
 /// A type that the table lacks goes by the words in it, since new ones are named like their relatives.
 OpFamily opFamily(std::string_view type);
 
+/// Whether the op assigns to a variable, or to a part of one.
+bool writesVariable(std::string_view type);
+
 /// Whether the op's work is that of the functions in its attributes.
 bool runsBodies(OpKind kind);
 /// Whether it draws random numbers from a seed or a generator's state that it is given.

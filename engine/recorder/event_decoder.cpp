@@ -154,8 +154,8 @@ bool EventDecoder::decodeDefinition(const std::string& name, const support::Json
                                     number("reduce_retracing") != 0, number("jit_compile") != 0,
                                     text("input_signature")});
     } else if (name == "function") {
-        m_writer.add(
-            Function{number("id"), text("name"), text("qualified_name"), text("file"), line, number("library") != 0});
+        m_writer.add(Function{number("id"), text("name"), text("qualified_name"), text("file"), line,
+                              number("library") != 0, text("keras_step")});
     } else if (name == "track") {
         m_writer.add(Track{number("id"), text("name"), text("kind")});
     } else if (name == "source") {

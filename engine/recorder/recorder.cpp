@@ -1,10 +1,12 @@
 #include "recorder/recorder.h"
 
 #include "formats/format_error.h"
+#include "recorder/descendants.h"
 #include "recorder/event_decoder.h"
 #include "recorder/output_relay.h"
 #include "recorder/stack_dump.h"
 #include "recorder/worker_process.h"
+#include "session/facts.h"
 #include "support/files.h"
 #include "support/json_fields.h"
 #include "support/version.h"
@@ -212,8 +214,22 @@ private:
             if (now - m_lastCheckpoint >= checkpointInterval) {
                 m_lastCheckpoint = now;
                 m_checkpointer.checkpoint();
+                lookForChildren();
             }
         });
+    }
+
+    /// Importing TensorFlow takes longer than the time between two looks.
+    void lookForChildren() {
+        if (m_foundChildren || !descendantHasTensorFlow(m_worker.pid()))
+            return;
+        m_foundChildren = true;
+        const support::Json fact{
+            {"what", "child_processes"},
+            {"message", "What the script's child processes did after they loaded TensorFlow. To record it, run "
+                        "their script under tfscope, or call their function in the main process."}};
+        m_writer.add(session::Observation{
+            .kind = std::string(facts::NotSeen::kind), .timeNs = elapsed(), .data = support::dumpJson(fact)});
     }
 
     Outcome finish(int waitStatus) {
@@ -287,6 +303,7 @@ private:
     std::string m_commands;
     bool m_listening;
     bool m_hadCtrlC = false;
+    bool m_foundChildren = false;
     std::optional<Stop> m_stop;
     int64_t m_runningNs = 0;
     int64_t m_lastTick;

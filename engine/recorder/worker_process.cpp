@@ -1,5 +1,6 @@
 #include "recorder/worker_process.h"
 
+#include "recorder/descendants.h"
 #include "support/engine_python.h"
 #include "support/files.h"
 #include "support/json_fields.h"
@@ -24,12 +25,8 @@ int stopSignal() {
 
 void killWithDescendants(pid_t process) {
     kill(process, SIGSTOP); // So that it starts no more.
-    std::error_code error;
-    for (const auto& thread : std::filesystem::directory_iterator(fmt::format("/proc/{}/task", process), error)) {
-        std::ifstream children(thread.path() / "children");
-        for (pid_t child = 0; children >> child;)
-            killWithDescendants(child);
-    }
+    for (const pid_t child : childrenOf(process))
+        killWithDescendants(child);
     kill(process, SIGKILL);
 }
 

@@ -18,6 +18,7 @@ public:
     WorkerProcess& operator=(const WorkerProcess&) = delete;
 
     protocol::ChannelReader& channel() { return m_channel; }
+    pid_t pid() const { return m_pid; }
     void sendCommand(std::string_view line);
 
     /// Its wait status, once it has ended.

@@ -1,5 +1,6 @@
 #include "report/csv_report.h"
 
+#include "analysis/not_seen.h"
 #include "analysis/profile/op_sites.h"
 #include "analysis/xla/compile_causes.h"
 
@@ -82,6 +83,10 @@ public:
                           csvTime(op.endNs - op.startNs), numberOrBlank(op.bytes)));
     }
 
+    void write(const analysis::NotSeen& gap) {
+        m_out(fmt::format("not_seen,{},,,,,,,,,,,,,,{}\r\n", m_label, csvField(gap.what)));
+    }
+
 private:
     const std::string& placeFields(Id id) {
         std::string& fields = m_placeFields[id];
@@ -108,6 +113,8 @@ void writeCsv(const support::Sink& out, const session::Session& session) {
     for (const session::RunInfo& info : session.runs()) {
         const auto run = session.run(info.id);
         CsvRun rows(out, session, *run);
+        for (const analysis::NotSeen& gap : analysis::gatherNotSeen(session, *run))
+            rows.write(gap);
         session.forEachCall(info.id, [&](const session::Call& call) {
             rows.write(call);
             return true;

@@ -99,6 +99,7 @@ ReportJson functionsJson(const analysis::Diagnosis& diagnosis,
             traces.push_back(traceJson(diagnosis, trace));
         list.push_back({
             {"name", function.name},
+            {"label", function.title()},
             {"qualified_name", function.qualifiedName},
             {"file", run.shortPath(function.file)},
             {"line", function.line},
@@ -160,6 +161,13 @@ ReportJson processesJson(const session::Run& run) {
     return list;
 }
 
+ReportJson notSeenJson(const analysis::Diagnosis& diagnosis) {
+    ReportJson list = ReportJson::array();
+    for (const analysis::NotSeen& gap : diagnosis.notSeen)
+        list.push_back({{"what", gap.what}, {"message", gap.message}});
+    return list;
+}
+
 ReportJson findingJson(const session::Run& run, const analysis::Finding& finding) {
     ReportJson related = ReportJson::array();
     for (const analysis::RelatedPlace& place : finding.related)
@@ -200,6 +208,7 @@ ReportJson jsonReport(const analysis::Diagnosis& diagnosis) {
         {"trace_us", inMicroseconds(diagnosis.traceNs)},
         {"compile_us", inMicroseconds(diagnosis.compileNs)},
         {"notices", run.notices},
+        {"not_seen", notSeenJson(diagnosis)},
         {"counters", run.counters},
         {"processes", processesJson(run)},
         {"functions", functionsJson(diagnosis, diagnosis.functions)},

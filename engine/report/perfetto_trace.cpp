@@ -25,6 +25,10 @@ public:
         m_out(fmt::format(
             R"({{"ph":"M","pid":{},"name":"process_name","args":{{"name":{}}}}})", m_run.id,
             jsonString(fmt::format("{}, {} run on {}", m_run.shortPath(m_run.script), m_run.mode, m_run.label()))));
+        for (const analysis::NotSeen& gap : analysis::gatherNotSeen(m_data.session, m_run))
+            m_out(fmt::format(",\n"
+                              R"({{"ph":"i","s":"p","pid":{},"ts":0,"cat":"not_seen","name":{}}})",
+                              m_run.id, jsonString("Not seen: " + gap.message)));
         m_data.session.forEachCall(m_run.id, [&](const session::Call& call) {
             writeCall(call);
             return true;

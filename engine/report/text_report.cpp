@@ -76,7 +76,9 @@ std::string functionBlock(const Diagnosis& diagnosis, const FunctionDiagnosis& e
     const session::Run& run = *diagnosis.run;
     const session::Function& function = run.function(entry.id);
     std::string text = printable(fmt::format("{} ({}): {}, {}", function.name,
-                                             function.library ? "library" : run.place(function.file, function.line),
+                                             !function.kerasStep.empty() ? function.label()
+                                             : function.library          ? "library"
+                                                                         : run.place(function.file, function.line),
                                              countOf(std::ssize(entry.traces), "trace"), countOf(entry.calls, "call")));
     text += entry.objectCount > 1 ? fmt::format(", {} tf.function objects\n", entry.objectCount) : "\n";
     if (entry.traces.empty())
@@ -96,6 +98,13 @@ std::string findingLine(const std::string& place, const Finding& finding) {
         fmt::format("{}: {}: {} [{}]", place, titleOf(finding.severity), finding.message, finding.kind->name));
 }
 
+std::string notSeenLines(const Diagnosis& diagnosis, const std::string& prefix) {
+    std::string text;
+    for (const analysis::NotSeen& gap : diagnosis.notSeen)
+        text += wrapped(prefix + "Not seen: ", gap.message);
+    return text;
+}
+
 std::string textReport(const Diagnosis& diagnosis, bool allTraces) {
     const session::Run& run = *diagnosis.run;
     std::string text = printable(fmt::format("{} on {}", run.shortPath(run.script), run.label())) + "\n";
@@ -110,8 +119,9 @@ std::string textReport(const Diagnosis& diagnosis, bool allTraces) {
         counters += value ? (counters.empty() ? "" : ", ") + session::describeCounter(name, value) : "";
     text += counters.empty() ? "" : wrapped("Left out or summed up: ", counters);
 
-    text += diagnosis.findings.empty() ? "\nNo findings." : "\n" + countOf(std::ssize(diagnosis.findings), "finding");
+    text += "\n" + diagnosis.tally() + (diagnosis.findings.empty() ? "." : "");
     text += diagnosis.ignored.empty() ? "\n" : fmt::format(" ({} silenced by comments)\n", diagnosis.ignored.size());
+    text += notSeenLines(diagnosis, "");
     for (const Finding& finding : diagnosis.findings)
         text += "\n" + findingBlock(run, finding);
     for (const FunctionDiagnosis& function : diagnosis.functions)
@@ -130,8 +140,9 @@ std::string textSummary(const Diagnosis& diagnosis) {
     constexpr size_t findingsShown = 3;
     const session::Run& run = *diagnosis.run;
     const size_t count = diagnosis.findings.size();
-    std::string text = wrapped("tfscope: ", fmt::format("{} on {}. {}.", totalsLine(diagnosis), run.label(),
-                                                        count ? countOf(count, "finding") : "No findings"));
+    std::string text =
+        wrapped("tfscope: ", fmt::format("{} on {}. {}.", totalsLine(diagnosis), run.label(), diagnosis.tally()));
+    text += notSeenLines(diagnosis, "tfscope: ");
     for (size_t index = 0; index < std::min(count, findingsShown); ++index) {
         const Finding& finding = diagnosis.findings[index];
         text += findingLine(run.place(finding.file, finding.line), finding) + "\n" + wrapped("  Fix: ", finding.fix);

@@ -11,6 +11,9 @@ std::string textReport(const analysis::Diagnosis& diagnosis, bool allTraces = fa
 /// A few lines for the end of a run: the totals and the gravest findings.
 std::string textSummary(const analysis::Diagnosis& diagnosis);
 
+/// A paragraph for each thing that the run could not see.
+std::string notSeenLines(const analysis::Diagnosis& diagnosis, const std::string& prefix);
+
 /// "train.py:20: slow: MESSAGE [retracing]", on one line, as editors and CI systems read it.
 std::string findingLine(const std::string& place, const analysis::Finding& finding);
 

@@ -46,6 +46,17 @@ struct FunctionDied : Fact {
     TFSCOPE_FACT("function_died", object)
 };
 
+struct NotSeen : Fact {
+    std::string what, message;
+    TFSCOPE_FACT("not_seen", what, message)
+};
+
+struct VariablesUsed : Fact {
+    std::vector<int64_t> variables;
+    std::string digest;
+    TFSCOPE_FACT("variables_used", variables, digest)
+};
+
 // What the user's Python did while it was traced
 
 struct StaleRead : Fact {
@@ -179,7 +190,7 @@ struct NodeValue : Fact {
 
 // clang-format off
 using All = std::tuple<
-    ScriptEnded, LineSample, ObjectDied, FunctionDied,
+    ScriptEnded, LineSample, ObjectDied, FunctionDied, NotSeen, VariablesUsed,
     StaleRead, Effect, PythonLoop, ArrayRead, TensorEscaped, VariableCreated, ListChanged, LastStatement,
     NotConverted, ErrorExplained,
     Result, Replay, Tried, XlaFunction, XlaModel, XlaRefusal,

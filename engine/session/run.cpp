@@ -34,6 +34,13 @@ const Site& Run::site(Id id) const {
     return rowOrEmpty(sites, id);
 }
 
+std::string Function::label() const {
+    if (kerasStep.empty())
+        return {};
+    const std::string_view method = kerasStep == "training" ? "fit" : kerasStep == "test" ? "evaluate" : "predict";
+    return fmt::format("{}: {} step", method, kerasStep);
+}
+
 const Function& Run::function(Id id) const {
     return rowOrEmpty(functions, id);
 }

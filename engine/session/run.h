@@ -114,6 +114,13 @@ struct Function {
     std::string file;
     int line = 0;
     bool library = false;
+    /// "training", "test" or "prediction", for what Keras makes to run a step. Its steps share their code.
+    std::string kerasStep;
+
+    /// "fit: training step" and the like for a step of Keras, else empty.
+    std::string label() const;
+    /// The label if it has one, else the name.
+    std::string title() const { return kerasStep.empty() ? name : label(); }
 };
 
 struct FunctionObject {

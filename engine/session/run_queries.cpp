@@ -44,9 +44,10 @@ void readPlaces(Database& database, Run& run) {
 
 void readFunctions(Database& database, Run& run) {
     Function function;
-    for (Rows rows =
-             database.query("SELECT id, name, qualified_name, file, line, library FROM function WHERE run = ?", run.id);
-         rows.next(function.id, function.name, function.qualifiedName, function.file, function.line, function.library);)
+    for (Rows rows = database.query(
+             "SELECT id, name, qualified_name, file, line, library, keras_step FROM function WHERE run = ?", run.id);
+         rows.next(function.id, function.name, function.qualifiedName, function.file, function.line, function.library,
+                   function.kerasStep);)
         keepById(run.functions, function);
     FunctionObject object;
     for (Rows rows = database.query("SELECT id, function, site, origin, role, reduce_retracing, jit_compile, "

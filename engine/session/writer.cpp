@@ -141,8 +141,9 @@ void SessionWriter::add(const Track& track) {
 }
 
 void SessionWriter::add(const Function& function) {
-    m_impl->database->execute("REPLACE INTO function VALUES(?,?,?,?,?,?,?)", info().id, function.id, function.name,
-                              function.qualifiedName, function.file, function.line, function.library);
+    m_impl->database->execute("REPLACE INTO function VALUES(?,?,?,?,?,?,?,?)", info().id, function.id, function.name,
+                              function.qualifiedName, function.file, function.line, function.library,
+                              function.kerasStep);
 }
 
 void SessionWriter::add(const FunctionObject& object) {

@@ -137,7 +137,5 @@ def report_ending(recording: Recording, error: BaseException) -> Any:
 
 
 def finish(recording: Recording) -> None:
-    if any(f"multiprocessing.popen_{method}" in sys.modules for method in ("spawn_posix", "forkserver")):
-        recording.child_started()
     recording.stop()
     recording.close()

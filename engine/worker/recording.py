@@ -61,7 +61,9 @@ class Recording:
         self.evidence = Evidence()
         # The exception that ended the script.
         self.error: BaseException | None = None
-        self._children_noticed = False
+        # Backends call it for a trace, a call or an import that they pass over, as they do in a forked child.
+        self.passed_over: Callable[[], None] = lambda: None
+        self._not_seen: set[str] = set()
         self._open = True
         self._counters = {name: itertools.count(1) for name in NUMBERED}
         self._functions: dict[tuple, int] = {}
@@ -93,10 +95,11 @@ class Recording:
     def notice(self, text: str) -> None:
         self.emit("notice", text=text)
 
-    def child_started(self) -> None:
-        if self.active and not self._children_noticed:
-            self._children_noticed = True
-            self.notice("The script started child processes. What they did is not recorded.")
+    def not_seen(self, what: str, message: str) -> None:
+        """Says once that something could not be recorded. docs/findings.md lists the values of `what`."""
+        if message not in self._not_seen:
+            self._not_seen.add(message)
+            self.observe("not_seen", what=what, message=message)
 
     def phase(self, kind: int, start_ns: int, end_ns: int, call: int = 0, site: int = 0, trace: int = 0) -> None:
         if self.active:
@@ -137,20 +140,26 @@ class Recording:
         return compilation
 
     def function_object(
-        self, holder: Any, body: Any, origin: str, role: str = "", site: int | None = None, **options: Any
+        self,
+        holder: Any,
+        body: Any,
+        origin: str,
+        role: str = "",
+        site: int | None = None,
+        keras_step: str = "",
+        **options: Any,
     ) -> FunctionObject:
         """Reports the tf.function object `holder`, made from the callable `body` at `site` (default: here)."""
         code, name, qualified_name = identify(body)
         file, line = (code.co_filename, code.co_firstlineno) if code else ("", 0)
         library = not (code and self.sites.is_user_file(file))
-        identity = (file, code, name)
+        identity = (file, code, name, keras_step)
         function = self._functions.get(identity)
         if function is None:
             function = self._functions[identity] = next(self._counters["function"])
             self.sites.send_file(file)
-            self.emit(
-                "function", id=function, name=name, qualified_name=qualified_name, file=file, line=line, library=library
-            )
+            names = {"name": name, "qualified_name": qualified_name, "keras_step": keras_step}
+            self.emit("function", id=function, file=file, line=line, library=library, **names)
         made = FunctionObject(next(self._counters["object"]), function, name, library, role)
         site = self.sites.stack() if site is None else site
         self.emit("object", id=made.id, function=function, site=site, origin=origin, role=role, **options)

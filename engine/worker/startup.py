@@ -9,6 +9,7 @@ import os
 import sys
 
 from . import program
+from .blind_spots import BlindSpots
 from .options import VARIABLE, Options
 from .recording import Recording, Refusal
 
@@ -80,14 +81,9 @@ def install(recording: Recording) -> None:
 
     # Registered first, so that it runs after the script's own handlers, which may still call functions.
     atexit.register(program.finish, recording)
-    os.register_at_fork(after_in_child=lambda: leave_recording(recording), after_in_parent=recording.child_started)
+    recording.observers.append(BlindSpots(recording))
 
     backend = "embedded" if options.backend == "embedded" else "probe"
     importlib.import_module(f"{__package__}.{backend}").install(recording)
     for name, settings in options.features.items():
         importlib.import_module(f"{__package__}.{name}").install(recording, settings)
-
-
-def leave_recording(recording: Recording) -> None:
-    recording.close()
-    faulthandler.disable()

@@ -96,8 +96,8 @@ def test_a_version_that_lacks_hooks_is_recorded_as_far_as_it_can_be(record):
         backend="tensorflow",
     )
     assert (run.status, run.stdout) == (0, "2 4\n")
-    ((notice,),) = run.rows("SELECT text FROM notice")
-    assert "Not recorded: graphs as they ran; op times." in notice
+    (gap,) = run.report()["not_seen"]
+    assert gap["what"] == "op_times" and "Not recorded: graphs as they ran; op times." in gap["message"]
     assert [trace["cause"] for trace in run.function("double")["traces"]] == ["first_call", "python_value"]
 
 

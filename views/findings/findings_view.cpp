@@ -10,6 +10,7 @@
 
 #include <QHBoxLayout>
 #include <QHeaderView>
+#include <QLabel>
 #include <QPushButton>
 #include <QScopedValueRollback>
 #include <QSplitter>
@@ -43,7 +44,7 @@ QString findingHtml(const session::Run& run, const Finding& finding) {
 
 FindingsView::FindingsView(Workbench& bench)
     : m_bench(bench), m_model(new FindingsModel(this)), m_table(new QTreeView), m_details(new QTextBrowser),
-      m_tryButton(new QPushButton(theme::icon("fix"), tr("Try the fix…"))) {
+      m_notSeen(new QLabel), m_tryButton(new QPushButton(theme::icon("fix"), tr("Try the fix…"))) {
     styleAsTable(m_table);
     m_table->setAccessibleName(tr("Findings"));
     m_table->setModel(m_model);
@@ -73,7 +74,11 @@ FindingsView::FindingsView(Workbench& bench)
     splitter->setChildrenCollapsible(false);
     splitter->setSizes({3800, 6200});
     m_state = new EmptyState(splitter, "check");
-    stacked({m_state}, this);
+    m_notSeen->setObjectName("notSeen");
+    m_notSeen->setTextFormat(Qt::RichText);
+    m_notSeen->setWordWrap(true);
+    m_notSeen->setMargin(8);
+    stacked({m_notSeen, m_state}, this);
 
     connect(m_table, &QTreeView::clicked, this, [this](const QModelIndex& index) { choose(index.row()); });
     connect(m_table->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex& index) {
@@ -94,7 +99,10 @@ FindingsView::FindingsView(Workbench& bench)
         if (now.finding >= 0)
             showFinding(now.finding);
     });
-    connect(&Theme::instance(), &Theme::changed, this, [this] { showFinding(m_shown); });
+    connect(&Theme::instance(), &Theme::changed, this, [this] {
+        showFinding(m_shown);
+        showNotSeen();
+    });
     refresh();
 }
 
@@ -106,11 +114,12 @@ void FindingsView::refresh() {
     const int count = m_model->rowCount();
     m_bench.setBadge("findings", count ? countText(count) : QString());
     markSource();
+    showNotSeen();
     if (!snapshot) {
         m_state->showMessage(tr("Nothing checked yet"), tr("Run a script to find retracing, stale values and more."));
     } else if (!count) {
         const int64_t silenced = std::ssize(snapshot.diagnosis->ignored);
-        m_state->showMessage(snapshot.live() ? tr("No findings so far") : tr("No findings"),
+        m_state->showMessage(snapshot.live() ? tr("No findings so far") : qs(snapshot.diagnosis->tally()),
                              silenced ? tr("Comments silence %1.").arg(countText(silenced, "finding")) : QString());
     } else {
         m_state->showContent();
@@ -126,6 +135,17 @@ void FindingsView::refresh() {
                     }
                     showFinding(m_shown);
                 });
+}
+
+void FindingsView::showNotSeen() {
+    QStringList lines;
+    if (const Snapshot& snapshot = m_bench.document().snapshot()) {
+        for (const analysis::NotSeen& gap : snapshot.diagnosis->notSeen)
+            lines << QString("<b style='color: %1'>%2</b> %3")
+                         .arg(theme::colour(Colour::Warning).name(), tr("Not seen:"), codeHtml(gap.message));
+    }
+    m_notSeen->setText(lines.join("<br>"));
+    m_notSeen->setVisible(!lines.isEmpty());
 }
 
 void FindingsView::markSource() {
@@ -161,6 +181,8 @@ void FindingsView::chooseGravest() {
     const auto& diagnosis = m_bench.document().snapshot().diagnosis;
     if (diagnosis && !diagnosis->findings.empty() && diagnosis->findings.front().severity != analysis::Severity::Note) {
         choose(0);
+        m_bench.showView("findings");
+    } else if (diagnosis && !diagnosis->notSeen.empty()) {
         m_bench.showView("findings");
     }
 }

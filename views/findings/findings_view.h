@@ -5,6 +5,7 @@
 
 #include <QWidget>
 
+class QLabel;
 class QPushButton;
 class QTextBrowser;
 class QTreeView;
@@ -23,6 +24,7 @@ public:
 
 private:
     void refresh();
+    void showNotSeen();
     void markSource();
     void choose(int finding);
     void chooseGravest();
@@ -32,6 +34,7 @@ private:
     FindingsModel* m_model;
     QTreeView* m_table;
     QTextBrowser* m_details;
+    QLabel* m_notSeen;
     QPushButton* m_tryButton;
     EmptyState* m_state;
     int m_shown = 0;

@@ -157,7 +157,7 @@ QVariant FunctionModel::functionData(const Entry& entry, int column, int role) c
     });
 
     if (role == Qt::DisplayRole)
-        return column == Name ? qs(function.name) : countText(traces) + ' ';
+        return column == Name ? qs(function.title()) : countText(traces) + ' ';
     if (role == Qt::DecorationRole && column == Name) {
         if (gravest == findings.end())
             return theme::icon("function", Colour::Accent);

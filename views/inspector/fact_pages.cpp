@@ -312,6 +312,8 @@ bool RunPage::fill(const Selected& selected) {
     addParagraph(qs(run.outcome()));
     addRow(tr("Backend"), qs(run.label()));
     addRow(tr("Duration"), durationText(double(run.durationNs)));
+    for (const analysis::NotSeen& gap : snapshot.diagnosis->notSeen)
+        addNote(tr("Not seen: %1").arg(qs(gap.message).remove('`')));
     for (const std::string& notice : run.notices)
         addNote(qs(notice));
     if (std::ranges::any_of(run.counters, [](const auto& counter) { return counter.second > 0; }))

@@ -146,7 +146,7 @@ void RetracesView::explainAbsence() {
     } else if (!most || timesBuilt(*most) < 2) {
         m_state->showMessage(tr("No retraces"), tr("No function has been traced or compiled more than once."));
     } else {
-        const QString name = qs(snapshot.run->function(most->id).name);
+        const QString name = qs(snapshot.run->function(most->id).title());
         m_state->showMessage(tr("This function did not retrace"), tr("%1 has %2.").arg(name, entriesText(*most)),
                              plainTitle(tr("Show %1").arg(name)),
                              [this, id = most->id] { m_bench.selection().selectFunction(id); });
@@ -160,7 +160,7 @@ void RetracesView::show(Result result) {
     const int64_t calls = result.growth.back().calls;
     m_plot->setPoints(std::move(result.growth));
     m_caption->setText(tr("%1 · %2 in %3 · %4")
-                           .arg(qs(run.function(function.id).name), entriesText(function), countText(calls, "call"),
+                           .arg(qs(run.function(function.id).title()), entriesText(function), countText(calls, "call"),
                                 m_plot->verdict()));
     m_caption->setToolTip(plainTooltip(tr("%1. Times are from %2.").arg(m_caption->text(), qs(run.label()))));
     m_whatIf->setPredictions(function, result.predictions, result.fixes);

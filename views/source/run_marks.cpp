@@ -53,7 +53,7 @@ std::vector<LineMark> marksOfRun(const Snapshot& snapshot, Selection& selection)
                          .icon = "function",
                          .colour = Colour::Muted,
                          .note = counts,
-                         .tooltip = qs(run.function(function.id).name) + ": " + counts,
+                         .tooltip = qs(run.function(function.id).title()) + ": " + counts,
                          .priority = 5,
                          .activate = [&selection, id = function.id] { selection.selectFunction(id); }});
     }

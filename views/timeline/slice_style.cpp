@@ -41,7 +41,7 @@ QString nameOfPhase(const Slice& slice, const Snapshot& snapshot) {
 QString nameOfSlice(const Slice& slice, const Snapshot& snapshot) {
     const session::Run& run = *snapshot.run;
     switch (slice.kind) {
-    case Slice::Kind::Call: return qs(run.function(run.object(slice.call()->object).function).name);
+    case Slice::Kind::Call: return qs(run.function(run.object(slice.call()->object).function).title());
     case Slice::Kind::Dispatch: return QObject::tr("dispatch");
     case Slice::Kind::Execution: return QObject::tr("execution");
     case Slice::Kind::Body: return QObject::tr("eager body");

@@ -37,9 +37,8 @@ struct HotScope {
 /// Where one decorator would cover nearly all of the ops: the function that the innermost such loop calls, or that
 /// loop.
 std::pair<std::pair<std::string, int>, HotScope>
-scopeToCover(const session::Run& run, const std::vector<session::EagerTotal>& hot, int64_t ops) {
+scopeToCover(const session::Run& run, Outlines& outlines, const std::vector<session::EagerTotal>& hot, int64_t ops) {
     std::map<std::pair<std::string, int>, HotScope> scopes;
-    Outlines outlines(run);
     for (const session::EagerTotal& total : hot) {
         const std::vector<const session::Site*> stack = run.stack(total.site);
         std::map<std::pair<std::string, int>, HotScope> passed;
@@ -67,6 +66,36 @@ scopeToCover(const session::Run& run, const std::vector<session::EagerTotal>& ho
     return *std::ranges::max_element(scopes, {}, [&](const auto& scope) {
         return std::pair(std::min(scope.second.ops, enough), scope.second.depth);
     });
+}
+
+/// Whether the function or loop that begins at the line takes values out of tensors, which no graph can.
+bool leavesTensorFlow(const Outline& outline, int line, bool isFunction) {
+    const Outline::Scope* function = outline.functionAt(line);
+    const std::vector<const Outline::Loop*> loops = outline.loopsAround(line);
+    const int endLine = isFunction      ? (function ? function->endLine : line)
+                        : loops.empty() ? line
+                                        : loops.back()->endLine;
+    return std::ranges::any_of(outline.calls, [&](const Outline::Call& call) {
+        const std::string_view root = std::string_view(call.callee).substr(0, call.callee.find('.'));
+        const bool isScientific = std::ranges::any_of(outline.imports, [&](const Outline::Import& import) {
+            return import.name == root && (import.target.starts_with("numpy") || import.target.starts_with("scipy"));
+        });
+        return line <= call.line && call.line <= endLine &&
+               (isScientific || call.name() == "numpy" || call.callee == "float" || call.callee == "int");
+    });
+}
+
+std::string hotLoopCure(const Outline& outline, int line, const HotScope& scope) {
+    if (leavesTensorFlow(outline, line, scope.isFunction))
+        return fmt::format("Move the TensorFlow ops of {} into a function with `@tf.function`. Leave what needs a "
+                           "tensor's value outside it: `.numpy()`, `float`, NumPy and SciPy.",
+                           scope.isFunction ? "`" + scope.function + "`" : "the loop");
+    if (scope.isFunction)
+        return fmt::format("Decorate `{0}` with `@tf.function`. `tfscope compare --function {0}` tries that without "
+                           "changing the file.",
+                           scope.function);
+    return "Move the body of the loop into a function with `@tf.function`, or the whole loop with `tf.range` as its "
+           "range, or replace the loop by ops on whole tensors.";
 }
 
 void findEagerHotLoop(const RuleInput& input, std::vector<Finding>& findings) {
@@ -97,7 +126,8 @@ void findEagerHotLoop(const RuleInput& input, std::vector<Finding>& findings) {
     if (!many || !dense || !weighty)
         return;
 
-    const auto [place, scope] = scopeToCover(run, hot, sum.count);
+    Outlines outlines(run);
+    const auto [place, scope] = scopeToCover(run, outlines, hot, sum.count);
     Finding finding{.kind = &kinds::eagerHotLoop, .functionName = scope.function};
     std::tie(finding.file, finding.line) = place;
     finding.costNs = static_cast<int64_t>(loopNs);
@@ -107,12 +137,7 @@ void findEagerHotLoop(const RuleInput& input, std::vector<Finding>& findings) {
         scope.isFunction ? fmt::format("`{}`", scope.function) : "This loop", support::formatCount(sum.count),
         formatDuration(loopNs), run.label(),
         share >= minLoopShare ? fmt::format(", or {:.0f}% of the run after import and tracing", 100 * share) : "");
-    finding.fix = scope.isFunction
-                      ? fmt::format("Decorate `{0}` with `@tf.function`. `tfscope compare --function {0}` tries that "
-                                    "without changing the file.",
-                                    scope.function)
-                      : "Move the body of the loop into a function with `@tf.function`, or the whole loop with "
-                        "`tf.range` as its range, or replace the loop by ops on whole tensors.";
+    finding.fix = hotLoopCure(outlines.of(finding.file), finding.line, scope);
     std::ranges::sort(hot, std::greater{}, &session::EagerTotal::count);
     for (size_t i = 0; i < std::min<size_t>(3, hot.size()); ++i) {
         const session::Site& site = run.site(hot[i].site);

@@ -54,6 +54,16 @@ void dropEffectBehindError(std::vector<Finding>& findings) {
     });
 }
 
+/// A run that was cut short shows only the start of a cost, and a large constant costs memory besides time.
+void excuseIfNegligible(const session::Run& run, Finding& finding) {
+    constexpr int64_t negligibleNs = 10'000'000;
+    if (finding.severity == Severity::Slow && finding.costNs && *finding.costNs < negligibleNs &&
+        run.ending != session::Ending::MaxCalls && finding.kind != &kinds::largeConstant) {
+        finding.severity = Severity::Note;
+        finding.message += " In this run that cost next to nothing.";
+    }
+}
+
 } // namespace
 
 void raiseFindings(const session::Session& session, Diagnosis& diagnosis) {
@@ -63,6 +73,8 @@ void raiseFindings(const session::Session& session, Diagnosis& diagnosis) {
     for (const FindingKind* kind : kinds::all)
         kind->rule(input, findings);
     dropEffectBehindError(findings);
+    for (Finding& finding : findings)
+        excuseIfNegligible(run, finding);
     std::ranges::stable_sort(
         findings, {}, [](const Finding& finding) { return std::pair(finding.severity, -finding.costNs.value_or(0)); });
     Outlines outlines(run);

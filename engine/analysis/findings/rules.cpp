@@ -26,4 +26,9 @@ bool costsLittle(const Diagnosis& diagnosis, int64_t costNs) {
     return costNs * 10 < diagnosis.workNs;
 }
 
+bool isLostInLongRun(const Diagnosis& diagnosis, int64_t costNs) {
+    constexpr int64_t longRunNs = 10'000'000'000;
+    return diagnosis.workNs > longRunNs && costNs * 50 < diagnosis.workNs;
+}
+
 } // namespace tfscope::analysis

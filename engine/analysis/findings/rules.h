@@ -30,5 +30,7 @@ Finding findingAt(const Diagnosis& diagnosis, const FindingKind& kind, Severity 
 std::string tracedName(const Diagnosis& diagnosis, Id trace, Id site);
 /// Whether the time is too little of the run to be worth a change.
 bool costsLittle(const Diagnosis& diagnosis, int64_t costNs);
+/// Whether it is a fiftieth or less of a run of many seconds, where not even a plain fault is worth failing for.
+bool isLostInLongRun(const Diagnosis& diagnosis, int64_t costNs);
 
 } // namespace tfscope::analysis

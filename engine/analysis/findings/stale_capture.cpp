@@ -4,10 +4,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace tfscope::analysis {
 namespace {
 
-std::string staleCure(const facts::StaleRead& fact, const std::string& function) {
+std::string staleCure(const facts::StaleRead& fact, const std::string& function, bool createsVariables) {
     const std::string& name = fact.name;
     const std::string& sort = fact.sort;
     if (sort == "variable") {
@@ -19,6 +21,11 @@ std::string staleCure(const facts::StaleRead& fact, const std::string& function)
         return fmt::format("Make a new `tf.function` of `{}` after you freeze or unfreeze layers; with Keras, call "
                            "`compile` again.",
                            function);
+    }
+    if (sort == "object" && createsVariables) {
+        return fmt::format("Make a new `tf.function` of `{1}` each time that you replace `{0}`: define it, or call "
+                           "`tf.function({1})`, after the new `{0}` is made. Only a first call can create variables.",
+                           name, function);
     }
     if (sort == "object") {
         return fmt::format("Pass `{}` to `{}` as an argument, so that another object gets its own trace, or make a new "
@@ -34,9 +41,35 @@ std::string staleCure(const facts::StaleRead& fact, const std::string& function)
                        name, function);
 }
 
+bool createsVariables(const Diagnosis& diagnosis, Id trace) {
+    const FunctionDiagnosis* function = diagnosis.functionOfTrace(trace);
+    return function && std::ranges::any_of(function->traces,
+                                           [&](Id each) { return diagnosis.run->trace(each).createdVariables > 0; });
+}
+
+/// Objects that were replaced together, such as a model and its optimiser, are one fault. So is all that was read
+/// through one name.
+bool isSameStaleness(const facts::StaleRead& first, const facts::StaleRead& later) {
+    if (first.trace != later.trace || first.call != later.call)
+        return false;
+    return (first.sort == "object" && later.sort == "object") || later.name == first.name ||
+           later.name.starts_with(first.name + '.') || later.name.starts_with(first.name + '[');
+}
+
 void findStaleCaptures(const RuleInput& input, std::vector<Finding>& findings) {
     const Diagnosis& diagnosis = input.diagnosis;
+    std::vector<std::pair<facts::StaleRead, size_t>> reported; // With the place of its finding.
     for (const facts::StaleRead& fact : input.facts<facts::StaleRead>()) {
+        const auto same =
+            std::ranges::find_if(reported, [&](const auto& each) { return isSameStaleness(each.first, fact); });
+        if (same != reported.end()) {
+            const session::Site& site = input.run.site(fact.site);
+            const size_t place = same->second;
+            findings[place].related.push_back({site.file, site.line, fmt::format("`{}` is stale too.", fact.name)});
+            reported.emplace_back(fact, place);
+            continue;
+        }
+        reported.emplace_back(fact, findings.size());
         Finding finding = findingAt(diagnosis, kinds::staleCapture, Severity::WrongResult, fact.trace, fact.site);
         const std::string function = tracedName(diagnosis, fact.trace, fact.site);
         const std::string& holder = fact.holder;
@@ -53,7 +86,7 @@ void findStaleCaptures(const RuleInput& input, std::vector<Finding>& findings) {
                 : fmt::format("{}`{}` was {} when `{}` was traced and is {} at a later call, but the graph still "
                               "uses the old value.",
                               noun, finding.subject, was, function, now);
-        finding.fix = staleCure(fact, function);
+        finding.fix = staleCure(fact, function, createsVariables(diagnosis, fact.trace));
         if (const auto call = fact.call ? input.session.call(diagnosis.run->id, fact.call) : std::nullopt) {
             if (const session::Site& site = diagnosis.run->site(call->site); site.line)
                 finding.related.push_back({site.file, site.line, "This call used the old value."});

@@ -1,11 +1,13 @@
 #include "analysis/findings/rules.h"
 
+#include "analysis/outline.h"
 #include "analysis/source_text.h"
 #include "support/format.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <set>
 
 namespace tfscope::analysis {
@@ -51,20 +53,45 @@ constexpr EffectWording effectWordings[] = {
      "Return the value from `{1}`, or keep `{0}` in a `tf.Variable` and set it with `assign`."},
 };
 
-/// `print("Tracing")` and `trace_count += 1` are how people see traces, and do just what they are meant to.
-bool looksDeliberate(std::string_view line) {
-    line = line.substr(0, line.find('#'));
-    for (const std::string_view word : {"tracing", "Tracing", "TRACING", "trace", "Trace", "TRACE"}) {
-        if (line.find(word) != std::string_view::npos)
-            return true;
+bool mentionsAny(std::string_view text, std::initializer_list<std::string_view> words) {
+    const auto sameLetter = [](unsigned char a, unsigned char b) { return std::tolower(a) == b; };
+    return std::ranges::any_of(words, [&](auto word) { return !std::ranges::search(text, word, sameLetter).empty(); });
+}
+
+/// The text of a call's argument up to its first field, if it is a string literal.
+std::string_view literalStart(const session::Source& source, const Outline::Argument& argument) {
+    std::string_view text = source.text;
+    text = text.substr(std::min(argument.valueStart, text.size()), argument.valueEnd - argument.valueStart);
+    const size_t quote = text.find_first_of("\"'");
+    return quote > 1 ? "" : text.substr(0, std::min(text.find('{'), text.find(text[quote], quote + 1)));
+}
+
+/// `print("Tracing")` and `trace_count += 1` are how people see traces, and do just what they are meant to. No word
+/// excuses any other effect, since that loses data.
+bool showsTracing(const session::Run& run, Outlines& outlines, const facts::Effect& fact) {
+    const session::Site& site = run.site(fact.site);
+    if (fact.effect == "counter") {
+        const std::string_view line = sourceLine(run, site.file, site.line);
+        return mentionsAny(fact.name, {"trac"}) && !mentionsAny(fact.name, {"track", "tract"}) &&
+               trimmed(line.substr(0, line.find('#'))).ends_with("+= 1");
     }
-    return false;
+    const session::Source* source = run.source(site.file);
+    if (fact.effect != "print" || !source)
+        return false;
+    return std::ranges::any_of(outlines.of(site.file).callsOn(site.line), [&](const Outline::Call* call) {
+        if (call->arguments.empty())
+            return false;
+        const std::string_view text = literalStart(*source, call->arguments.front());
+        const bool printsNoValue = call->arguments.size() == 1 && !call->arguments.front().makesText;
+        return mentionsAny(text, {"tracing", "traced", "retrac"}) || (printsNoValue && mentionsAny(text, {"trace"}));
+    });
 }
 
 void findTraceTimeEffects(const RuleInput& input, std::vector<Finding>& findings) {
     const Diagnosis& diagnosis = input.diagnosis;
     const session::Run& run = *diagnosis.run;
     std::set<std::pair<std::string, int>> reported;
+    Outlines outlines(run);
     for (const facts::Effect& fact : input.facts<facts::Effect>()) {
         // What a trace does while it creates variables is set-up; the trace after it shows what is left.
         const std::string reuse = run.trace(fact.trace).createdVariables ? "" : describeReuse(diagnosis, fact);
@@ -80,7 +107,7 @@ void findTraceTimeEffects(const RuleInput& input, std::vector<Finding>& findings
         finding.fix = fmt::format(fmt::runtime(wording->cure), finding.subject, function);
         if (wording->effect == "random")
             finding.message += " Every run of it uses the same numbers.";
-        if (wording->effect != "random" && looksDeliberate(sourceLine(run, finding.file, finding.line))) {
+        if (showsTracing(run, outlines, fact)) {
             finding.severity = Severity::Note;
             finding.message += " It seems meant to show when tracing happens, so it is probably fine.";
         }

@@ -175,7 +175,7 @@ std::vector<BusyRow> callRows(const session::Session& session, const session::Ru
     });
     std::multimap<double, BusyRow, std::greater<>> ranked;
     for (auto& [function, row] : byFunction) {
-        row.title = run.function(function).name;
+        row.title = run.function(function).title();
         const double total = std::accumulate(row.busy.begin(), row.busy.end(), 0.0);
         ranked.emplace(total, std::move(row));
     }

@@ -99,11 +99,13 @@ Section findingSection(const ReportData& data) {
     for (size_t index = 0; index < std::min(findings.size(), cardsShown); ++index)
         section.blocks.emplace_back(findingCard(data.run(), findings[index]));
     sayWhatWasCut(section, findings.size(), "finding");
-    if (findings.empty())
+    if (findings.empty() && data.diagnosis.notSeen.empty())
         section.blocks.emplace_back(Paragraph{data.diagnosis.functions.empty()
                                                   ? "The run used no tf.function."
                                                   : "tfscope saw nothing wrong with how this run used tf.function.",
                                               "None."});
+    else if (findings.empty())
+        section.blocks.emplace_back(Paragraph{"That is no all-clear for the rest.", data.diagnosis.tally() + "."});
     if (const auto silenced = std::ssize(data.diagnosis.ignored))
         section.blocks.emplace_back(Paragraph{
             fmt::format("Comments in the script silence {}.", support::countOf(silenced, "finding")), "", true});
@@ -133,6 +135,8 @@ std::vector<Block> summaryBlocks(const ReportData& data) {
         blocks.emplace_back(Paragraph{run.outcome(), run.complete() ? "Failed:" : "Incomplete:"});
     if (const int64_t dropped = run.droppedEvents())
         blocks.emplace_back(Paragraph{support::countOf(dropped, "event") + " could not be recorded.", "Notice:"});
+    for (const analysis::NotSeen& gap : diagnosis.notSeen)
+        blocks.emplace_back(Paragraph{gap.message, "Not seen:"});
     for (const std::string& notice : run.notices)
         blocks.emplace_back(Paragraph{notice, "Notice:"});
     if (!data.withSource)

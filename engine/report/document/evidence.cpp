@@ -175,7 +175,7 @@ Section graphSection(const ReportData& data) {
         const Id busiest =
             std::ranges::max(entry->traces, {}, [&](Id trace) { return data.diagnosis.trace(trace).calls; });
         section.blocks.emplace_back(
-            Subheading{data.run().function(entry->id).name,
+            Subheading{data.run().function(entry->id).title(),
                        fmt::format("trace {} of {} · {}", data.diagnosis.trace(busiest).number, entry->traces.size(),
                                    support::countOf(data.run().trace(busiest).nodes, "node"))});
         try {
@@ -209,7 +209,7 @@ Section timelineSection(const ReportData& data) {
         const Id id = found == times.end() ? 0 : found->second.times.timedCall;
         if (const auto call = id ? data.session.call(data.run().id, id) : std::nullopt)
             section.blocks.emplace_back(
-                Figure{fmt::format("A typical call of {} with its ops timed", data.run().function(entry->id).name),
+                Figure{fmt::format("A typical call of {} with its ops timed", data.run().function(entry->id).title()),
                        callChart(analysis::pictureOf(data.session, data.run(), *call), Document::width)});
     }
     return section;

@@ -35,6 +35,7 @@ def contained(fallback: Any = None) -> Callable[[Callable[..., Any]], Callable[.
                     return method(self, *arguments)
                 except Exception as error:
                     self.recording.fail(error)
+            self.recording.passed_over()
             return fallback
 
         return guarded
@@ -67,6 +68,7 @@ class Bridge:
         """Features have been installed by now, so their wishes are known."""
         recording = self.recording
         if not recording.active:
+            recording.passed_over()
             return
         from .keys import key_tree
 
@@ -110,7 +112,10 @@ class Bridge:
         role = purpose if origin == "library" and not (code and self.is_user_code(code)) else ""
         if function._jit_compile and not self._warned_of_xla:
             self._warned_of_xla = True
-            self.recording.notice("The embedded engine has no XLA, so jit_compile=True changes nothing in this run.")
+            self.recording.not_seen(
+                "xla",
+                "What `jit_compile=True` does: the embedded engine has no XLA. Use `--backend tensorflow`.",
+            )
         signature = function.input_signature
         made = self.recording.function_object(
             function,

@@ -72,9 +72,11 @@ class ImportWatcher:
                 self._depth -= 1
             self._awaited.discard(name)
             recording = self._recording
-            if recording.active and name == "tensorflow":
+            if not recording.active:
+                recording.passed_over()
+            elif name == "tensorflow":
                 _attach(recording)
-            elif recording.active:
+            else:
                 recording.emit("hello", environment={"Keras": str(vars(module).get("__version__", ""))})
                 from .hooks import attach_to_keras
 

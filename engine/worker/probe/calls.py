@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import sys
+import threading
 import time
 import types
 from typing import TYPE_CHECKING, Any
@@ -48,6 +49,7 @@ class Calls:
         # By the name of a function in the runtime. A trace has two if it also runs under a tape.
         self._histories: dict[bytes, RunHistory] = {}
         self._gradients: dict[bytes, Traced] = {}
+        self._adopting = threading.RLock()
 
     def hook_call(self, original: Hook) -> Hook:
         recording, threads, states = self._recording, self._threads, self._parts.functions.states
@@ -69,6 +71,7 @@ class Calls:
                     recording.fail(fault)
             try:
                 if call is None:
+                    recording.passed_over()
                     return original(function, *args, **kwargs)
                 call.function = function
                 call.cache = cache
@@ -275,8 +278,11 @@ class Calls:
         if traced is None:
             if not self._executing_eagerly():
                 return None
-            traced = tracing.adopt(concrete.graph.name, concrete.graph, concrete.function_type, "")
-            tracing.traced.attach(concrete, traced)
+            with self._adopting:  # Several threads may make the first call.
+                traced = tracing.traced.get(id(concrete))
+                if traced is None:
+                    traced = tracing.adopt(concrete.graph.name, concrete.graph, concrete.function_type, "")
+                    tracing.traced.attach(concrete, traced)
         call = self._begin_concrete(traced)
         if call is not None and call.start >= traced.notify_at:
             self._notify_reuse(call, traced)

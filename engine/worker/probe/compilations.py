@@ -37,7 +37,7 @@ class Compilations:
             self._hooks = XlaHooks(recording.options.library)
             self.made = self._hooks.count
         except (ImportError, OSError) as error:  # A Python can be built without ctypes.
-            recording.notice(f"XLA's compilations were not recorded: {error}.")
+            recording.not_seen("xla", f"XLA's compilations were not recorded: {error}.")
         self.taken: int = self.made.value
         self._lock = _thread.RLock()
         self._polling = False

@@ -18,6 +18,12 @@ if TYPE_CHECKING:
 
 # What stands between the code that applies tf.function and the constructor.
 DECORATING_FILES = ("/polymorphic_function.py", "/util/deprecation.py", "/autograph/impl/api.py")
+KERAS_STEP_MAKERS = {
+    "make_train_function": "training",
+    "make_test_function": "test",
+    "_make_test_function_exact": "test",
+    "make_predict_function": "prediction",
+}
 RUNTIME_NAME = re.compile(r"(?:__inference_|__forward_)?(.*?)(?:_\d+)*$", re.DOTALL)
 
 
@@ -79,6 +85,7 @@ class Functions:
                 state.origin,
                 state.role,
                 state.site or None,
+                state.keras_step,
                 reduce_retracing=bool(getattr(function, "_reduce_retracing", False)),
                 jit_compile=bool(getattr(function, "_jit_compile", False)),
                 input_signature=_signature_text(function),
@@ -116,13 +123,21 @@ class Functions:
             code = identify(function._python_function)[0]
             if self._in_save_context() or (code is not None and _is_saving_code(code.co_filename)):
                 role = "saving"
-        self.states.attach(function, FunctionState(origin, role, self._recording.sites.stack(frame)))
+        state = FunctionState(origin, role, self._recording.sites.stack(frame))
+        state.keras_step = _keras_step_made_by(frame) if origin == "library" else ""
+        self.states.attach(function, state)
         if origin == "user":
             self.use(function)
 
     def _is_users(self, body: Any) -> bool:
         code = identify(body)[0]
         return code is not None and self._recording.sites.is_user_file(code.co_filename)
+
+
+def _keras_step_made_by(frame: types.FrameType) -> str:
+    """Keras 3 makes its steps in a helper that they share."""
+    makers = (each.f_code for each in (frame, frame.f_back) if each and "keras/" in each.f_code.co_filename)
+    return next((KERAS_STEP_MAKERS[code.co_name] for code in makers if code.co_name in KERAS_STEP_MAKERS), "")
 
 
 def _is_saving_code(file: str) -> bool:

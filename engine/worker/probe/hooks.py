@@ -20,7 +20,7 @@ from .profile_schedule import ProfileSchedule
 from .raisers import hook_filter
 from .run_graphs import RunGraphs
 from .state import Threads, UserFrames
-from .support import describe_support, locate
+from .support import OP_TIME_POINTS, describe_missing, describe_support, locate, missing_hooks
 from .tracing import Tracing
 from .wrapping import Hook, hide_from_tensorflow, wrap
 from .xla_programs import XlaPrograms
@@ -65,7 +65,10 @@ def attach(recording: Recording, tensorflow: Any) -> None:
     environment["NumPy"] = sys.modules["numpy"].__version__
     recording.emit("hello", version=version, environment=environment)
 
-    if note := describe_support(version):
+    if missing := missing_hooks():
+        what = "op_times" if OP_TIME_POINTS.issuperset(missing) else "hooks"
+        recording.not_seen(what, describe_missing(version, missing))
+    elif note := describe_support(version):
         recording.notice(note)
     if located := locate("call"):
         _attach_hooks(Parts(recording, tensorflow, located[0]))

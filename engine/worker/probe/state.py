@@ -39,6 +39,7 @@ class FunctionState:
         self.origin = origin
         self.role = role
         self.site = site
+        self.keras_step = ""
         self.reported: Any = None  # Its FunctionObject.
         self.eager_history = RunHistory()
         self.wants_results = True

@@ -38,6 +38,8 @@ POINTS = {
     "eager_op": ("python.pywrap_tfe", "TFE_Py_FastPathExecute", "eager ops and input waits"),
     "slow_eager_op": ("python.pywrap_tfe", "TFE_Py_Execute", "eager ops and input waits"),
 }
+# No finding rests on these.
+OP_TIME_POINTS = {"collection", "profiler", "marker"}
 
 
 def locate(point: str) -> tuple[Any, str] | None:
@@ -57,11 +59,19 @@ def _takes_what_it_is_given(point: str, function: Any) -> bool:
     return count is None or len(inspect.signature(function).parameters) == count
 
 
+def missing_hooks() -> list[str]:
+    return [point for point in POINTS if locate(point) is None]
+
+
+def describe_missing(version: str, points: list[str]) -> str:
+    lost = "; ".join(dict.fromkeys(POINTS[point][2] for point in points))
+    return f"TensorFlow {version} lacks hooks that tfscope uses. Not recorded: {lost}."
+
+
 def describe_support(version: str) -> str:
     """What the user should know about the TensorFlow that has been imported. Empty if all is well."""
-    missing = dict.fromkeys(POINTS[point][2] for point in POINTS if locate(point) is None)
-    if missing:
-        return f"TensorFlow {version} lacks hooks that tfscope uses. Not recorded: {'; '.join(missing)}."
+    if missing := missing_hooks():
+        return describe_missing(version, missing)
     if not OLDEST <= tuple(int(part) for part in version.split(".")[:2] if part.isdigit()) <= NEWEST:
         return f"tfscope has not been tried with TensorFlow {version}, but every hook that it uses is there."
     return ""

@@ -91,6 +91,7 @@ class Tracing:
                 except Exception as fault:
                     self._recording.fail(fault)
             if finish is None:
+                self._recording.passed_over()
                 return original(*args, **kwargs)
             try:
                 concrete = original(*args, **kwargs)

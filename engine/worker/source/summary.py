@@ -8,6 +8,7 @@ import itertools
 import json
 import tokenize
 
+from .independence import independent_calls
 from .outline import LOOPS, Outline, first_line
 from .statements import FUNCTIONS, Scope
 
@@ -33,6 +34,8 @@ class _Summary:
         self._line_starts = [0, 0, *itertools.accumulate(len(line) + 1 for line in self._bytes.split(b"\n"))]
         self._rows: dict[str, list[Row]] = {"scopes": [], "imports": [], "loops": [], "calls": []}
         self._assigned: dict[ast.AST, str] = {}
+        self._imported: set[str] = set()
+        self._independent: set[ast.Call] = set()
 
     def read(self) -> dict[str, Any]:
         # With no recursion, since a long chain of operators is deeper than Python's stack allows.
@@ -70,9 +73,11 @@ class _Summary:
         return ((child, inner if child in body else outer) for child in ast.iter_child_nodes(node))
 
     def _note(self, node: Any, scope: int) -> None:
+        self._independent.update(independent_calls(node, self._imported))
         if isinstance(node, ast.Call):
             arguments = sorted(map(self._argument, (*node.args, *node.keywords)), key=lambda row: row["start"])
             row: Row = {"arguments": arguments, "assigned_to": self._assigned.get(node, "")}
+            row["independent"] = node in self._independent
             self._rows["calls"].append(self._call(node, node.func, scope) | row)
         elif isinstance(node, (ast.Assign, ast.AnnAssign)) and isinstance(node.value, ast.Call):
             target = node.targets[0] if isinstance(node, ast.Assign) else node.target
@@ -83,6 +88,7 @@ class _Summary:
             self._rows["loops"].append(row)
         elif isinstance(node, (ast.Import, ast.ImportFrom)):
             self._rows["imports"] += ({"scope": scope, "line": node.lineno, **row} for row in _imports_of(node))
+            self._imported.update(row["name"] for row in _imports_of(node))
 
     def _call(self, node: ast.expr, callee: ast.expr, scope: int) -> Row:
         row = {"scope": scope, "line": node.lineno, "callee_line": callee.end_lineno, "callee": _dotted(callee)}

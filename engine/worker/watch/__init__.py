@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def install(recording: Recording, settings: dict[str, Any]) -> None:
+    from .variables import VariableWatch
     from .watcher import Watcher
 
-    recording.observers.append(Watcher(recording))
+    recording.observers += [Watcher(recording), VariableWatch(recording)]

@@ -125,7 +125,9 @@ class TraceWatch:
         if not self._faulted and not isinstance(error, RecursionError):
             self._faulted = True
             file, line, _ = self._recording.sites.locate(frame) or ("", 0, "")
-            self._recording.notice(f"Line {line} of {file} could not be checked for findings ({error!r}).")
+            self._recording.not_seen(
+                "traced_lines", f"Line {line} of {file} could not be checked for findings ({type(error).__name__})."
+            )
 
 
 class FrameWatch(FrameListener):

@@ -61,7 +61,12 @@ class Watcher(Observer, LineListener):
     def trace_finished(self, trace: Trace, error: BaseException | None) -> None:
         watch = trace.notes.pop("watch", None)
         if watch:
-            self._recording.follower.end()
+            if not self._recording.follower.end():
+                self._recording.not_seen(
+                    "traced_lines",
+                    f"What the Python of `{trace.owner.name}` read and did while it was traced, since something else "
+                    "called `sys.settrace` meanwhile. Run it without the debugger or tracer.",
+                )
             trace.notes["reads"] = watch.finish(failed=error is not None)
             self._pass_reads_outwards(trace, trace.parent)
             if trace.owner.role == "dataset" and trace.notes["reads"]:

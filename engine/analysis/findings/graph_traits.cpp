@@ -1,4 +1,4 @@
-#include "analysis/findings/graph_size.h"
+#include "analysis/findings/graph_traits.h"
 
 #include "formats/op_traits.h"
 
@@ -27,9 +27,9 @@ std::vector<int64_t> outputSizes(const proto::NodeDef& node) {
 
 } // namespace
 
-GraphSize measureGraph(const std::string& graphDef) {
+GraphTraits traitsOfGraph(const std::string& graphDef) {
     proto::GraphDef graph;
-    GraphSize size{.known = !graphDef.empty() && graph.ParseFromString(graphDef)};
+    GraphTraits traits{.known = !graphDef.empty() && graph.ParseFromString(graphDef)};
     std::vector<const proto::NodeDef*> nodes;
     for (const proto::NodeDef& node : graph.node())
         nodes.push_back(&node);
@@ -43,18 +43,25 @@ GraphSize measureGraph(const std::string& graphDef) {
     for (const proto::NodeDef* node : nodes) {
         const std::string& op = node->op();
         const formats::OpKind kind = formats::opKind(op);
-        size.loops |= kind == formats::OpKind::Loop;
+        traits.loops |= kind == formats::OpKind::Loop;
+        traits.readsVariables |= kind == formats::OpKind::VariableRead || op == "ResourceGather";
+        traits.writesVariables |= formats::writesVariable(op);
+        traits.takesGradients |= node->name().find("gradient_tape/") != std::string::npos;
+        // Sums, since the order of a library's functions is not fixed.
+        const uint64_t opHash = std::hash<std::string>()(op);
+        traits.structure += opHash;
         for (const int64_t elements : outputSizes(*node)) {
+            traits.shapes += opHash * elements;
             all.insert(elements);
             if (kind == formats::OpKind::VariableRead)
                 weights.insert(elements);
             if (kind == formats::OpKind::IteratorRead || op == "OptionalGetValue")
-                size.iteratorElements += elements;
+                traits.iteratorElements += elements;
         }
     }
     for (const int64_t elements : all)
-        (weights.contains(elements) ? size.largestWeights : size.largestTensor) = elements;
-    return size;
+        (weights.contains(elements) ? traits.largestWeights : traits.largestTensor) = elements;
+    return traits;
 }
 
 } // namespace tfscope::analysis

@@ -1,0 +1,42 @@
+"""Ordinary programs: the healthy ones pass `check`, and the others fail it for their one fault.
+
+Their labels are model-labelled.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+INDEPENDENT = True
+FIELD = Path(__file__).parent.parent / "cases/field"
+QUICK_ON_TENSORFLOW = {"fine_tuning", "five_jacobians", "small_table", "harvest_ensemble", "crop_folds"}
+
+
+def cases(topic):
+    for path in sorted((FIELD / topic).glob("*.json")):
+        truth, script = json.loads(path.read_text()), path.with_suffix(".py")
+        if truth["needs"] == "core":
+            yield pytest.param(script, truth, "embedded", id=f"{path.stem}-embedded")
+        marks = [] if path.stem in QUICK_ON_TENSORFLOW else [pytest.mark.full]
+        yield pytest.param(script, truth, "tensorflow", id=f"{path.stem}-tensorflow", marks=marks)
+
+
+def problems(report):
+    return [finding for finding in report["findings"] if finding["severity"] != "note"]
+
+
+@pytest.mark.parametrize(("script", "truth", "backend"), list(cases("healthy")))
+def test_a_healthy_program_has_no_problem(script, truth, backend, record, tfscope):
+    python = ["--backend", backend, "--python", tfscope.libraries_python()] if truth.get("packages") else []
+    report = record(script, *python, backend=backend).report()
+    assert (report["exit"]["status"], problems(report), report["not_seen"]) == (0, [], [])
+
+
+@pytest.mark.parametrize(("script", "truth", "backend"), list(cases("silent")))
+def test_a_silent_fault_is_one_finding(script, truth, backend, record):
+    (finding,) = problems(record(script, backend=backend).report())
+    assert (finding["kind"], finding["severity"]) == (truth["finding"], "wrong_result")
+    assert finding["line"] in truth["lines"]
+    assert all(word in finding["message"] + finding["fix"] for word in truth["mentions"])
+    assert "as an argument" not in finding["fix"]
