@@ -7,7 +7,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <set>
 
 namespace tfscope::cli {
 namespace {
@@ -25,17 +27,39 @@ std::string describeFix(const analysis::Diagnosis& diagnosis, const analysis::Fi
     return text + "\n";
 }
 
-std::string listFixes(const analysis::Diagnosis& diagnosis, const std::vector<analysis::Fix>& fixes) {
+/// Why there is no edit, for what has none.
+std::string describeRefusals(const analysis::Diagnosis& diagnosis, const analysis::FixOffer& offer) {
+    std::string text;
+    std::set<std::string> said;
+    for (const analysis::Refusal& refusal : offer.refusals) {
+        const bool hasOther = std::ranges::any_of(offer.fixes, [&](const analysis::Fix& fix) {
+            return fix.function == refusal.function && fix.finding == refusal.finding;
+        });
+        // A second trace, as for a flag, is nothing to cure.
+        const bool matters = refusal.finding || diagnosis.function(refusal.function)->traces.size() > 2;
+        if (matters && !hasOther && said.insert(refusal.reason).second) {
+            text += report::wrapped("No edit: ", fmt::format("{}: {}.{}{}", refusal.title, refusal.reason,
+                                                             refusal.cure.empty() ? "" : " ", refusal.cure));
+        }
+    }
+    return text;
+}
+
+std::string listFixes(const analysis::Diagnosis& diagnosis, const analysis::FixOffer& offer) {
+    const std::vector<analysis::Fix>& fixes = offer.fixes;
+    const std::string refusals = describeRefusals(diagnosis, offer);
     if (diagnosis.findings.empty() && fixes.empty() && diagnosis.run->status != 0)
-        return report::wrapped("", "There is no fix to offer. " + diagnosis.run->outcome());
+        return refusals + report::wrapped("", "There is no fix to offer. " + diagnosis.run->outcome());
     if (fixes.empty()) {
-        return diagnosis.findings.empty() ? "There are no findings, so there is nothing to fix.\n"
-                                          : "No finding has a mechanical fix. `tfscope report` says what to change.\n";
+        return refusals + (diagnosis.findings.empty() && refusals.empty()
+                               ? "There are no findings, so there is nothing to fix.\n"
+                               : "No finding has a mechanical fix. `tfscope report` says what to change.\n");
     }
     std::string text;
     for (size_t index = 0; index < fixes.size(); ++index)
         text += describeFix(diagnosis, fixes[index], static_cast<int64_t>(index) + 1);
-    return text + "Add --try N to run one on a copy of the script, or --apply N to write it into your file.\n";
+    return text + refusals + (refusals.empty() ? "" : "\n") +
+           "Add --try N to run one on a copy of the script, or --apply N to write it into your file.\n";
 }
 
 class FixCommand : public Command {
@@ -44,7 +68,7 @@ public:
         arguments.count("--try", m_try, 1, "Run fix N on a copy. The script writes its own files again");
         arguments.count("--apply", m_apply, 1, "Write fix N into the source");
         arguments.option("-o,--output", m_output, "SESSION", "Keep the session of --try here");
-        arguments.flag("-q,--quiet", m_quiet, "Print nothing");
+        arguments.flag("-q,--quiet", m_quiet, "Print only the path of a file that is edited");
         m_input.declare(arguments);
     }
 
@@ -53,39 +77,47 @@ public:
             throw UsageError("give --try or --apply, not both: look at the result before you accept it.");
         const std::unique_ptr<session::Session> before = m_input.open("", false);
         const analysis::Diagnosis diagnosis = analysis::diagnose(*before);
-        const std::vector<analysis::Fix> fixes = mechanicalFixes(diagnosis);
+        const analysis::FixOffer offer = mechanicalFixes(*before, diagnosis);
         const int64_t number = std::max(m_try, m_apply);
         if (!number) {
-            say(listFixes(diagnosis, fixes));
+            say(listFixes(diagnosis, offer));
             return 0;
         }
-        if (number > std::ssize(fixes)) {
+        if (number > std::ssize(offer.fixes)) {
+            say(describeRefusals(diagnosis, offer));
             throw UsageError(fmt::format("there is no fix {}: this run has {}. Leave out the option to list them.",
-                                         number, fixes.size()));
+                                         number, offer.fixes.size()));
         }
-        const analysis::Fix& fix = fixes[number - 1];
+        const analysis::Fix& fix = offer.fixes[number - 1];
+        const auto relocation =
+            m_input.isScript() ? analysis::Relocation() : analysis::Relocation(*diagnosis.run, before->path());
         say(describeFix(diagnosis, fix, number));
-        if (m_try) {
-            tryFix(*before, diagnosis, fix);
-        } else {
-            writeFix(fix);
-            say("The fix is written.\n");
-        }
+        if (m_try)
+            return reportTrial(*before, relocation, fix);
+        // Even with -q, since a session can name a file anywhere.
+        for (const std::string& file : writeFix(relocation(fix)))
+            writeOutput("", fmt::format("The fix is written to {}\n", report::printable(file)));
         return 0;
     }
 
 private:
-    void tryFix(const session::Session& before, const analysis::Diagnosis& diagnosis, const analysis::Fix& fix) const {
+    int reportTrial(const session::Session& before, const analysis::Relocation& relocation,
+                    const analysis::Fix& fix) const {
         if (std::error_code absent; std::filesystem::equivalent(m_output, before.path(), absent))
             throw UsageError("-o names the session that the trial is compared with. Choose another file.");
         say("Running a copy with this fix. The script will write its own files again.\n\n");
         const ScratchFolder scratch;
         const std::string path = m_output.empty() ? scratch.path("trial.tfscope") : m_output;
-        recordTrial(diagnosis, fix, path, m_input.controlled());
-        if (!m_quiet) {
-            say(report::diffText(analysis::diffSessions(before, session::Session(path))));
-            say(fmt::format("\nYour source is unchanged. Use --apply {} to accept the fix.\n", m_try));
-        }
+        const Trial trial = tryFix(before, relocation, fix, path, m_input.controlled());
+        const bool holds = trial.verdict.fault == analysis::TrialVerdict::Fault::None;
+        say(report::diffText(trial.diff) + "\n");
+        if (!trial.verdict.text.empty())
+            say(report::wrapped("", trial.verdict.text));
+        if (m_input.controlled()) // The window shows it.
+            fmt::print(stderr, "{}\n", report::printable(trial.verdict.text));
+        say(holds ? fmt::format("Your source is unchanged. Use --apply {} to accept the fix.\n", m_try)
+                  : "Your source is unchanged. Do not use this fix.\n");
+        return holds ? 0 : 1;
     }
 
     void say(const std::string& text) const {

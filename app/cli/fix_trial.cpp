@@ -4,7 +4,7 @@
 
 #include "recorder/recorder.h"
 #include "session/output_file.h"
-#include "support/files.h"
+#include "session/session.h"
 
 #include <fmt/core.h>
 
@@ -25,19 +25,20 @@ void boundCallsAlike(const session::Run& run, recorder::RunOptions& options) {
     options.keepRunning = false;
 }
 
-} // namespace
-
-void recordTrial(const analysis::Diagnosis& diagnosis, const analysis::Fix& fix, const std::string& sessionPath,
-                 bool controlled) {
-    const session::Run& run = *diagnosis.run;
+void recordCopy(const session::Run& run, const analysis::Relocation& relocation, const analysis::Fix& fix,
+                const std::string& sessionPath, bool controlled) {
     recorder::RunOptions options = recorder::optionsFromJson(run.options);
-    const std::string folder =
-        options.module ? run.directory : std::filesystem::path(run.script).parent_path().string();
+    const std::string script = options.module ? run.script : relocation(run.script);
+    // A working directory outside the project has not moved with it.
+    const std::string moved = relocation(run.directory);
+    const bool hasMoved = (options.module || script.starts_with(moved + '/')) && std::filesystem::is_directory(moved);
+    const std::string directory = hasMoved ? moved : run.directory;
+    const std::string folder = options.module ? directory : std::filesystem::path(script).parent_path().string();
 
     // Python looks for modules beside the script's real file, so that must be a copy even if the fix is elsewhere.
     std::set<std::string> files;
     if (!options.module)
-        files.insert(run.script);
+        files.insert(script);
     for (const analysis::LineEdit& edit : fix.edits) {
         if (!edit.file.starts_with(folder + '/'))
             throw std::runtime_error(fmt::format("{} is outside the script's folder, so the script would not find a "
@@ -48,7 +49,7 @@ void recordTrial(const analysis::Diagnosis& diagnosis, const analysis::Fix& fix,
     const ScratchFolder scratch;
     std::map<std::string, std::string> contents;
     for (const std::string& file : files)
-        contents[file] = applyFix(fix, file, support::readFile(file));
+        contents[file] = fixedFile(fix, file);
     const std::string copy = scratch.mirror(folder, {files.begin(), files.end()});
     for (const auto& [file, content] : contents) {
         const std::filesystem::path target = copy + file.substr(folder.size());
@@ -60,9 +61,9 @@ void recordTrial(const analysis::Diagnosis& diagnosis, const analysis::Fix& fix,
         session::writeOutputFile(target, content);
     }
 
-    options.directory = options.module ? copy : run.directory;
+    options.directory = options.module ? copy : directory;
     if (!options.module)
-        options.script = copy + run.script.substr(folder.size());
+        options.script = copy + script.substr(folder.size());
     options.backend = run.backend;
     options.passOutput = false;
     options.control = controlled;
@@ -71,6 +72,33 @@ void recordTrial(const analysis::Diagnosis& diagnosis, const analysis::Fix& fix,
     const recorder::Outcome outcome = recorder::Recorder(sessionPath).record(options);
     if (!outcome.failure.empty())
         throw std::runtime_error(outcome.failure);
+}
+
+} // namespace
+
+Trial tryFix(const session::Session& before, const analysis::Relocation& relocation, const analysis::Fix& fix,
+             const std::string& sessionPath, bool controlled) {
+    using Fault = analysis::TrialVerdict::Fault;
+    const auto compareWith = [&](const analysis::Fix& edits, const std::string& path) {
+        recordCopy(*before.run(), relocation, relocation(edits), path, controlled);
+        return analysis::diffSessions(before, session::Session(path));
+    };
+    Trial trial{compareWith(fix, sessionPath)};
+    trial.verdict = judgeTrial(fix, trial.diff, nullptr);
+    if (trial.verdict.wantsControl) {
+        const ScratchFolder scratch;
+        const analysis::SessionDiff control = compareWith({}, scratch.path("control.tfscope"));
+        // One that failed or was stopped shows nothing of what is usual.
+        const bool isSound = judgeTrial({}, control, nullptr).fault != Fault::Fails;
+        trial.verdict = judgeTrial(fix, trial.diff, isSound ? &control : nullptr);
+        if (isSound && trial.verdict.fault == Fault::Slower) { // It may have met a busy moment of the machine.
+            trial.diff = compareWith(fix, sessionPath);
+            trial.verdict = judgeTrial(fix, trial.diff, &control);
+        }
+    }
+    if (trial.verdict.fault != Fault::None)
+        trial.diff.resolved.clear();
+    return trial;
 }
 
 } // namespace tfscope::cli

@@ -82,7 +82,8 @@ struct Outline {
     std::vector<Import> imports;
     std::vector<Loop> loops;
     std::vector<Call> calls;
-    TFSCOPE_FIELDS(encoding, scopes, imports, loops, calls)
+    std::string tree; ///< Every node, for fixes/syntax.h. It stays text here, since few files need it.
+    TFSCOPE_FIELDS(encoding, tree, scopes, imports, loops, calls)
 
     /// The innermost `def` that the line is a part of, with its decorators. Null if there is none.
     const Scope* functionAt(int line) const;

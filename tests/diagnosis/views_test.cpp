@@ -10,7 +10,7 @@
 #include <QPushButton>
 #include <QSlider>
 #include <QTextBrowser>
-#include <QTreeView>
+#include <QTreeWidget>
 
 using namespace tfscope::testing;
 using tfscope::views::Selected;
@@ -106,6 +106,25 @@ private slots:
 
         QTest::mouseClick(dialog->findChild<QPushButton*>("accept"), Qt::LeftButton);
         QCOMPARE(readFile(m_path), QByteArray(script).replace("), step,", "), tf.convert_to_tensor(step),"));
+    }
+
+    void aFixThatFailsItsTrialCannotBeAccepted() {
+        const QByteArray counting = script + "print(scale.experimental_get_tracing_count())\n";
+        m_path = writeFile("counting.py", counting);
+        m_window = std::make_unique<Window>(m_path);
+        m_window->runScript();
+        m_window->bench().showView("findings");
+        m_window->click("Try the fix…");
+        m_window->settle();
+        auto* dialog = m_window->findChild<QDialog*>();
+        QTest::mouseClick(dialog->findChild<QPushButton*>("run"), Qt::LeftButton);
+        QTRY_COMPARE_WITH_TIMEOUT(dialog->findChild<QLabel*>("summary")->text(), "Do not use this fix", 120'000);
+        QVERIFY(dialog->findChild<QLabel*>("verdict")->text().endsWith("line 7 was \"5\", and is now \"1\"."));
+        for (const QTreeWidget* table : dialog->findChildren<QTreeWidget*>())
+            QVERIFY(table->findItems("Resolved", Qt::MatchExactly).isEmpty());
+        QVERIFY(!dialog->findChild<QPushButton*>("accept")->isEnabled());
+        if (qEnvironmentVariableIsSet("SHOT"))
+            dialog->grab().save(qEnvironmentVariable("SHOT"));
     }
 
 private:

@@ -127,7 +127,7 @@ void FindingsView::refresh() {
     }
     if (!count || snapshot.live())
         return;
-    m_job.start([snapshot](const Cancelled&) { return mechanicalFixes(*snapshot.diagnosis); },
+    m_job.start([snapshot](const Cancelled&) { return mechanicalFixes(*snapshot.session, *snapshot.diagnosis).fixes; },
                 [this](const std::vector<analysis::Fix>& fixes) {
                     for (size_t index = 0; index < fixes.size(); ++index) {
                         if (fixes[index].finding)

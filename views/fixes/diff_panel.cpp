@@ -64,12 +64,14 @@ void addFindingRows(QTreeWidget* table, const QString& fate, const QIcon& icon, 
 } // namespace
 
 DiffPanel::DiffPanel()
-    : m_summary(plainLabel({}, TextStyle::Heading)), m_sides(plainLabel({}, TextStyle::Muted)),
-      m_functions(makeDiffTable(tr("Functions before and after"))),
+    : m_summary(plainLabel({}, TextStyle::Heading)), m_verdict(plainLabel({})),
+      m_sides(plainLabel({}, TextStyle::Muted)), m_functions(makeDiffTable(tr("Functions before and after"))),
       m_findings(makeDiffTable(tr("Findings before and after"))), m_outputBefore(makeOutputPane(tr("Output before"))),
       m_outputAfter(makeOutputPane(tr("Output after"))) {
     m_summary->setObjectName("summary");
     m_summary->setContentsMargins(8, 8, 8, 2);
+    m_verdict->setObjectName("verdict");
+    m_verdict->setContentsMargins(8, 0, 8, 2);
     m_sides->setContentsMargins(8, 0, 8, 8);
     m_findings->setHeaderLabels({tr("Now"), tr("Finding"), tr("Where"), tr("Message")});
     auto* outputs = new QWidget;
@@ -83,7 +85,7 @@ DiffPanel::DiffPanel()
     tabs->addTab(m_functions, tr("Functions"));
     tabs->addTab(m_findings, tr("Findings"));
     tabs->addTab(outputs, tr("Output"));
-    m_state = new EmptyState(stacked({m_summary, m_sides, tabs}), "compare");
+    m_state = new EmptyState(stacked({m_summary, m_verdict, m_sides, tabs}), "compare");
     stacked({m_state}, this);
     connect(&m_job, &Job::failed, this,
             [this](const QString& why) { showMessage(tr("Cannot compare the sessions"), why); });
@@ -94,19 +96,24 @@ void DiffPanel::showMessage(const QString& title, const QString& detail) {
     m_state->showMessage(title, detail);
 }
 
-void DiffPanel::compare(const QString& beforePath, const QString& afterPath) {
+void DiffPanel::compare(const QString& beforePath, const QString& afterPath, const Verdict& verdict) {
     showMessage(tr("Comparing"), {});
     m_job.start(
-        [before = beforePath.toStdString(), after = afterPath.toStdString()](const Cancelled&) {
-            return analysis::diffSessions(session::Session(before), session::Session(after));
+        [before = beforePath.toStdString(), after = afterPath.toStdString(), verdict](const Cancelled&) {
+            analysis::SessionDiff diff = analysis::diffSessions(session::Session(before), session::Session(after));
+            if (verdict.rejects)
+                diff.resolved.clear();
+            return diff;
         },
-        [this](const analysis::SessionDiff& diff) { show(diff); });
+        [this, verdict](const analysis::SessionDiff& diff) { show(diff, verdict); });
 }
 
-void DiffPanel::show(const analysis::SessionDiff& diff) {
+void DiffPanel::show(const analysis::SessionDiff& diff, const Verdict& verdict) {
     const session::Run& before = *diff.before.run;
     const session::Run& after = *diff.after.run;
-    m_summary->setText(qs(diff.summary()));
+    m_summary->setText(verdict.rejects ? tr("Do not use this fix") : qs(diff.summary()));
+    m_verdict->setText(QString(verdict.text).remove('`'));
+    m_verdict->setVisible(!verdict.text.isEmpty());
     m_sides->setText(diff.timesComparable()
                          ? tr("Both ran on %1. The runs took %2 and %3. %4")
                                .arg(qs(after.label()), durationText(before.durationNs), durationText(after.durationNs),

@@ -1,5 +1,6 @@
 #include "fixes/fix_dialog.h"
 
+#include "analysis/fixes/relocation.h"
 #include "common/text.h"
 #include "common/theme.h"
 #include "fixes/code_html.h"
@@ -18,9 +19,9 @@ namespace tfscope::views {
 
 void FixDialog::open(Workbench& bench, QWidget* parent, int fix) {
     auto* dialog = new FixDialog(bench, parent);
-    dialog->m_job.start(
-        [snapshot = dialog->m_snapshot](const Cancelled&) { return mechanicalFixes(*snapshot.diagnosis); },
-        [dialog, fix](std::vector<analysis::Fix> fixes) { dialog->listFixes(std::move(fixes), fix); });
+    dialog->m_job.start([snapshot = dialog->m_snapshot](
+                            const Cancelled&) { return mechanicalFixes(*snapshot.session, *snapshot.diagnosis).fixes; },
+                        [dialog, fix](std::vector<analysis::Fix> fixes) { dialog->listFixes(std::move(fixes), fix); });
     dialog->QDialog::open();
 }
 
@@ -76,7 +77,9 @@ void FixDialog::showFix() {
     m_runner.abandon();
     if (m_choice->currentIndex() >= 0)
         m_diff->setHtml(diffHtml(unifiedDiff(*m_snapshot.run, m_fixes[m_choice->currentIndex()])));
-    m_result->showMessage(tr("Not tried yet"), tr("Run it on a copy to see traces, time and output before and after."));
+    m_result->showMessage(m_rejected.contains(m_choice->currentIndex()) ? tr("Its trial did not bear it out")
+                                                                        : tr("Not tried yet"),
+                          tr("Run it on a copy to see traces, time and output before and after."));
     updateButtons();
 }
 
@@ -95,8 +98,13 @@ void FixDialog::runOrStop() {
 }
 
 void FixDialog::showTrial(int status, const QString& errors) {
-    if (status == 0)
-        m_result->compare(qs(m_snapshot.session->path()), m_runner.sessionPath());
+    const bool isRejected = status == 1;
+    if (isRejected)
+        m_rejected.insert(m_choice->currentIndex());
+    else if (status == 0)
+        m_rejected.erase(m_choice->currentIndex());
+    if (status == 0 || isRejected)
+        m_result->compare(qs(m_snapshot.session->path()), m_runner.sessionPath(), {errors.trimmed(), isRejected});
     else
         m_result->showMessage(tr("The copy could not be run"), errors.trimmed());
     updateButtons();
@@ -105,20 +113,25 @@ void FixDialog::showTrial(int status, const QString& errors) {
 void FixDialog::updateButtons() {
     m_run->setText(m_runner.running() ? tr("&Stop") : tr("&Run on a Copy"));
     m_run->setEnabled(m_choice->currentIndex() >= 0);
-    m_accept->setEnabled(m_choice->currentIndex() >= 0 && !m_runner.running());
+    m_accept->setEnabled(m_choice->currentIndex() >= 0 && !m_runner.running() &&
+                         !m_rejected.contains(m_choice->currentIndex()));
 }
 
 void FixDialog::acceptFix() {
-    const analysis::Fix& fix = m_fixes[m_choice->currentIndex()];
+    QStringList files;
     try {
+        const analysis::Relocation relocation(*m_snapshot.run, m_snapshot.session->path());
+        const analysis::Fix fix = relocation(m_fixes[m_choice->currentIndex()]);
         // The open file goes through the editor, which keeps unsaved edits and can undo the fix.
         analysis::Fix elsewhere = fix;
         std::optional<std::string> edited;
         for (const analysis::LineEdit& edit : fix.edits) {
+            files << qs(edit.file);
             if (!edited && m_bench.editor() && QFileInfo(qs(edit.file)) == QFileInfo(m_bench.path())) {
                 edited = applyFix(fix, edit.file, m_bench.editor()->text().toStdString());
-                std::erase_if(elsewhere.edits,
-                              [&](const analysis::LineEdit& other) { return other.file == edit.file; });
+                const auto isHere = [&](const analysis::LineEdit& other) { return other.file == edit.file; };
+                std::erase_if(elsewhere.edits, isHere);
+                std::erase_if(elsewhere.premises, isHere);
             }
         }
         writeFix(elsewhere);
@@ -131,7 +144,8 @@ void FixDialog::acceptFix() {
         m_result->showMessage(tr("The fix was not written"), QString::fromUtf8(error.what()));
         return;
     }
-    m_bench.notify({.text = tr("The fix is written. The views show the run before it."),
+    files.removeDuplicates();
+    m_bench.notify({.text = tr("The fix is written to %1. The views show the run before it.").arg(files.join(", ")),
                     .actionText = tr("Run again"),
                     .action = [&bench = m_bench] { bench.run(); }});
     accept();

@@ -6,6 +6,8 @@
 
 #include <QDialog>
 
+#include <set>
+
 class QComboBox;
 class QPushButton;
 class QTextBrowser;
@@ -35,6 +37,7 @@ private:
     Workbench& m_bench;
     Snapshot m_snapshot;
     std::vector<analysis::Fix> m_fixes;
+    std::set<int> m_rejected; ///< The fixes whose last trial found a fault.
     QComboBox* m_choice;
     QTextBrowser* m_diff;
     DiffPanel* m_result;

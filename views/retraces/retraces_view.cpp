@@ -132,8 +132,9 @@ void RetracesView::refresh() {
                       groupRecompilations(diagnosis, *function),
                       studyPadding(diagnosis, *function),
                       cacheGrowth(*snapshot.session, diagnosis, *function),
-                      predictAll(diagnosis, *function),
-                      snapshot.live() ? std::vector<analysis::Fix>() : mechanicalFixes(diagnosis)};
+                      predictAll(*snapshot.session, diagnosis, *function),
+                      snapshot.live() ? std::vector<analysis::Fix>()
+                                      : mechanicalFixes(*snapshot.session, diagnosis).fixes};
     };
     m_job.refresh(work, [this](Result result) { show(std::move(result)); });
 }

@@ -113,7 +113,8 @@ std::string_view excuseFor(const Diagnosis& diagnosis, const Waste& waste) {
     return matters || diagnosis.run->ending == session::Ending::MaxCalls ? "" : "That cost little";
 }
 
-Finding describeWaste(const Diagnosis& diagnosis, const Waste& waste) {
+Finding describeWaste(const RuleInput& input, const Waste& waste) {
+    const Diagnosis& diagnosis = input.diagnosis;
     constexpr size_t relatedShown = 5;
     const session::Run& run = *diagnosis.run;
     const RetraceGroup& group = waste.groups.front();
@@ -138,7 +139,7 @@ Finding describeWaste(const Diagnosis& diagnosis, const Waste& waste) {
             finding.related.push_back({other.file, other.line, "Also, " + other.summary(run) + "."});
     }
     finding.message += excuse.empty() ? "." : fmt::format(". {}, so it is probably fine.", excuse);
-    finding.fix = retracingCure(diagnosis, group);
+    finding.fix = retracingCure(input.session, diagnosis, group);
     const session::Site& made = run.site(run.object(trace.object).site);
     if (group.cause == Cause::NewFunction && made.line && (made.line != finding.line || made.file != finding.file))
         finding.related.push_back({made.file, made.line, "The new `tf.function` is made here."});
@@ -168,7 +169,7 @@ void findRetracing(const RuleInput& input, std::vector<Finding>& findings) {
             same->costNs += waste.costNs;
     }
     for (const Waste& fault : faults)
-        findings.push_back(describeWaste(input.diagnosis, fault));
+        findings.push_back(describeWaste(input, fault));
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "analysis/findings/retracing_advice.h"
 
-#include "analysis/fixes/what_if.h"
+#include "analysis/fixes/advice.h"
+#include "analysis/xla/advice.h"
 
 #include <fmt/core.h>
 
@@ -62,12 +63,9 @@ std::string valueCure(const std::string& name, const std::string& argument, cons
 
 std::string shapeCure(const Diagnosis& diagnosis, const RetraceGroup& group) {
     const std::string& name = diagnosis.run->function(group.function).name;
-    const Prediction signature = predict(diagnosis, *diagnosis.function(group.function), Remedy::InputSignature);
     if (diagnosis.run->function(group.function).library)
         return "Pad or bucket the inputs to a few shapes, or feed them through a `tf.data.Dataset` that leaves them "
                "open.";
-    if (signature.traces)
-        return fmt::format("Add `{}`, or `reduce_retracing=True`, to the decorator of `{}`.", signature.code, name);
     return fmt::format("Add `reduce_retracing=True` to the decorator of `{}`, or pad `{}` to a few fixed shapes.", name,
                        group.argument);
 }
@@ -85,9 +83,7 @@ std::string objectCure(const std::string& name, const std::string& argument, con
                        argument, type.empty() ? "its class" : type);
 }
 
-} // namespace
-
-std::string retracingCure(const Diagnosis& diagnosis, const RetraceGroup& group) {
+std::string usualCure(const Diagnosis& diagnosis, const RetraceGroup& group) {
     const std::string& name = diagnosis.run->function(group.function).name;
     const std::string& argument = group.argument;
     const Change* example = exampleChange(diagnosis, group);
@@ -118,6 +114,16 @@ std::string retracingCure(const Diagnosis& diagnosis, const RetraceGroup& group)
                            name);
     default: return rebirthCure(*diagnosis.run, group);
     }
+}
+
+} // namespace
+
+std::string retracingCure(const session::Session& session, const Diagnosis& diagnosis, const RetraceGroup& group) {
+    std::string usual = usualCure(diagnosis, group);
+    if (group.cause != Cause::PythonValue && group.cause != Cause::Shape)
+        return usual;
+    return cureUnderXla(diagnosis, *diagnosis.function(group.function), group.cause, group.argument,
+                        retracingAdvice(session, diagnosis, group.function, group.cause, group.argument, usual));
 }
 
 } // namespace tfscope::analysis

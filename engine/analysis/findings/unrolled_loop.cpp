@@ -1,5 +1,6 @@
 #include "analysis/findings/rules.h"
 
+#include "analysis/fixes/advice.h"
 #include "session/session.h"
 #include "support/format.h"
 
@@ -102,6 +103,7 @@ void findUnrolledLoops(const RuleInput& input, std::vector<Finding>& findings) {
             finding.message += " It ranges over layers or variables, as a graph loop cannot, so it is probably fine.";
         }
         finding.fix = loopCure(loop, headsNest);
+        finding.fix = withObstacle(input.session, diagnosis, finding);
         findings.push_back(std::move(finding));
     }
 }

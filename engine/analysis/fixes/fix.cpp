@@ -2,6 +2,8 @@
 
 #include "analysis/source_text.h"
 #include "session/output_file.h"
+#include "support/child_program.h"
+#include "support/engine_python.h"
 #include "support/files.h"
 
 #include <fmt/core.h>
@@ -9,6 +11,36 @@
 #include <algorithm>
 
 namespace tfscope::analysis {
+namespace {
+
+/// The bytes of the text in the file's encoding, which only Python knows by that name.
+std::string inEncoding(const std::string& text, const std::string& encoding) {
+    constexpr unsigned seconds = 20;
+    const auto isAscii = [](unsigned char byte) { return byte < 0x80; };
+    if (encoding.empty() || encoding.starts_with("utf-8") || std::ranges::all_of(text, isAscii))
+        return text;
+    const std::string code =
+        "import sys; sys.stdout.buffer.write(sys.stdin.buffer.read().decode().encode(sys.argv[1]))";
+    const std::string bytes =
+        support::runProgram({support::enginePython(), "-I", "-S", "-c", code, encoding}, text, seconds).output;
+    if (bytes.empty())
+        throw std::runtime_error(fmt::format("the fix cannot be spelled in {}. Make the edit by hand.", encoding));
+    return bytes;
+}
+
+/// Where each line starts and ends, by any of Python's three line ends.
+std::vector<std::pair<size_t, size_t>> lineSpans(std::string_view content) {
+    constexpr std::string_view byteOrderMark = "\xef\xbb\xbf";
+    std::vector<std::pair<size_t, size_t>> spans;
+    for (size_t start = content.starts_with(byteOrderMark) ? byteOrderMark.size() : 0; start <= content.size();) {
+        const size_t end = std::min(content.find_first_of("\r\n", start), content.size());
+        spans.emplace_back(start, end - start);
+        start = end + (content.substr(end).starts_with("\r\n") ? 2 : 1);
+    }
+    return spans;
+}
+
+} // namespace
 
 std::string unifiedDiff(const session::Run& run, const Fix& fix) {
     constexpr int context = 2;
@@ -38,30 +70,52 @@ std::string unifiedDiff(const session::Run& run, const Fix& fix) {
 }
 
 std::string applyFix(const Fix& fix, const std::string& file, std::string content) {
-    constexpr std::string_view byteOrderMark = "\xef\xbb\xbf";
-    for (const LineEdit& edit : fix.edits) {
-        if (edit.file != file)
-            continue;
-        size_t start = offsetOfLine(content, edit.line);
-        start += start == 0 && content.starts_with(byteOrderMark) ? byteOrderMark.size() : 0;
-        const size_t length = std::min(content.find_first_of("\r\n", start), content.size()) - start;
-        if (content.compare(start, length, edit.before) != 0) {
-            throw std::runtime_error(fmt::format(
-                "line {} of {} is not what was recorded. Run the script again, then try the fix.", edit.line, file));
+    const std::vector<std::pair<size_t, size_t>> spans = lineSpans(content);
+    for (const auto* lines : {&fix.edits, &fix.premises}) {
+        for (const LineEdit& each : *lines) {
+            const auto index = static_cast<size_t>(each.line - 1);
+            if (each.file == file &&
+                (index >= spans.size() || content.compare(spans[index].first, spans[index].second, each.before) != 0)) {
+                throw std::runtime_error(
+                    fmt::format("line {} of {} is not what was recorded. Run the script again, then try the fix.",
+                                each.line, file));
+            }
         }
-        content.replace(start, length, edit.after);
+    }
+    for (auto edit = fix.edits.rbegin(); edit != fix.edits.rend(); ++edit) {
+        if (edit->file == file)
+            content.replace(spans[edit->line - 1].first, spans[edit->line - 1].second, edit->after);
     }
     return content;
 }
 
-void writeFix(const Fix& fix) {
-    std::map<std::string, std::string> contents;
-    for (const LineEdit& edit : fix.edits) {
-        if (!contents.contains(edit.file))
-            contents[edit.file] = applyFix(fix, edit.file, support::readFile(edit.file));
+std::string fixedFile(const Fix& fix, const std::string& file) {
+    Fix encoded = fix;
+    for (auto* lines : {&encoded.edits, &encoded.premises}) {
+        for (LineEdit& each : *lines) {
+            each.before = inEncoding(each.before, each.encoding);
+            each.after = inEncoding(each.after, each.encoding);
+        }
     }
-    for (const auto& [file, content] : contents)
-        session::writeOutputFile(file, content);
+    return applyFix(encoded, file, support::readFile(file));
+}
+
+std::vector<std::string> writeFix(const Fix& fix) {
+    std::map<std::string, std::string> contents;
+    for (const auto* lines : {&fix.edits, &fix.premises}) {
+        for (const LineEdit& each : *lines) {
+            if (!contents.contains(each.file))
+                contents[each.file] = fixedFile(fix, each.file);
+        }
+    }
+    std::vector<std::string> written;
+    for (const auto& [file, content] : contents) {
+        if (std::ranges::count(fix.edits, file, &LineEdit::file) > 0) {
+            session::writeOutputFile(file, content);
+            written.push_back(file);
+        }
+    }
+    return written;
 }
 
 } // namespace tfscope::analysis

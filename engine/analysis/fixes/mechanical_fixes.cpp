@@ -1,241 +1,244 @@
 #include "analysis/fixes/fix.h"
 
 #include "analysis/findings/kinds.h"
-#include "analysis/fixes/what_if.h"
-#include "analysis/outline.h"
-#include "analysis/source_text.h"
+#include "analysis/fixes/call_sites.h"
+#include "analysis/fixes/graph_loop.h"
+#include "analysis/fixes/plan.h"
+#include "analysis/fixes/splices.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 namespace tfscope::analysis {
 namespace {
 
-/// Gathers replacements in the recorded files. None may span or add a line end.
-class Splices {
-public:
-    explicit Splices(const session::Run& run) : m_run(run), m_outlines(run) {}
-
-    /// The text of a file that can be edited, else empty. A notebook's is not the file's own.
-    std::string_view textOf(const std::string& file) const {
-        const session::Source* source = m_run.source(file);
-        return source && source->cells.empty() ? std::string_view(source->text) : std::string_view();
+/// Adds the fix with the edits that were gathered for it, or the reason that there are none.
+void offerOrRefuse(Evidence& evidence, const Splices& splices, Fix fix, FixOffer& offer) {
+    if (const std::optional<Hazard>& obstacle = splices.obstacle()) {
+        offer.refusals.push_back(
+            {fix.title, fix.function, {}, fix.remedy, obstacle->reason, obstacle->cure, fix.advice});
+        return;
     }
-
-    /// The only call of one of the names on the line, in a file that can be edited. Else null.
-    const Outline::Call* callOn(const std::string& file, int line, const std::set<std::string, std::less<>>& names) {
-        std::vector<const Outline::Call*> calls = m_outlines.of(file).callsOn(line);
-        std::erase_if(calls, [&](const Outline::Call* call) { return !names.contains(call->name()); });
-        return calls.size() == 1 && !textOf(file).empty() ? calls.front() : nullptr;
+    fix.edits = splices.edits();
+    for (const Syntax* function : fix.movesOutput ? std::set<const Syntax*>() : evidence.calledFunctions()) {
+        for (int line = function->line; line <= function->endLine; ++line)
+            fix.premises.push_back(recordedLine(evidence, function->tree->file(), line));
     }
-
-    /// TensorFlow's name where the call stands.
-    std::optional<std::string> tensorflowAt(const std::string& file, const Outline::Call* call) {
-        const Outline& outline = m_outlines.of(file);
-        for (const char* module : {"tensorflow", "tensorflow.compat.v2"}) {
-            if (auto name = call ? outline.nameOfModule(module, call->scope) : std::nullopt)
-                return name;
-        }
-        return std::nullopt;
-    }
-
-    void replace(const std::string& file, size_t offset, size_t length, std::string text) {
-        m_splices[{file, offset}] = {length, std::move(text)};
-    }
-
-    std::vector<LineEdit> edits() const {
-        std::vector<LineEdit> edits;
-        for (auto splice = m_splices.rbegin(); splice != m_splices.rend(); ++splice) {
-            const auto& [file, offset] = splice->first;
-            const std::string_view text = textOf(file);
-            const int line = 1 + static_cast<int>(std::ranges::count(text.substr(0, offset), '\n'));
-            if (edits.empty() || edits.back().file != file || edits.back().line != line) {
-                const std::string before(sourceLine(m_run, file, line));
-                edits.push_back({file, line, before, before});
-            }
-            edits.back().after.replace(offset - offsetOfLine(text, line), splice->second.first, splice->second.second);
-        }
-        std::ranges::reverse(edits);
-        return edits;
-    }
-
-private:
-    const session::Run& m_run;
-    Outlines m_outlines;
-    std::map<std::pair<std::string, size_t>, std::pair<size_t, std::string>> m_splices;
-};
-
-using FileLine = std::pair<std::string, int>;
-
-/// The lines on which the user's code applied `tf.function` to the function.
-std::set<FileLine> wrappingLines(const session::Run& run, const FunctionDiagnosis& function) {
-    std::set<FileLine> lines;
-    for (const Id id : function.objects) {
-        const session::FunctionObject& object = run.object(id);
-        if (object.origin == "user")
-            lines.emplace(run.site(object.site).file, run.site(object.site).line);
-    }
-    return lines;
+    if (!fix.edits.empty())
+        offer.fixes.push_back(std::move(fix));
 }
 
-std::vector<LineEdit> addOption(const Diagnosis& diagnosis, const FunctionDiagnosis& function, Remedy remedy) {
-    Splices splices(*diagnosis.run);
-    for (const auto& [file, line] : wrappingLines(*diagnosis.run, function)) {
-        const std::string_view text = splices.textOf(file);
-        const Outline::Call* call = splices.callOn(file, line, {"function"});
-        const std::optional<std::string> tf = splices.tensorflowAt(file, call);
-        if (!tf)
-            return {};
-        const std::string option = predict(diagnosis, function, remedy, *tf).code;
-        if (!call->hasBrackets) {
-            splices.replace(file, call->end, 0, "(" + option + ")");
-        } else if (const auto old = std::ranges::find(call->arguments, nameOf(remedy), &Outline::Argument::keyword);
-                   old != call->arguments.end()) {
-            if (text.substr(old->start, old->end - old->start).find('\n') != std::string_view::npos)
-                return {};
-            splices.replace(file, old->start, old->end - old->start, option);
-        } else if (call->arguments.empty()) {
-            splices.replace(file, call->end - 1, 0, option);
-        } else {
-            splices.replace(file, call->arguments.back().end, 0, ", " + option);
-        }
-    }
-    return splices.edits();
+void addOptionTo(const Syntax& wrapping, std::string_view name, const std::string& option, Splices& splices) {
+    if (!wrapping.is("Call"))
+        return splices.insertAfter(wrapping, "(" + option + ")");
+    const std::vector<const Syntax*> keywords = wrapping.all("keywords");
+    if (const auto old = std::ranges::find(keywords, name, &Syntax::text); old != keywords.end())
+        return splices.replace(wrapping, (*old)->start, (*old)->end, option);
+    if (!keywords.empty())
+        return splices.insertAfter(*keywords.back(), ", " + option);
+    // Only the closing bracket is sure to come after any that surround the last argument.
+    const std::string_view inside = wrapping.tree->text().substr(0, wrapping.end - 1);
+    const Syntax& last = *wrapping.children.back();
+    const bool needsComma = last.role == "args" && inside.find(',', last.end) == std::string_view::npos;
+    splices.replace(wrapping, inside.size(), inside.size(), (needsComma ? ", " : "") + option);
 }
 
-/// The function's own name, and those that `name = tf.function(...)` gave it.
-std::set<std::string, std::less<>> namesOfFunction(Splices& splices, const session::Run& run,
-                                                   const FunctionDiagnosis& function) {
-    std::set<std::string, std::less<>> names{run.function(function.id).name};
-    for (const auto& [file, line] : wrappingLines(run, function)) {
-        if (const Outline::Call* call = splices.callOn(file, line, {"function"}); call && !call->assignedTo.empty())
-            names.insert(call->assignedTo);
-    }
-    return names;
-}
-
-const Outline::Argument* argumentFor(const Outline::Call& call, const session::Key& key, const std::string& name) {
-    const auto parameter = std::ranges::find(key.parameters, name, &session::KeyParameter::name);
-    if (parameter == key.parameters.end())
-        return nullptr;
-    const auto position = static_cast<size_t>(parameter - key.parameters.begin());
-    for (size_t index = 0; index < call.arguments.size(); ++index) {
-        const Outline::Argument& argument = call.arguments[index];
-        if (argument.starred)
-            return nullptr;
-        if (argument.keyword == name || (argument.keyword.empty() && index == position))
-            return &argument;
-    }
-    return nullptr;
-}
-
-std::vector<LineEdit> wrapArguments(const Diagnosis& diagnosis, const FunctionDiagnosis& function,
-                                    const std::vector<std::string>& arguments) {
-    const session::Run& run = *diagnosis.run;
-    const session::Key& key = run.key(run.trace(function.traces.front()).key);
-    std::set<FileLine> callLines;
-    for (const session::CallTotal& total : run.callTotals) {
-        if (run.object(total.object).function == function.id)
-            callLines.emplace(run.site(total.site).file, run.site(total.site).line);
-    }
-
-    Splices splices(run);
-    const auto names = namesOfFunction(splices, run, function);
-    for (const auto& [file, line] : callLines) {
-        const Outline::Call* call = splices.callOn(file, line, names);
-        const std::optional<std::string> tf = splices.tensorflowAt(file, call);
-        for (const std::string& name : arguments) {
-            const Outline::Argument* argument = tf ? argumentFor(*call, key, name) : nullptr;
-            if (!argument)
-                return {};
-            splices.replace(file, argument->valueStart, 0, *tf + ".convert_to_tensor(");
-            splices.replace(file, argument->valueEnd, 0, ")");
-        }
-    }
-    return splices.edits();
-}
-
-std::vector<Fix> retracingFixes(const Diagnosis& diagnosis, const FunctionDiagnosis& function) {
-    std::vector<Fix> fixes;
-    for (const Prediction& prediction : predictAll(diagnosis, function)) {
-        if (!prediction.traces || *prediction.traces >= std::ssize(function.traces))
+/// Returns the advice.
+std::string addOption(Evidence& evidence, const Plan& plan, Splices& splices) {
+    const Remedy remedy = plan.prediction.remedy;
+    std::string option = plan.prediction.code;
+    for (const Id id : evidence.function.objects) {
+        const session::FunctionObject& object = evidence.run.object(id);
+        if (object.origin != "user")
             continue;
-        const bool wraps = prediction.remedy == Remedy::PassAsTensor;
-        Fix fix{.title =
-                    fmt::format("{} for `{}`", titleOf(prediction.remedy), diagnosis.run->function(function.id).name),
-                .function = function.id,
-                .remedy = std::string(nameOf(prediction.remedy)),
-                .predictedTraces = prediction.traces,
-                .edits = wraps ? wrapArguments(diagnosis, function, prediction.arguments)
-                               : addOption(diagnosis, function, prediction.remedy)};
-        // Of two equal cures, converting one argument binds the function less than a signature does.
-        if (!fix.edits.empty())
-            fixes.insert(wraps ? fixes.begin() : fixes.end(), std::move(fix));
+        const Syntax& wrapping = wrappingOf(evidence, object);
+        if (!wrapping || wrapping.unpacksArguments() || wrapping.all("args").size() > 1) {
+            const session::Site& site = evidence.run.site(object.site);
+            splices.refuse({fmt::format("{} is not a plain `tf.function` of `{}` alone",
+                                        evidence.run.place(site.file, site.line), evidence.name())});
+            break;
+        }
+        if (remedy == Remedy::InputSignature) {
+            const auto speller = [&](const std::string& name) {
+                return name == "TensorSpec" ? splices.function(name, wrapping) : splices.dtype(name, wrapping);
+            };
+            option = "input_signature=" + narrowestSignature(evidence, plan.conversions, speller).code;
+        }
+        addOptionTo(wrapping, nameOf(remedy), option, splices);
     }
-    std::ranges::stable_sort(fixes, {}, &Fix::predictedTraces);
-    return fixes;
+    return fmt::format("Add `{}` to the `tf.function` of `{}`.", splices.obstacle() ? plan.prediction.code : option,
+                       evidence.name());
 }
 
-std::vector<LineEdit> useTensorFlowsOwn(const session::Run& run, const Finding& finding, const std::string& builtin) {
-    Splices splices(run);
-    const Outline::Call* call = splices.callOn(finding.file, finding.line, {builtin});
-    const std::optional<std::string> tf = splices.tensorflowAt(finding.file, call);
-    if (!tf || call->callee != builtin)
-        return {};
-    splices.replace(finding.file, call->start, 0, *tf + ".");
-    for (const Outline::Argument& argument : builtin == "print" ? call->arguments : std::vector<Outline::Argument>()) {
-        // An f-string is formatted once, at tracing, so its fields become arguments of their own.
-        if (!argument.pieces.empty() && call->arguments.size() == 1)
-            splices.replace(finding.file, argument.start, argument.end - argument.start,
+/// Returns the advice.
+std::string wrapArguments(Evidence& evidence, const Plan& plan, Splices& splices) {
+    std::map<std::string, std::string> examples;
+    std::set<std::pair<Id, std::string>> done;
+    for (const auto& [object, requests] : evidence.requests()) {
+        for (const auto& [key, id] : requests) {
+            for (const auto& [path, conversion] : plan.conversions.possible) {
+                if (nodeAt(*key, path)->kind == session::KeyNode::Kind::Tensor || !done.emplace(id, path).second)
+                    continue;
+                const std::vector<const Syntax*> calls = callsAt(evidence, id);
+                if (calls.empty() || path.find_first_of("[.") != std::string::npos) {
+                    const session::Site& site = evidence.run.site(id);
+                    splices.refuse({fmt::format("{} does not pass `{}` as a plain argument of a call to `{}`",
+                                                evidence.run.place(site.file, site.line), path, evidence.name())});
+                }
+                for (const Syntax* call : calls) {
+                    const Syntax& argument = passedFor(*call, *key, path);
+                    if (!argument)
+                        continue;
+                    const std::string opening = splices.function("convert_to_tensor", argument) + '(';
+                    const std::string closing =
+                        conversion.dtypeIsImplied ? ")" : ", " + splices.dtype(conversion.dtype, argument) + ')';
+                    splices.insertBefore(argument, opening);
+                    splices.insertAfter(argument, closing);
+                    if (!splices.obstacle())
+                        examples.emplace(path, opening + (argument.is("Name") ? argument.text : path) + closing);
+                }
+            }
+        }
+    }
+    for (const auto& [path, conversion] : plan.conversions.possible)
+        examples.emplace(path, conversionCode(path, conversion));
+    std::string advice;
+    for (const auto& [path, example] : examples)
+        advice += fmt::format("{} `{}` as a tensor, as in `{}`,", advice.empty() ? "Pass" : " and", path, example);
+    return advice + " so that one graph serves every value.";
+}
+
+/// Returns the advice.
+std::string replaceConstants(Evidence& evidence, const Plan& plan, Splices& splices) {
+    std::string advice;
+    for (const auto& [path, conversion] : plan.conversions.possible) {
+        for (const Syntax* call : conversion.constants) {
+            const Syntax& callee = call->child("func");
+            splices.replace(callee, callee.start, callee.end, splices.function("convert_to_tensor", callee));
+            advice =
+                fmt::format(" Write `tf.convert_to_tensor` for `tf.constant` at {}.", evidence.program.place(callee));
+        }
+    }
+    return advice;
+}
+
+void offerRange(Evidence& evidence, const Finding& finding, FixOffer& offer) {
+    const Syntax& loop = rangeLoopOf(evidence, finding);
+    if (!loop)
+        return;
+    Splices splices(evidence);
+    if (std::optional<Hazard> obstacle = obstacleToGraphLoop(evidence, finding, loop))
+        splices.refuse(std::move(*obstacle));
+    const Syntax& callee = loop.child("iter").child("func");
+    splices.replace(callee, callee.start, callee.end, splices.function("range", callee));
+    offerOrRefuse(evidence, splices, {.title = "Loop over `tf.range`", .function = finding.function}, offer);
+}
+
+/// An f-string is formatted once, at tracing, so its fields become arguments of their own.
+void splitText(Evidence& evidence, const Syntax& call, Splices& splices) {
+    const std::shared_ptr<const Outline> outline = outlineOf(*evidence.run.source(call.tree->file()));
+    const auto found = std::ranges::find_if(
+        outline->calls, [&](const Outline::Call& each) { return each.start == call.start && each.end == call.end; });
+    const bool hasFormats = std::ranges::any_of(call.subtree(), [](const Syntax& node) {
+        return node.role == "format_spec" || (node.is("FormattedValue") && !node.text.empty());
+    });
+    for (const Outline::Argument& argument :
+         found == outline->calls.end() ? std::vector<Outline::Argument>() : found->arguments) {
+        if (!argument.pieces.empty() && found->arguments.size() == 1 && !hasFormats)
+            splices.replace(call, argument.start, argument.end,
                             fmt::format("{}, sep=\"\"", fmt::join(argument.pieces, ", ")));
-        else if (argument.makesText || argument.keyword == "file" || argument.keyword == "flush")
-            return {};
+        else if (argument.makesText)
+            splices.refuse(
+                evidence.obstacleAt(call, "formats its text in Python", "Give `tf.print` the values themselves."));
+        else if (argument.starred || !(argument.keyword.empty() || isAmong(argument.keyword, "sep end")))
+            splices.refuse(evidence.obstacleAt(call, "has arguments that `tf.print` does not take"));
     }
-    return splices.edits();
 }
 
-bool beginsForLoop(const session::Run& run, const Finding& finding) {
-    Outlines outlines(run);
-    const std::vector<const Outline::Loop*> loops = outlines.of(finding.file).loopsAround(finding.line);
-    return !loops.empty() && loops.back()->line == finding.line && loops.back()->keyword == "for";
-}
-
-std::vector<Fix> fixesOfFinding(const Diagnosis& diagnosis, const Finding& finding) {
-    Fix fix{.function = finding.function};
-    if (finding.kind == &kinds::retracing)
-        return retracingFixes(diagnosis, *diagnosis.function(finding.function));
-    if (finding.kind == &kinds::unrolledLoop && finding.subject.starts_with("range(") &&
-        beginsForLoop(*diagnosis.run, finding)) {
-        fix.title = "Loop over `tf.range`";
-        fix.edits = useTensorFlowsOwn(*diagnosis.run, finding, "range");
-    } else if (finding.kind == &kinds::traceTimeEffect && finding.subject == "print") {
-        fix.title = "Use `tf.print`";
-        fix.edits = useTensorFlowsOwn(*diagnosis.run, finding, "print");
+void offerPrint(Evidence& evidence, const Finding& finding, FixOffer& offer) {
+    Splices splices(evidence);
+    if (evidence.run.object(evidence.run.trace(finding.trace).object).jitCompile)
+        splices.refuse({"XLA cannot print"});
+    for (const Syntax& node : evidence.program.tree(finding.file).nodes()) {
+        const Syntax& callee = node.child("func");
+        if (node.line == finding.line && callee.is("Name") && node.tree->qualified(callee) == "builtins.print") {
+            splices.replace(callee, callee.start, callee.end, splices.function("print", callee));
+            splitText(evidence, node, splices);
+        }
     }
-    return fix.edits.empty() ? std::vector<Fix>() : std::vector{fix};
+    offerOrRefuse(evidence, splices,
+                  {.title = "Use `tf.print`, which writes to stderr in every call",
+                   .function = finding.function,
+                   .movesOutput = true},
+                  offer);
 }
 
 } // namespace
 
-std::vector<Fix> mechanicalFixes(const Diagnosis& diagnosis) {
-    std::vector<Fix> fixes;
+FixOffer retracingFixes(const session::Session& session, const Diagnosis& diagnosis,
+                        const FunctionDiagnosis& function) {
+    Evidence evidence(session, diagnosis, function);
+    FixOffer offer;
+    // Of two equal cures, converting one argument binds the function less than a signature does.
+    for (const Remedy remedy : {Remedy::PassAsTensor, Remedy::InputSignature, Remedy::ReduceRetracing}) {
+        const Plan plan = planRemedy(evidence, remedy);
+        const std::optional<int64_t>& traces = plan.prediction.traces;
+        if (!plan.hazard && (!traces || *traces >= std::ssize(function.traces)))
+            continue;
+        Splices splices(evidence);
+        Fix fix{.title = fmt::format("{} for `{}`", titleOf(remedy), evidence.name()),
+                .function = function.id,
+                .remedy = std::string(nameOf(remedy)),
+                .predictedTraces = traces};
+        if (plan.hazard) {
+            splices.refuse(*plan.hazard);
+        } else {
+            fix.advice = (remedy == Remedy::PassAsTensor ? wrapArguments : addOption)(evidence, plan, splices);
+            fix.advice += replaceConstants(evidence, plan, splices);
+        }
+        offerOrRefuse(evidence, splices, std::move(fix), offer);
+    }
+    std::ranges::stable_sort(offer.fixes, {}, &Fix::predictedTraces);
+    return offer;
+}
+
+FixOffer fixesOfFinding(const session::Session& session, const Diagnosis& diagnosis, const Finding& finding) {
+    const FunctionDiagnosis* function = diagnosis.function(finding.function);
+    if (!function)
+        return {};
+    if (finding.kind == &kinds::retracing)
+        return retracingFixes(session, diagnosis, *function);
+    FixOffer offer;
+    // A `print` that is only a note is there to show the tracing.
+    const bool isPrint =
+        finding.kind == &kinds::traceTimeEffect && finding.subject == "print" && finding.severity != Severity::Note;
+    if (isPrint || finding.kind == &kinds::unrolledLoop) {
+        Evidence evidence(session, diagnosis, *function);
+        (isPrint ? offerPrint : offerRange)(evidence, finding, offer);
+    }
+    return offer;
+}
+
+FixOffer mechanicalFixes(const session::Session& session, const Diagnosis& diagnosis) {
+    FixOffer all;
+    const auto take = [&](FixOffer offer, std::optional<size_t> finding) {
+        for (Fix& fix : offer.fixes)
+            all.fixes.emplace_back(std::move(fix)).finding = finding;
+        for (Refusal& refusal : offer.refusals)
+            all.refusals.emplace_back(std::move(refusal)).finding = finding;
+    };
     std::set<Id> cured;
     for (size_t index = 0; index < diagnosis.findings.size(); ++index) {
         const Finding& finding = diagnosis.findings[index];
-        if (finding.kind == &kinds::retracing && !cured.insert(finding.function).second)
-            continue;
-        for (Fix& fix : fixesOfFinding(diagnosis, finding)) {
-            fix.finding = index;
-            fixes.push_back(std::move(fix));
-        }
+        if (finding.kind != &kinds::retracing || cured.insert(finding.function).second)
+            take(fixesOfFinding(session, diagnosis, finding), index);
     }
     for (const FunctionDiagnosis& function : diagnosis.functions) {
         if (function.traces.size() > 1 && !cured.contains(function.id))
-            std::ranges::move(retracingFixes(diagnosis, function), std::back_inserter(fixes));
+            take(retracingFixes(session, diagnosis, function), std::nullopt);
     }
-    return fixes;
+    return all;
 }
 
 } // namespace tfscope::analysis

@@ -16,9 +16,12 @@ using Sightings = std::vector<const KeyNode*>; ///< One argument, or one part of
 
 class SpecWriter {
 public:
-    explicit SpecWriter(std::string tf) : m_tf(std::move(tf)) {}
+    SpecWriter(const Syntax& definition, const Conversions& conversions, Speller spell)
+        : m_definition(definition), m_conversions(conversions), m_spell(std::move(spell)) {}
 
     const std::string& obstacle() const { return m_obstacle; }
+
+    const std::set<std::string>& converted() const { return m_converted; }
 
     std::string write(const std::string& path, const Sightings& nodes) {
         const KeyNode& first = *nodes.front();
@@ -26,9 +29,10 @@ public:
             return node->kind == first.kind &&
                    std::ranges::equal(node->items, first.items, {}, &KeyNode::step, &KeyNode::step);
         });
-        if (!sameLayout || (first.items.empty() && first.kind != KeyNode::Kind::Dict))
+        const bool isNumbers = asTensor(first) && std::ranges::none_of(first.items, holdsTensor);
+        if (!sameLayout || isNumbers || (first.items.empty() && first.kind != KeyNode::Kind::Dict))
             return writeTensor(path, nodes);
-        if (first.kind == KeyNode::Kind::Record && !isNamedTuple(first))
+        if (first.kind == KeyNode::Kind::Record && !(isNamedTuple(first) && isInScope(first.type)))
             return refuse(fmt::format("`{}` is a `{}`, which needs a spec of its own", path, first.type));
 
         std::string items;
@@ -51,8 +55,20 @@ public:
     }
 
 private:
+    static bool holdsTensor(const KeyNode& node) {
+        return node.kind == KeyNode::Kind::Tensor || std::ranges::any_of(node.items, holdsTensor);
+    }
+
     static bool isNamedTuple(const KeyNode& record) {
         return record.text.empty() && !record.type.ends_with("Spec") && record.items.front().step.starts_with('.');
+    }
+
+    /// Whether the class has its name by the time that the decorator runs.
+    bool isInScope(const std::string& type) const {
+        return m_definition &&
+               std::ranges::any_of(m_definition.tree->bindings(type, m_definition), [&](const Syntax* binding) {
+                   return binding < &m_definition && !binding->contains(m_definition);
+               });
     }
 
     std::string writeTensor(const std::string& path, const Sightings& nodes) {
@@ -64,6 +80,8 @@ private:
                 return refuse(
                     fmt::format("`{}` is not always a tensor or a number: it is {}", path, describeNode(*node)));
             const bool isTensor = node->kind == KeyNode::Kind::Tensor;
+            if (!isTensor)
+                m_converted.insert(path);
             if (!spec)
                 spec = tensor;
             if (tensor->dtype != spec->dtype) {
@@ -78,7 +96,10 @@ private:
         std::string sizes;
         for (const int64_t size : spec->shape.value_or(std::vector<int64_t>()))
             sizes += (sizes.empty() ? "" : ", ") + (size < 0 ? "None" : std::to_string(size));
-        return fmt::format("{0}.TensorSpec({1}, {0}.{2})", m_tf, spec->shape ? "[" + sizes + "]" : "None", spec->dtype);
+        const auto conversion = m_conversions.possible.find(path);
+        const std::string dtype = conversion == m_conversions.possible.end() ? spec->dtype : conversion->second.dtype;
+        return fmt::format("{}({}, {})", m_spell("TensorSpec"), spec->shape ? "[" + sizes + "]" : "None",
+                           m_spell(dtype));
     }
 
     std::string refuse(std::string obstacle) {
@@ -87,7 +108,10 @@ private:
         return {};
     }
 
-    std::string m_tf;
+    const Syntax& m_definition;
+    const Conversions& m_conversions;
+    Speller m_spell;
+    std::set<std::string> m_converted;
     std::string m_obstacle;
 };
 
@@ -101,10 +125,9 @@ bool keptItsDefault(const Outline::Scope* definition, const std::string& name, c
            });
 }
 
-} // namespace
-
-Signature narrowestSignature(const session::Run& run, const session::Function& function,
-                             const std::vector<const session::Key*>& keys, const std::string& tf) {
+Signature writeSignature(Evidence& evidence, SpecWriter& writer) {
+    const session::Function& function = evidence.run.function(evidence.function.id);
+    const std::vector<const session::Key*>& keys = evidence.keys();
     const std::vector<session::KeyParameter>& parameters = keys.front()->parameters;
     std::vector<Sightings> columns(parameters.size());
     for (const session::Key* key : keys) {
@@ -114,12 +137,11 @@ Signature narrowestSignature(const session::Run& run, const session::Function& f
         for (size_t index = 0; index < columns.size(); ++index)
             columns[index].push_back(&key->parameters[index].type);
     }
-    Outlines outlines(run);
+    Outlines outlines(evidence.run);
     const Outline::Scope* definition = outlines.of(function.file).functionAt(function.line);
     while (!columns.empty() && keptItsDefault(definition, parameters[columns.size() - 1].name, columns.back()))
         columns.pop_back();
 
-    SpecWriter writer(tf);
     std::string specs;
     for (size_t index = 0; index < columns.size(); ++index) {
         const session::KeyParameter& parameter = parameters[index];
@@ -128,6 +150,20 @@ Signature narrowestSignature(const session::Run& run, const session::Function& f
         specs += (index ? ", " : "") + writer.write(parameter.name, columns[index]);
     }
     return writer.obstacle().empty() ? Signature{"[" + specs + "]"} : Signature{.obstacle = writer.obstacle()};
+}
+
+} // namespace
+
+std::set<std::string> pathsThatASignatureConverts(Evidence& evidence) {
+    const Conversions none;
+    SpecWriter writer(evidence.definition(), none, [](const std::string& name) { return name; });
+    writeSignature(evidence, writer);
+    return writer.converted();
+}
+
+Signature narrowestSignature(Evidence& evidence, const Conversions& conversions, const Speller& spell) {
+    SpecWriter writer(evidence.definition(), conversions, spell);
+    return writeSignature(evidence, writer);
 }
 
 } // namespace tfscope::analysis

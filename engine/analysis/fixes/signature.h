@@ -1,6 +1,8 @@
 #pragma once
 
-#include "session/run.h"
+#include "analysis/fixes/conversion.h"
+
+#include <functional>
 
 namespace tfscope::analysis {
 
@@ -9,8 +11,14 @@ struct Signature {
     std::string obstacle; ///< Why not.
 };
 
-/// The narrowest `input_signature` that accepts every one of the keys, of which there is at least one.
-Signature narrowestSignature(const session::Run& run, const session::Function& function,
-                             const std::vector<const session::Key*>& keys, const std::string& tf);
+/// Gives the code for one of TensorFlow's names: "tf.float32" for "float32".
+using Speller = std::function<std::string(const std::string&)>;
+
+/// The arguments, or parts of them, whose Python values a signature would turn into tensors.
+std::set<std::string> pathsThatASignatureConverts(Evidence& evidence);
+
+/// The narrowest `input_signature` that accepts every recorded call, of which there is at least one. A path that
+/// `conversions` lacks gets the dtype of its values.
+Signature narrowestSignature(Evidence& evidence, const Conversions& conversions, const Speller& spell);
 
 } // namespace tfscope::analysis

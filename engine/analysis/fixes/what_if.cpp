@@ -1,7 +1,10 @@
 #include "analysis/fixes/what_if.h"
 
+#include "analysis/fixes/call_sites.h"
 #include "analysis/fixes/key_algebra.h"
-#include "analysis/fixes/signature.h"
+#include "analysis/fixes/lost_retraces.h"
+#include "analysis/fixes/plan.h"
+#include "analysis/fixes/static_shapes.h"
 
 #include <fmt/format.h>
 
@@ -15,36 +18,6 @@ namespace {
 
 using session::Key;
 using session::KeyNode;
-
-/// The keys that one tf.function object was asked for, in order.
-struct Requests {
-    std::vector<const Key*> keys;
-    int64_t variableTraces = 0;
-    bool reducesRetracing = false;
-};
-
-std::vector<Requests> requestsByObject(const Diagnosis& diagnosis, const FunctionDiagnosis& function) {
-    const session::Run& run = *diagnosis.run;
-    std::map<Id, std::multimap<int64_t, Id>> keysInTime;
-    std::map<Id, int64_t> variableTraces;
-    for (const Id id : function.traces) {
-        const session::Trace& trace = run.trace(id);
-        keysInTime[trace.object].emplace(trace.startNs, trace.key);
-        variableTraces[trace.object] += diagnosis.trace(id).cause == Cause::VariableCreation;
-    }
-    for (const session::CallTotal& total : run.callTotals) {
-        const auto keys = keysInTime.find(total.object);
-        if (total.key && !(total.flags & (protocol::CallDirect | protocol::CallMiss)) && keys != keysInTime.end())
-            keys->second.emplace(total.firstNs, total.key);
-    }
-    std::vector<Requests> all;
-    for (const auto& [object, keys] : keysInTime) {
-        Requests& requests = all.emplace_back(Requests{{}, variableTraces[object], run.object(object).reduceRetracing});
-        for (const auto& [time, key] : keys)
-            requests.keys.push_back(&run.key(key));
-    }
-    return all;
-}
 
 /// A function's cache, as far as counting its traces needs.
 class CacheModel {
@@ -81,14 +54,15 @@ private:
     std::unordered_map<std::string, std::vector<Key>> m_alike;
 };
 
+/// `rewrite` gives the key that a request would have had.
 template <class Rewrite>
-int64_t replay(const std::vector<Requests>& all, bool forceReducing, Rewrite rewrite) {
-    int64_t traces = 0;
-    for (const Requests& requests : all) {
-        CacheModel cache(forceReducing || requests.reducesRetracing);
-        for (const Key* key : requests.keys)
-            traces += cache.request(rewrite(*key));
-        traces += requests.variableTraces;
+int64_t replay(const Evidence& evidence, bool forceReducing, Rewrite rewrite) {
+    int64_t traces = std::ranges::count_if(
+        evidence.function.traces, [&](Id id) { return evidence.diagnosis.trace(id).cause == Cause::VariableCreation; });
+    for (const auto& [object, requests] : evidence.requests()) {
+        CacheModel cache(forceReducing || evidence.run.object(object).reduceRetracing);
+        for (const Evidence::Request& request : requests)
+            traces += cache.request(rewrite(request));
     }
     return traces;
 }
@@ -112,41 +86,97 @@ std::set<std::string> pathsWorthConverting(const Diagnosis& diagnosis, const Fun
     return paths;
 }
 
-void convertPaths(KeyNode& node, const std::string& path, const std::set<std::string>& paths) {
-    if (const std::optional<KeyNode> tensor = paths.contains(path) ? asTensor(node) : std::nullopt)
-        node = *tensor;
-    for (KeyNode& item : node.items)
-        convertPaths(item, path + item.step, paths);
-}
-
-void predictSignature(const Diagnosis& diagnosis, const FunctionDiagnosis& function, const std::vector<Requests>& all,
-                      const std::string& tf, Prediction& prediction) {
-    std::vector<const Key*> keys;
-    for (const Requests& requests : all)
-        keys.insert(keys.end(), requests.keys.begin(), requests.keys.end());
-    const Signature signature = narrowestSignature(*diagnosis.run, diagnosis.run->function(function.id), keys, tf);
-    prediction.obstacle = signature.obstacle;
-    if (!signature.code.empty()) {
-        prediction.code = "input_signature=" + signature.code;
-        prediction.traces = replay(all, false, [](const Key& key) { return Key{.context = key.context}; });
+/// The key with the possible conversions made, except of those that the call leaves to their defaults.
+Key convertedKey(Key key, const Conversions& conversions, const std::vector<const Syntax*>& calls) {
+    for (session::KeyParameter& parameter : key.parameters) {
+        if (!calls.empty() && !passedFor(*calls.front(), key, parameter.name))
+            continue;
+        forEachPath(parameter.type, parameter.name, [&](KeyNode& node, const std::string& path) {
+            const auto conversion = conversions.possible.find(path);
+            if (const auto tensor = conversion != conversions.possible.end() ? asTensor(node) : std::nullopt) {
+                node = *tensor;
+                node.dtype = conversion->second.dtype;
+            }
+        });
     }
+    return key;
 }
 
-void predictTensors(const Diagnosis& diagnosis, const FunctionDiagnosis& function, const std::vector<Requests>& all,
-                    const std::string& tf, Prediction& prediction) {
-    const std::set<std::string> paths = pathsWorthConverting(diagnosis, function);
+int64_t replayConverted(Evidence& evidence, const Conversions& conversions) {
+    std::map<Id, std::vector<const Syntax*>> calls;
+    return replay(evidence, false, [&](const Evidence::Request& request) {
+        if (!calls.contains(request.site))
+            calls[request.site] = callsAt(evidence, request.site);
+        return convertedKey(*request.key, conversions, calls[request.site]);
+    });
+}
+
+/// The shapes that differ between calls, with what differs left open.
+OpenShapes changingShapes(const Evidence& evidence, const Conversions& conversions) {
+    std::map<std::string, KeyNode> widest;
+    for (const Key* recorded : evidence.keys()) {
+        const Key key = convertedKey(*recorded, conversions, {});
+        for (const session::KeyParameter& parameter : key.parameters) {
+            forEachPath(parameter.type, parameter.name, [&](const KeyNode& node, const std::string& path) {
+                if (node.kind == KeyNode::Kind::Tensor && node.items.empty())
+                    widenShapes(widest.emplace(path, node).first->second, node);
+            });
+        }
+    }
+    OpenShapes open;
+    for (const auto& [path, node] : widest) {
+        if (!node.shape || std::ranges::count(*node.shape, -1) > 0)
+            open[path] = node.shape;
+    }
+    return open;
+}
+
+std::string spelledWithTf(const std::string& name) {
+    return "tf." + name;
+}
+
+void planSignature(Evidence& evidence, Plan& plan) {
+    plan.prediction.obstacle = narrowestSignature(evidence, {}, spelledWithTf).obstacle;
+    if (!plan.prediction.obstacle.empty())
+        return;
+    plan.conversions = judgeConversions(evidence, pathsThatASignatureConverts(evidence));
+    if (!plan.conversions.refused.empty())
+        plan.hazard = plan.conversions.refused.begin()->second;
+    plan.prediction.code = "input_signature=" + narrowestSignature(evidence, plan.conversions, spelledWithTf).code;
+    plan.prediction.traces =
+        replay(evidence, false, [](const Evidence::Request& request) { return Key{.context = request.key->context}; });
+}
+
+void planTensors(Evidence& evidence, Plan& plan) {
+    const std::set<std::string> paths = pathsWorthConverting(evidence.diagnosis, evidence.function);
+    Prediction& prediction = plan.prediction;
     if (paths.empty()) {
         prediction.obstacle = "no Python number, string or list of them changed";
         return;
     }
-    prediction.arguments.assign(paths.begin(), paths.end());
-    for (const std::string& path : paths)
-        prediction.code += fmt::format("{}{}.convert_to_tensor({})", prediction.code.empty() ? "" : ", ", tf, path);
-    prediction.traces = replay(all, false, [&](Key key) {
-        for (session::KeyParameter& parameter : key.parameters)
-            convertPaths(parameter.type, parameter.name, paths);
-        return key;
-    });
+    plan.conversions = judgeConversions(evidence, paths);
+    for (const auto& [path, conversion] : plan.conversions.possible)
+        prediction.code += (prediction.code.empty() ? "" : ", ") + conversionCode(path, conversion);
+    prediction.traces = replayConverted(evidence, plan.conversions);
+    if (!plan.conversions.refused.empty() && prediction.traces >= std::ssize(evidence.function.traces)) {
+        // Blame the one that took the most values.
+        const auto valuesOf = [&](const auto& entry) {
+            std::set<int64_t> values;
+            for (const Key* key : evidence.keys())
+                values.insert(nodeAt(*key, entry.first) ? nodeAt(*key, entry.first)->eq : 0);
+            return values.size();
+        };
+        plan.hazard = std::ranges::max_element(plan.conversions.refused, {}, valuesOf)->second;
+    }
+}
+
+/// What a remedy that saves traces would break.
+std::optional<Hazard> hazardOf(Evidence& evidence, const Plan& plan, bool reduces) {
+    if (std::optional<Hazard> need = needOfRetracing(evidence))
+        return need;
+    const bool opens = reduces || plan.prediction.remedy != Remedy::PassAsTensor;
+    return needOfStaticShapes(evidence, opens ? changingShapes(evidence, plan.conversions) : OpenShapes(),
+                              plan.conversions.opensShapes);
 }
 
 } // namespace
@@ -163,33 +193,45 @@ std::string_view nameOf(Remedy remedy) {
                                                : "pass_as_tensor";
 }
 
-Prediction predict(const Diagnosis& diagnosis, const FunctionDiagnosis& function, Remedy remedy,
-                   const std::string& tf) {
-    Prediction prediction{remedy};
-    const std::vector<Requests> all = requestsByObject(diagnosis, function);
-    if (all.empty()) {
+Plan planRemedy(Evidence& evidence, Remedy remedy) {
+    Plan plan{.prediction = {remedy}};
+    Prediction& prediction = plan.prediction;
+    const session::Run& run = evidence.run;
+    const bool reduces = std::ranges::all_of(
+        evidence.requests(), [&](const auto& entry) { return run.object(entry.first).reduceRetracing; });
+    if (evidence.requests().empty()) {
         prediction.obstacle = "it was never traced";
-    } else if (diagnosis.run->function(function.id).library) {
+    } else if (run.function(evidence.function.id).library) {
         prediction.obstacle = "a library makes and calls it";
-    } else if (!diagnosis.run->object(function.objects.front()).inputSignature.empty()) {
+    } else if (!run.object(evidence.function.objects.front()).inputSignature.empty()) {
         prediction.obstacle = "it already has an `input_signature`";
     } else if (remedy == Remedy::InputSignature) {
-        predictSignature(diagnosis, function, all, tf, prediction);
+        planSignature(evidence, plan);
     } else if (remedy == Remedy::PassAsTensor) {
-        predictTensors(diagnosis, function, all, tf, prediction);
-    } else if (std::ranges::all_of(all, &Requests::reducesRetracing)) {
+        planTensors(evidence, plan);
+    } else if (reduces) {
         prediction.obstacle = "it is already set";
     } else {
         prediction.code = "reduce_retracing=True";
-        prediction.traces = replay(all, true, [](const Key& key) { return key; });
+        prediction.traces = replay(evidence, true, [](const Evidence::Request& request) { return *request.key; });
     }
-    return prediction;
+
+    const bool saves = prediction.traces && *prediction.traces < std::ssize(evidence.function.traces);
+    if (!saves && remedy != Remedy::PassAsTensor)
+        plan.hazard.reset();
+    if (saves && !plan.hazard)
+        plan.hazard = hazardOf(evidence, plan, reduces);
+    if (plan.hazard)
+        prediction = {.remedy = remedy, .obstacle = plan.hazard->reason};
+    return plan;
 }
 
-std::vector<Prediction> predictAll(const Diagnosis& diagnosis, const FunctionDiagnosis& function) {
+std::vector<Prediction> predictAll(const session::Session& session, const Diagnosis& diagnosis,
+                                   const FunctionDiagnosis& function) {
+    Evidence evidence(session, diagnosis, function);
     std::vector<Prediction> predictions;
     for (const Remedy remedy : {Remedy::InputSignature, Remedy::ReduceRetracing, Remedy::PassAsTensor})
-        predictions.push_back(predict(diagnosis, function, remedy));
+        predictions.push_back(planRemedy(evidence, remedy).prediction);
     return predictions;
 }
 

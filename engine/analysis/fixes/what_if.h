@@ -12,8 +12,7 @@ struct Prediction {
     Remedy remedy = Remedy::InputSignature;
     std::optional<int64_t> traces; ///< Nothing when the remedy does not apply, and then `obstacle` says why.
     std::string obstacle;
-    std::string code;                   ///< "input_signature=[...]", "reduce_retracing=True", "tf.constant(step)".
-    std::vector<std::string> arguments; ///< Those that are passed as tensors.
+    std::string code; ///< "input_signature=[...]", "reduce_retracing=True", "tf.convert_to_tensor(step)".
 };
 
 /// "Add an input_signature".
@@ -21,10 +20,9 @@ std::string_view titleOf(Remedy remedy);
 /// "input_signature", "reduce_retracing", "pass_as_tensor".
 std::string_view nameOf(Remedy remedy);
 
-/// Assumes that the program then makes the same calls. `tf` is the name that the code gives to TensorFlow.
-Prediction predict(const Diagnosis& diagnosis, const FunctionDiagnosis& function, Remedy remedy,
-                   const std::string& tf = "tf");
-/// One for each remedy.
-std::vector<Prediction> predictAll(const Diagnosis& diagnosis, const FunctionDiagnosis& function);
+/// One for each remedy. It assumes that the program then makes the same calls. A remedy that would break the script
+/// does not apply.
+std::vector<Prediction> predictAll(const session::Session& session, const Diagnosis& diagnosis,
+                                   const FunctionDiagnosis& function);
 
 } // namespace tfscope::analysis

@@ -123,6 +123,7 @@ class Compilations:
             track = self._compiler_track(made.thread)
         if call is not None:
             call.flags |= records.COMPILED
+            call.history.runs = 1  # Its warm-up starts over, so an early run of the new program gets op times.
             recording.notify("call_compiled", call.id)
             call.compiled_until = max(call.compiled_until, made.end_ns)
 

@@ -11,6 +11,7 @@ import tokenize
 from .independence import independent_calls
 from .outline import LOOPS, Outline, first_line
 from .statements import FUNCTIONS, Scope
+from .tree import tree_rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class _Summary:
                 self._note(node, scope)
                 pending += [(child, scope) for child in ast.iter_child_nodes(node)][::-1]
         self._rows["calls"].sort(key=lambda call: call["start"])
-        return {"encoding": self._encoding(), **self._rows}
+        return {"encoding": self._encoding(), "tree": tree_rows(self._tree, self._line_starts), **self._rows}
 
     def _encoding(self) -> str:
         try:
