@@ -3,7 +3,6 @@
 
 #include "report/diff_report.h"
 #include "report/terminal_text.h"
-#include "support/format.h"
 
 #include <fmt/core.h>
 
@@ -17,8 +16,10 @@ namespace {
 std::string describeFix(const analysis::Diagnosis& diagnosis, const analysis::Fix& fix, int64_t number) {
     std::string title = fix.title;
     if (fix.predictedTraces) {
-        title += fmt::format(": {} predicted instead of {}", support::countOf(*fix.predictedTraces, "trace"),
-                             diagnosis.function(fix.function)->traces.size());
+        const analysis::FunctionDiagnosis& function = *diagnosis.function(fix.function);
+        title += fmt::format(": {} predicted instead of {}", fix.predictedCounts, function.traces.size());
+        if (!function.compilations.empty())
+            title += fmt::format(" and {}", function.compilations.size());
     }
     std::string text = report::wrapped(fmt::format("{}. ", number), title);
     const std::string diff = unifiedDiff(*diagnosis.run, fix);

@@ -15,6 +15,8 @@ namespace {
 FunctionFigures figuresOf(const Diagnosis& diagnosis, const FunctionDiagnosis& function) {
     const session::Run& run = *diagnosis.run;
     FunctionFigures figures{std::ssize(function.traces), function.calls, 0, function.traceNs, function.callNs};
+    figures.compilations = std::ssize(function.compilations);
+    figures.compileNs = function.compileNs;
     for (const Id trace : function.traces)
         figures.nodes = std::max(figures.nodes, run.trace(trace).nodes);
     int64_t count = 0;
@@ -39,8 +41,10 @@ std::vector<FunctionDiff> matchFunctions(const Diagnosis& before, const Diagnosi
         return exact ? file + ':' + function.qualifiedName + ':' + function.kerasStep : function.name;
     };
     std::vector<FunctionDiff> rows;
-    for (const FunctionDiagnosis& entry : before.functions)
-        rows.push_back({before.run->function(entry.id).name, figuresOf(before, entry)});
+    for (const FunctionDiagnosis& entry : before.functions) {
+        const session::Function& function = before.run->function(entry.id);
+        rows.push_back({function.name, figuresOf(before, entry), std::nullopt, function.title()});
+    }
     std::vector<const FunctionDiagnosis*> unmatched;
     for (const FunctionDiagnosis& entry : after.functions)
         unmatched.push_back(&entry);
@@ -55,18 +59,24 @@ std::vector<FunctionDiff> matchFunctions(const Diagnosis& before, const Diagnosi
             }
         }
     }
-    for (const FunctionDiagnosis* entry : unmatched)
-        rows.push_back({after.run->function(entry->id).name, std::nullopt, figuresOf(after, *entry)});
+    for (const FunctionDiagnosis* entry : unmatched) {
+        const session::Function& function = after.run->function(entry->id);
+        rows.push_back({function.name, std::nullopt, figuresOf(after, *entry), function.title()});
+    }
     return rows;
 }
 
-/// Lines move when a file is edited, so a finding is known by its kind, function and subject.
+/// Lines move when a file is edited, so a finding is known by its kind, function and subject. A retrace that
+/// has become a recompilation is the same fault.
 void matchFindings(SessionDiff& diff) {
     diff.resolved = diff.before.findings;
     for (const Finding& finding : diff.after.findings) {
         const auto old = std::ranges::find_if(diff.resolved, [&](const Finding& other) {
-            const bool sameSubject = other.subject == finding.subject || finding.kind == &kinds::retracing;
-            return other.kind == finding.kind && other.functionName == finding.functionName && sameSubject;
+            const auto rebuilds = [](const Finding& each) {
+                return each.kind == &kinds::retracing || each.kind == &kinds::recompiling;
+            };
+            const bool isAlike = other.kind == finding.kind && other.subject == finding.subject;
+            return other.functionName == finding.functionName && (isAlike || (rebuilds(other) && rebuilds(finding)));
         });
         (old == diff.resolved.end() ? diff.introduced : diff.remaining).push_back(finding);
         if (old != diff.resolved.end())
@@ -135,6 +145,12 @@ std::string SessionDiff::summary() const {
     std::string text = fmt::format("Traces {} → {}, tracing {} → {}.", support::formatCount(before.traceCount()),
                                    support::formatCount(after.traceCount()), support::formatDuration(before.traceNs),
                                    support::formatDuration(after.traceNs));
+    if (hasCompilations()) {
+        text += fmt::format(" Compilations {} → {}, compiling {} → {}.",
+                            support::formatCount(std::ssize(before.compilations)),
+                            support::formatCount(std::ssize(after.compilations)),
+                            support::formatDuration(before.compileNs), support::formatDuration(after.compileNs));
+    }
     if (after.run->error && !before.run->error)
         text += fmt::format(" The script now fails with {}.", after.run->error->type);
     else if (!resolved.empty())

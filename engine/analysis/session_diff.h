@@ -13,6 +13,8 @@ struct FunctionFigures {
     int64_t traceNs = 0;
     int64_t callNs = 0;                 ///< Of all calls, tracing included.
     std::optional<double> cachedCallNs; ///< The mean of the cached calls whose ops were not being timed.
+    int64_t compilations = 0;
+    int64_t compileNs = 0;
 };
 
 /// Functions are matched by file and qualified name, or else by name alone, so moving one does not part them.
@@ -20,6 +22,7 @@ struct FunctionDiff {
     std::string name;
     std::optional<FunctionFigures> before;
     std::optional<FunctionFigures> after;
+    std::string title; ///< Its name for the user, which differs for a Keras step.
 };
 
 struct OutputDifference {
@@ -41,6 +44,8 @@ struct SessionDiff {
 
     /// Whether the times are from one backend and device, and so can be compared.
     bool timesComparable() const;
+    /// Whether XLA compiled in either run.
+    bool hasCompilations() const { return !before.compilations.empty() || !after.compilations.empty(); }
     /// "Traces 24 → 1, tracing 1.2 s → 80 ms. 1 finding resolved. The output is the same."
     std::string summary() const;
 };

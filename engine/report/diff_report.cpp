@@ -16,13 +16,14 @@ using DiffJson = nlohmann::ordered_json;
 
 std::vector<std::string> cellsOf(const std::optional<FunctionFigures>& figures) {
     if (!figures)
-        return std::vector<std::string>(6, "–");
+        return std::vector<std::string>(7, "–");
     return {support::formatCount(figures->traces),
             support::formatCount(figures->calls),
             support::formatCount(figures->nodes),
             support::formatDuration(figures->traceNs),
             support::formatDuration(figures->callNs),
-            figures->cachedCallNs ? support::formatDuration(*figures->cachedCallNs) : "–"};
+            figures->cachedCallNs ? support::formatDuration(*figures->cachedCallNs) : "–",
+            support::formatCount(figures->compilations)};
 }
 
 DiffJson figuresJson(const std::optional<FunctionFigures>& figures) {
@@ -32,6 +33,8 @@ DiffJson figuresJson(const std::optional<FunctionFigures>& figures) {
             {"calls", figures->calls},
             {"nodes", figures->nodes},
             {"trace_us", figures->traceNs / 1000.0},
+            {"compilations", figures->compilations},
+            {"compile_us", figures->compileNs / 1000.0},
             {"call_us", figures->callNs / 1000.0},
             {"cached_call_us", figures->cachedCallNs ? DiffJson(*figures->cachedCallNs / 1000) : DiffJson()}};
 }
@@ -44,6 +47,8 @@ DiffJson sideJson(const analysis::Diagnosis& diagnosis) {
             {"error", run.error ? DiffJson(run.error->type) : DiffJson()},
             {"traces", diagnosis.traceCount()},
             {"trace_us", diagnosis.traceNs / 1000.0},
+            {"compilations", diagnosis.compilations.size()},
+            {"compile_us", diagnosis.compileNs / 1000.0},
             {"duration_us", run.durationNs / 1000.0}};
 }
 
@@ -65,11 +70,13 @@ std::string findingsSection(std::string_view title, const session::Run& run,
 std::vector<std::vector<std::string>> diffTable(const analysis::SessionDiff& diff) {
     std::vector<std::vector<std::string>> rows{
         {"Function", "Traces", "Calls", "Nodes", "Tracing", "All calls", "Cached call"}};
+    if (diff.hasCompilations())
+        rows.front().emplace_back("Compilations");
     for (const analysis::FunctionDiff& function : diff.functions) {
         const std::vector<std::string> before = cellsOf(function.before);
         const std::vector<std::string> after = cellsOf(function.after);
-        rows.push_back({function.name});
-        for (size_t index = 0; index < before.size(); ++index)
+        rows.push_back({function.title});
+        for (size_t index = 0; index + 1 < rows.front().size(); ++index)
             rows.back().push_back(before[index] == after[index] ? before[index] : before[index] + " → " + after[index]);
     }
     return rows;
@@ -81,7 +88,7 @@ std::string diffText(const analysis::SessionDiff& diff) {
         text += "The runs are on different backends or devices, so their times cannot be compared.\n";
     text += "\n" + wrapped("", diff.summary());
     if (!diff.functions.empty())
-        text += "\n" + alignedTable(diffTable(diff), "lrrrrrr");
+        text += "\n" + alignedTable(diffTable(diff), "lrrrrrrr");
     text += findingsSection("New", *diff.after.run, diff.introduced);
     text += findingsSection("Still there", *diff.after.run, diff.remaining);
     text += findingsSection("Resolved", *diff.before.run, diff.resolved);

@@ -172,3 +172,28 @@ def test_the_finding_at_a_log_level_that_hides_everything(record):
     assert "`Range`" in findings["recent"]["message"]
     assert "axis 0 ran from 33 to 38" in findings["energy"]["fix"]
     assert [each["compilations"] for each in run.function("energy")["padding"]] == [1, 1, 1]
+
+
+def test_a_signature_that_leaves_the_compilations_resolves_nothing(record, tfscope):
+    run = record(
+        """
+        import tensorflow as tf
+
+        @tf.function(jit_compile=True)
+        def energy(pulse):
+            return tf.reduce_sum(pulse * pulse)
+
+        for length in range(33, 47):
+            print(float(energy(tf.ones(length))))
+        """,
+        backend="tensorflow",
+    )
+    (finding,) = run.report()["findings"]
+    assert finding["kind"] == "retracing"
+    assert finding["fix"].startswith("Pad `pulse`")
+    tried = " ".join(tfscope("fix", run.session, "--try", 1).stdout.split())
+    assert "1 trace and 14 compilations predicted instead of 14 and 14" in tried
+    assert "Traces 14 → 1," in tried
+    assert "Compilations 14 → 14," in tried
+    assert "Still there" in tried
+    assert "resolved" not in tried.lower()

@@ -64,8 +64,7 @@ FixDialog::FixDialog(Workbench& bench, QWidget* parent)
 void FixDialog::listFixes(std::vector<analysis::Fix> fixes, int chosen) {
     m_fixes = std::move(fixes);
     for (const analysis::Fix& fix : m_fixes) {
-        const QString predicted =
-            fix.predictedTraces ? tr(": %1 predicted").arg(countText(*fix.predictedTraces, "trace")) : QString();
+        const QString predicted = fix.predictedTraces ? tr(": %1 predicted").arg(qs(fix.predictedCounts)) : QString();
         const analysis::LineEdit& first = fix.edits.front();
         m_choice->addItem(theme::icon("fix"), qs(fix.title).remove('`') + " (" +
                                                   qs(m_snapshot.run->place(first.file, first.line)) + ")" + predicted);

@@ -48,7 +48,7 @@ void WhatIfPanel::setPredictions(const analysis::FunctionDiagnosis& function,
         });
         const bool helps = prediction.traces && *prediction.traces < std::ssize(function.traces);
         row.fix = fix == fixes.end() ? -1 : static_cast<int>(fix - fixes.begin());
-        row.traces->setText(prediction.traces ? countText(*prediction.traces, "trace") : "–");
+        row.traces->setText(prediction.traces ? qs(prediction.counts()) : "–");
         row.detail->setText(!prediction.traces ? qs(prediction.obstacle).remove('`')
                             : helps            ? qs(prediction.code)
                                                : tr("no gain"));

@@ -22,6 +22,7 @@ struct Fix {
     std::optional<size_t> finding; ///< Its index in the diagnosis.
     std::string remedy;            ///< The name of the Remedy that it carries out, if any.
     std::optional<int64_t> predictedTraces;
+    std::string predictedCounts;    ///< "1 trace and 24 compilations".
     bool movesOutput = false;       ///< It is meant to change what is printed, from stdout to stderr.
     std::vector<LineEdit> edits;    ///< By file and line.
     std::vector<LineEdit> premises; ///< Lines that it leaves alone, but is right only with.

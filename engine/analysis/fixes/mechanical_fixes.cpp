@@ -190,7 +190,8 @@ FixOffer retracingFixes(const session::Session& session, const Diagnosis& diagno
         Fix fix{.title = fmt::format("{} for `{}`", titleOf(remedy), evidence.name()),
                 .function = function.id,
                 .remedy = std::string(nameOf(remedy)),
-                .predictedTraces = traces};
+                .predictedTraces = traces,
+                .predictedCounts = plan.prediction.counts()};
         if (plan.hazard) {
             splices.refuse(*plan.hazard);
         } else {

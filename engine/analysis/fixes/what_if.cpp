@@ -5,6 +5,8 @@
 #include "analysis/fixes/lost_retraces.h"
 #include "analysis/fixes/plan.h"
 #include "analysis/fixes/static_shapes.h"
+#include "analysis/xla/padding.h"
+#include "support/format.h"
 
 #include <fmt/format.h>
 
@@ -181,6 +183,13 @@ std::optional<Hazard> hazardOf(Evidence& evidence, const Plan& plan, bool reduce
 
 } // namespace
 
+std::string Prediction::counts() const {
+    std::string text = traces ? support::countOf(*traces, "trace") : "";
+    if (compilations)
+        text += (compilationsAreLeast ? " and at least " : " and ") + support::countOf(*compilations, "compilation");
+    return text;
+}
+
 std::string_view titleOf(Remedy remedy) {
     return remedy == Remedy::InputSignature    ? "Add an input_signature"
            : remedy == Remedy::ReduceRetracing ? "Set reduce_retracing"
@@ -223,6 +232,13 @@ Plan planRemedy(Evidence& evidence, Remedy remedy) {
         plan.hazard = hazardOf(evidence, plan, reduces);
     if (plan.hazard)
         prediction = {.remedy = remedy, .obstacle = plan.hazard->reason};
+    if (prediction.traces && !evidence.function.compilations.empty()) {
+        prediction.compilationsAreLeast = saves && !plan.conversions.possible.empty();
+        prediction.compilations =
+            saves ? std::max(*prediction.traces, compilationsUnderOneTrace(evidence.diagnosis, evidence.function,
+                                                                           prediction.compilationsAreLeast))
+                  : std::ssize(evidence.function.compilations);
+    }
     return plan;
 }
 

@@ -13,6 +13,12 @@ struct Prediction {
     std::optional<int64_t> traces; ///< Nothing when the remedy does not apply, and then `obstacle` says why.
     std::string obstacle;
     std::string code; ///< "input_signature=[...]", "reduce_retracing=True", "tf.convert_to_tensor(step)".
+    /// For a function that XLA compiled. It is a lower bound if a Python value becomes a tensor that sets a shape.
+    std::optional<int64_t> compilations;
+    bool compilationsAreLeast = false;
+
+    /// "1 trace", "1 trace and 24 compilations". Empty when the remedy does not apply.
+    std::string counts() const;
 };
 
 /// "Add an input_signature".
