@@ -26,7 +26,7 @@ RETRACING = """
     def scale(x, step):
         return x * tf.cast(step, tf.float32)
 
-    for step in range(6):
+    for step in range(12):
         print(float(scale(tf.constant(1.0), step)))
 """
 BUCKETS = """
@@ -56,7 +56,7 @@ def run(tfscope, tmp_path):
 def test_the_text_report_names_the_argument_the_line_and_the_cure(record):
     text = record(RETRACING).report("text")
     assert "script.py:8: slow: retracing" in text
-    assert "`step` took 6 values at line 8" in text
+    assert "`step` took 12 values at line 8" in text
     assert "step: 4 → 5" in text
     assert "Fix: Pass `step` as a tensor" in text
 
@@ -86,7 +86,8 @@ def test_retracing_that_has_levelled_off_is_a_note(record):
         (HEALTHY, ["--max-traces", "2"], 0),
         (HEALTHY, ["--max-traces", "1"], 1),
         (RETRACING, [], 1),
-        (RETRACING, ["--max-traces", "6"], 0),
+        (RETRACING.replace("12", "6"), [], 0),
+        (RETRACING, ["--max-traces", "12"], 0),
         (RETRACING, ["--fail-on", "stale_capture,error"], 0),
         (RETRACING, ["--fail-on", "stale"], 2),
         (RETRACING.replace("step)))", "step)))  # tfscope: ignore[retracing]"), [], 0),
@@ -108,7 +109,7 @@ def test_check_exits_with(run, source, arguments, status):
 
 def test_check_prints_file_and_line_for_a_script_or_a_session(run, tfscope, tmp_path):
     of_script = run("check", RETRACING, "-q", "-o", "kept.tfscope")
-    assert of_script.stdout.startswith("script.py:8: slow: `scale` was traced 6 times")
+    assert of_script.stdout.startswith("script.py:8: slow: `scale` was traced 12 times")
     assert tfscope("check", "kept.tfscope", cwd=tmp_path).stdout == of_script.stdout
 
 
@@ -123,7 +124,7 @@ def test_diff_goes_function_by_function(run, tfscope, tmp_path):
     run("run", RETRACING.replace(", step)))", ", tf.constant(step))))"), "-o", "after.tfscope", name="other.py")
     diff = json.loads(tfscope("diff", "before.tfscope", "after.tfscope", "--format", "json", cwd=tmp_path).stdout)
     (function,) = diff["functions"]
-    assert (function["before"]["traces"], function["after"]["traces"]) == (6, 1)
+    assert (function["before"]["traces"], function["after"]["traces"]) == (12, 1)
     assert [finding["kind"] for finding in diff["findings"]["resolved"]] == ["retracing"]
     assert diff["same_output"]
     assert "1 new finding" in tfscope("diff", "after.tfscope", "before.tfscope", cwd=tmp_path).stdout

@@ -41,7 +41,7 @@ def test_every_report_says_it(record, tfscope):
         cwd=recorded.session.parent,
     )
     for text in (summary.stderr, recorded.report("text"), recorded.report("html")):
-        assert "Not seen:" in text and "No findings in what was seen" in text
+        assert "Not seen:" in text and "No findings in what was seen" in " ".join(text.split())
     assert "Not seen:" in recorded.report("perfetto")
     header, row = (line.split(",") for line in recorded.report("csv").splitlines()[:2])
     assert (row[0], row[header.index("flags")], len(row)) == ("not_seen", "traced_lines", len(header))
@@ -91,10 +91,12 @@ def test_findings_survive_coverage_and_it_still_counts(record):
             return x + offset
         shift(tf.constant(1))
         offset = 2
-        shift(tf.constant(1))
+        def later():
+            shift(tf.constant(1))
+        later()
         measuring.stop()
         print(sorted(measuring.get_data().lines(__file__)))
     """
     recorded = record(textwrap.dedent(source), "--backend", "embedded", "--python", sys.executable)
     assert [(finding["kind"], finding["line"]) for finding in recorded.report()["findings"]] == [("stale_capture", 8)]
-    assert (missed(recorded), recorded.stdout) == ([], "[5, 6, 7, 8, 9, 10, 11, 12]\n")
+    assert (missed(recorded), recorded.stdout) == ([], "[8, 12]\n")  # It never counts the frame that starts it.

@@ -53,9 +53,13 @@ private slots:
     void cleanup() { m_window.reset(); }
 
     void theGravestFindingIsShownAndMarked() {
+        QVERIFY(m_window->selected().focus != Selected::Focus::Finding); // Five traces are only a note.
+        m_window = std::make_unique<Window>(
+            writeFile("storm.py", QByteArray(script).replace("(0, 1, 2, 3, 4, 1)", "range(15)")));
+        m_window->runScript();
         QCOMPARE(m_window->selected().focus, Selected::Focus::Finding);
         QCOMPARE(m_window->selected().place.line, 8);
-        QVERIFY(m_window->in<QTextBrowser>("findings")->toPlainText().contains("step took 5 values at line 8"));
+        QVERIFY(m_window->in<QTextBrowser>("findings")->toPlainText().contains("step took 15 values at line 8"));
         QCOMPARE(m_window->bench().marks().layers()["findings"].at(0).place.line, 8);
     }
 

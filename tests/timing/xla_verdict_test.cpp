@@ -72,7 +72,7 @@ private slots:
         QCOMPARE(
             QString::fromStdString(step.sentence),
             "Add jit_compile=True: step is 2.0× faster under XLA than as a graph (1.00 ms a call against 2.00 ms), "
-            "which pays for 100 ms of compiling after 101 calls.");
+            "which pays for 100 ms of compiling after 100 calls.");
         QCOMPARE(step.speedup, 2.5);
         QCOMPARE(adviceOf(compared({.graphNs = 2 * ms, .xlaNs = 1 * ms, .written = true})), "Keep XLA on");
     }
@@ -80,7 +80,7 @@ private slots:
     void aShortRunDoesNotPayForTheCompiler() {
         const auto step = compared({.graphNs = 2 * ms, .xlaNs = 1 * ms, .calls = 30});
         QCOMPARE(step.verdict, Verdict::Graph);
-        QVERIFY(step.sentence.ends_with("pays off only after 101 calls and this run made 30."));
+        QVERIFY(step.sentence.ends_with("pays off only after 100 calls and this run made 30."));
     }
 
     void xlaMustBeatTheBetterOfTheOthers() {

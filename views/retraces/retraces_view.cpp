@@ -85,6 +85,7 @@ RetracesView::RetracesView(Workbench& bench)
     QWidget* content = stacked({bar, splitter});
     content->layout()->addWidget(m_whatIf);
     content->layout()->addWidget(m_padding);
+    m_padding->hide();
     m_state = new EmptyState(content, "retrace");
     stacked({m_state}, this);
 

@@ -54,11 +54,13 @@ void dropEffectBehindError(std::vector<Finding>& findings) {
     });
 }
 
-/// A run that was cut short shows only the start of a cost, and a large constant costs memory besides time.
+/// A run that was cut short shows only the start of a cost. A large constant, or a cache that keeps growing, costs
+/// memory besides time.
 void excuseIfNegligible(const session::Run& run, Finding& finding) {
     constexpr int64_t negligibleNs = 10'000'000;
     if (finding.severity == Severity::Slow && finding.costNs && *finding.costNs < negligibleNs &&
-        run.ending != session::Ending::MaxCalls && finding.kind != &kinds::largeConstant) {
+        run.ending != session::Ending::MaxCalls && finding.kind != &kinds::largeConstant &&
+        finding.kind != &kinds::retracing) {
         finding.severity = Severity::Note;
         finding.message += " In this run that cost next to nothing.";
     }

@@ -165,7 +165,10 @@ private:
         } else if (user.is("Return") || (user.is("Lambda") && node.role == "body")) {
             followResult(node, std::move(carried));
         } else if (user.is("IfExp") && node.role != "test") {
-            followUp(user, std::move(carried));
+            if (TensorProof(m_evidence).holds(user.child("test"), carried.calls))
+                use(node, ValueUse::Kind::Operand, carried); // A branch of a graph's conditional gives a tensor.
+            else
+                followUp(user, std::move(carried));
         } else if (user.is("Tuple") && user.parent().is("Return") && carried.calls.empty()) {
             followResult(node, std::move(carried));
         } else if (const Syntax& indexed = subscriptAround(node)) {
