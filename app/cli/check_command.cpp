@@ -1,6 +1,7 @@
 #include "session_input.h"
 
 #include "analysis/findings/kinds.h"
+#include "analysis/memory/usage.h"
 #include "analysis/retrace_groups.h"
 #include "report/terminal_text.h"
 #include "report/text_report.h"
@@ -42,10 +43,28 @@ Finding overBudget(const analysis::Diagnosis& diagnosis, const analysis::Functio
     return finding;
 }
 
+/// At the line of the largest holder if that has much of the peak, and else where the script was at the peak.
+Finding overMemoryBudget(const session::Run& run, const analysis::MemoryUse& use, int64_t budget) {
+    Finding finding{.kind = &analysis::kinds::memoryGrowth, .file = run.script, .line = 1};
+    finding.message = fmt::format("Memory peaked at {}, more than --max-memory {}.",
+                                  support::formatBytes(use.peakBytes), support::formatBytes(budget));
+    session::Id site = std::ranges::max(use.samples, {}, [](const facts::Memory& sample) {
+                           return std::pair(sample.site != 0, sample.resident);
+                       }).site;
+    if (const auto holders = use.holders(); !holders.empty() && 5 * holders[0].bytes >= use.peakBytes) {
+        finding.message += fmt::format(" `{}` held {}.", holders[0].name, support::formatBytes(holders[0].bytes));
+        site = holders[0].site ? holders[0].site : site;
+    }
+    if (site)
+        std::tie(finding.file, finding.line) = std::tie(run.site(site).file, run.site(site).line);
+    return finding;
+}
+
 class CheckCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
         arguments.count("--max-traces", m_maxTraces, 0, "Allow each function N traces, and fail above that");
+        arguments.bytes("--max-memory", m_maxMemory, "Fail if resident memory peaks above this, such as 2GB");
         arguments.list("--fail-on", m_kindNames, "KIND,...", "Fail only on findings of these kinds, notes included",
                        ',');
         arguments.option("-o,--output", m_output, "SESSION", "Keep the script's session here");
@@ -55,7 +74,8 @@ public:
 
     int run() override {
         const std::set<const FindingKind*> kinds = wantedKinds();
-        const analysis::Diagnosis diagnosis = analysis::diagnose(*m_input.open(m_output, !m_quiet));
+        const std::unique_ptr<session::Session> session = m_input.open(m_output, !m_quiet);
+        const analysis::Diagnosis diagnosis = analysis::diagnose(*session);
         const session::Run& run = *diagnosis.run;
 
         int64_t failures = 0;
@@ -74,7 +94,12 @@ public:
             if (m_maxTraces >= 0 && std::ssize(function.traces) > m_maxTraces)
                 add(overBudget(diagnosis, function, m_maxTraces), true);
         }
+        const analysis::MemoryUse memory(*session, run);
+        if (m_maxMemory && memory.peakBytes > m_maxMemory)
+            add(overMemoryBudget(run, memory, m_maxMemory), true);
         writeOutput("", text + report::notSeenLines(diagnosis, ""));
+        if (m_maxMemory && !failures && memory.samples.empty())
+            throw std::runtime_error("could not check: this session has no record of memory. Run the script again.");
         requireCheckable(diagnosis, failures, kinds);
         fmt::print(stderr, "tfscope: check {}: {} in {} and {}, on {}.\n", failures ? "failed" : "passed",
                    support::countOf(failures, "problem"), support::countOf(std::ssize(diagnosis.functions), "function"),
@@ -100,6 +125,8 @@ private:
     /// A gate must never pass because nothing was looked at.
     void requireCheckable(const analysis::Diagnosis& diagnosis, int64_t failures,
                           std::set<const FindingKind*> kinds) const {
+        if (m_maxMemory && !kinds.empty())
+            kinds.insert(&analysis::kinds::memoryGrowth);
         if (kinds.empty())
             kinds.insert(analysis::kinds::all.begin(), analysis::kinds::all.end());
         else if (m_maxTraces >= 0)
@@ -118,7 +145,7 @@ private:
             obstacle = "an eager run traces nothing. Leave out --eager.";
         else if (!failures && std::ranges::any_of(diagnosis.notSeen, blinds))
             obstacle = "part of the run was not seen, and the rest has no problem.";
-        else if (!failures && !diagnosis.traceCount())
+        else if (!failures && !diagnosis.traceCount() && !m_maxMemory)
             obstacle = "no tf.function was traced. Give it a script that calls the functions to be checked.";
         if (!obstacle.empty())
             throw std::runtime_error("could not check: " + report::printable(obstacle));
@@ -126,6 +153,7 @@ private:
 
     SessionInput m_input;
     int64_t m_maxTraces = -1;
+    int64_t m_maxMemory = 0;
     std::vector<std::string> m_kindNames;
     std::string m_output;
     bool m_quiet = false;

@@ -36,6 +36,8 @@ public:
                 const std::string& help, bool required = false);
     void count(const std::string& names, int64_t& value, int64_t least, const std::string& help);
     void seconds(const std::string& names, double& value, const std::string& help);
+    /// Takes "800MB", "2G" and "1.5GiB".
+    void bytes(const std::string& names, int64_t& value, const std::string& help);
     /// May be repeated. With a `separator`, one value can also hold several.
     void list(const std::string& names, std::vector<std::string>& values, const std::string& metavar,
               const std::string& help, char separator = '\0');

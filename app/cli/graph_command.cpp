@@ -31,7 +31,8 @@ public:
     void declare(Arguments& arguments) override {
         arguments.positional("FILE", m_file, "A session, a .pb or .pbtxt GraphDef, or a SavedModel folder");
         arguments.option("--function", m_function, "NAME", "Which function (default: the first that was traced)");
-        arguments.count("--trace", m_traceNumber, 1, "Which of its traces (default: 1)");
+        arguments.count("--trace", m_traceNumber, 1,
+                        "Which of its traces (default: 1, or with --timing the first that ran)");
         arguments.choice("--format", m_format, formatNames(), "Default: from the name given to -o, or else svg");
         arguments.option("-o,--output", m_output, "FILE", "Default: stdout");
         arguments.flag("--as-run", m_asRun, "The optimised graph that ran, instead of the traced one");
@@ -40,11 +41,14 @@ public:
                         "Which of its compilations (default: the one that ran most)");
         arguments.count("--diff", m_diffNumber, 1, "Mark what differs from trace N");
         arguments.flag("--timing", m_timing, "Colour the nodes by their time");
+        arguments.flag("--memory", m_memory, "Colour the nodes by what they have alive at the step's peak");
+        arguments.flag("--warm-up", m_warmUp, "With --timing, also count calls that traced, compiled or ran first");
         arguments.flag("--unfold", m_unfold, "Open every group, however large the picture gets");
         arguments.choice("--theme", m_theme, {"light", "dark"}, "Default: light");
     }
 
     int run() override {
+        m_timing |= m_memory;
         if (m_format.empty())
             m_format = formatOfOutput();
         m_asCompiled = m_asCompiled || m_compilation || m_format == "hlo";
@@ -175,6 +179,10 @@ private:
             return loadCompiled(diagnosis);
         const analysis::FunctionDiagnosis& function = chooseFunction(diagnosis);
         const std::string& name = m_run->function(function.id).name;
+        const auto ran =
+            std::ranges::find_if(function.traces, [&](session::Id id) { return diagnosis.trace(id).calls > 0; });
+        if (m_timing && !m_traceNumber && ran != function.traces.end())
+            m_traceNumber = diagnosis.trace(*ran).number;
         m_trace = numbered(function.traces, m_traceNumber, name);
         m_graph = loadTrace(m_trace);
         if (m_format.starts_with("pb"))
@@ -208,6 +216,7 @@ private:
     void loadCompiled(const analysis::Diagnosis& diagnosis) {
         const std::map<session::Id, session::Id> traces = chooseCompilations(diagnosis);
         std::vector<session::Id> compilations;
+        compilations.reserve(traces.size());
         for (const auto& entry : traces)
             compilations.push_back(entry.first);
         const std::string name = report::printable(m_run->functionOf(m_run->trace(traces.begin()->second)).name);
@@ -228,7 +237,12 @@ private:
         return m_asCompiled ? m_session->programHlo(m_run->id, m_graph.program) : formats::graphDefBytes(*m_def);
     }
 
-    layout::TimingQuery timingQuery() const { return {.gpu = layout::hasGpuTimes(m_graph, *m_run, m_trace)}; }
+    layout::TimingQuery timingQuery() const {
+        using Measure = layout::TimingQuery::Measure;
+        return {.measure = m_memory ? Measure::Memory : Measure::Total,
+                .gpu = layout::hasGpuTimes(m_graph, *m_run, m_trace),
+                .withWarmUp = m_warmUp};
+    }
 
     layout::NodeTimes nodeTimes() const {
         layout::NodeTimes times = layout::timeNodes(m_graph, *m_session, *m_run, m_trace, variant(), timingQuery());
@@ -289,6 +303,8 @@ private:
     bool m_asRun = false;
     bool m_asCompiled = false;
     bool m_timing = false;
+    bool m_warmUp = false;
+    bool m_memory = false;
     bool m_unfold = false;
 
     std::unique_ptr<session::Session> m_session;

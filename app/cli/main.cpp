@@ -109,6 +109,16 @@ void Arguments::seconds(const std::string& names, double& value, const std::stri
     shownAs(m_app.add_option(names, value, help), "SECONDS")->check(atLeast(1e-3, "a positive number of seconds"));
 }
 
+void Arguments::bytes(const std::string& names, int64_t& value, const std::string& help) {
+    const std::map<std::string, double> units{
+        {"b", 1},    {"k", 1e3},   {"kb", 1e3},     {"m", 1e6},      {"mb", 1e6},     {"g", 1e9},     {"gb", 1e9},
+        {"t", 1e12}, {"tb", 1e12}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
+    const auto store = [&value](const double& size) { value = static_cast<int64_t>(std::min(size, 1e18)); };
+    shownAs(m_app.add_option_function<double>(names, store, help), "SIZE")
+        ->transform(CLI::AsNumberWithUnit(units).description(""))
+        ->check(atLeast(1.0, "a size such as 800MB or 2GiB"));
+}
+
 void Arguments::list(const std::string& names, std::vector<std::string>& values, const std::string& metavar,
                      const std::string& help, char separator) {
     shownAs(m_app.add_option(names, values, help), metavar)->allow_extra_args(false)->delimiter(separator);

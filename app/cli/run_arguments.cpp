@@ -39,6 +39,7 @@ void RunArguments::declareOptions(Arguments& arguments) {
     arguments.choice("--op-timing", m_options.opTiming, {"off", "sampled", "all"},
                      "Which calls get op times (default: sampled)");
     arguments.flag("--eager", m_options.eager, "Run the bodies of functions eagerly");
+    arguments.flag("--measure-peak", m_measurePeak, "After the script, measure the machine's peak for a roofline");
     arguments.count("--skip-calls", m_options.skipCalls, 0, "Start timing after N calls");
     arguments.count("--max-calls", m_options.maxCalls, 1, "Stop the script after N timed calls");
     arguments.flag("--keep-running", m_options.keepRunning, "After --max-calls, let the script go on unrecorded");
@@ -58,6 +59,8 @@ recorder::RunOptions RunArguments::options() const {
         options.script = m_module;
     else
         requireScript(options.script);
+    if (m_measurePeak)
+        options.features["peak"] = "{}";
     for (const std::string& feature : m_features) {
         const size_t equals = feature.find('=');
         const std::string name = feature.substr(0, equals);

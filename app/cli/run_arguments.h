@@ -27,6 +27,7 @@ private:
     std::string m_module;
     std::string m_output;
     std::vector<std::string> m_features;
+    bool m_measurePeak = false;
     bool m_quiet = false;
 };
 

@@ -43,7 +43,7 @@ void parse(QCommandLineParser& parser) {
         {"run", "Run the script at once."},
         {"backend", "auto, embedded or tensorflow.", "NAME"},
         {"python", "The interpreter to run it with.", "EXE"},
-        {"view", "The view to show, such as graph, cache, retraces, compare or timeline.", "NAME"},
+        {"view", "The view to show, such as graph, cache, layers, input, compare or timeline.", "NAME"},
         {"screenshot", "Draw the window once it has settled, and exit. Runs a script if the view needs that.", "PNG"},
         {"size", "The window's size.", "WxH"},
         {"theme", "light or dark.", "NAME"},

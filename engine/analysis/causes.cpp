@@ -145,7 +145,7 @@ std::string Diagnosis::explanation(Id id) const {
     const TraceDiagnosis& row = trace(id);
     const int other = trace(row.nearest).number;
     switch (row.cause) {
-    case Cause::FirstCall: return fmt::format("The first trace of `{}`.", run->function(row.function).name);
+    case Cause::FirstCall: return fmt::format("The first trace of `{}`.", run->function(row.function).title());
     case Cause::NewFunction: return rebirthSentence(*run, run->trace(id), row.rebirth);
     case Cause::VariableCreation:
         return fmt::format("Trace #{} created variables, so the body is traced once more, without creating them.",

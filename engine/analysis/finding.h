@@ -45,6 +45,7 @@ struct Finding {
     std::optional<int64_t> costNs; ///< Measured time lost to it.
     std::string subject;           ///< The user's name for what is at fault: an argument, a global, a callee.
     std::vector<RelatedPlace> related;
+    bool editWouldLose = false; ///< The usual edit for its kind would make this run slower, so none is offered.
 };
 
 /// In the JSON report: "wrong_result".

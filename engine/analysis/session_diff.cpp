@@ -1,6 +1,7 @@
 #include "analysis/session_diff.h"
 
 #include "analysis/findings/kinds.h"
+#include "analysis/memory/usage.h"
 #include "session/session.h"
 #include "support/format.h"
 
@@ -84,9 +85,9 @@ void matchFindings(SessionDiff& diff) {
     }
 }
 
-std::vector<std::string> linesOf(const session::Session& session, session::ConsoleChunk::Stream stream) {
+std::vector<std::string> linesOf(const session::Session& session, Id run, session::ConsoleChunk::Stream stream) {
     std::string text;
-    for (const session::ConsoleChunk& chunk : session.console(1)) {
+    for (const session::ConsoleChunk& chunk : session.console(run)) {
         if (chunk.stream == stream)
             text += chunk.bytes;
     }
@@ -108,20 +109,6 @@ bool isLogLine(const std::string& line) {
                                startsLike);
 }
 
-/// A run in a terminal has its stderr among its stdout. What is known to be stderr's is left out again.
-std::string standardOutputOf(const session::Session& session, const session::Session& other) {
-    using Stream = session::ConsoleChunk::Stream;
-    const bool mayBeMerged = linesOf(session, Stream::Error).empty();
-    const std::vector<std::string> otherErrors = linesOf(other, Stream::Error);
-    std::multiset<std::string_view> errors(otherErrors.begin(), otherErrors.end());
-    std::string text;
-    for (const std::string& line : linesOf(session, Stream::Out)) {
-        if (!mayBeMerged || !(errors.extract(line) || isLogLine(line)))
-            text += line;
-    }
-    return text;
-}
-
 std::optional<OutputDifference> firstDifferenceOf(std::string_view before, std::string_view after) {
     if (before == after)
         return std::nullopt;
@@ -137,6 +124,19 @@ std::optional<OutputDifference> firstDifferenceOf(std::string_view before, std::
 
 } // namespace
 
+std::string standardOutputOf(const session::Session& session, Id run, const session::Session& other, Id otherRun) {
+    using Stream = session::ConsoleChunk::Stream;
+    const bool mayBeMerged = linesOf(session, run, Stream::Error).empty();
+    const std::vector<std::string> otherErrors = linesOf(other, otherRun, Stream::Error);
+    std::multiset<std::string_view> errors(otherErrors.begin(), otherErrors.end());
+    std::string text;
+    for (const std::string& line : linesOf(session, run, Stream::Out)) {
+        if (!mayBeMerged || !(errors.extract(line) || isLogLine(line)))
+            text += line;
+    }
+    return text;
+}
+
 bool SessionDiff::timesComparable() const {
     return before.run->backend == after.run->backend && before.run->device == after.run->device;
 }
@@ -151,6 +151,9 @@ std::string SessionDiff::summary() const {
                             support::formatCount(std::ssize(after.compilations)),
                             support::formatDuration(before.compileNs), support::formatDuration(after.compileNs));
     }
+    if (peakBytesBefore && peakBytesAfter)
+        text += fmt::format(" Peak memory {} → {}.", support::formatBytes(peakBytesBefore),
+                            support::formatBytes(peakBytesAfter));
     if (after.run->error && !before.run->error)
         text += fmt::format(" The script now fails with {}.", after.run->error->type);
     else if (!resolved.empty())
@@ -165,8 +168,10 @@ SessionDiff diffSessions(const session::Session& before, const session::Session&
     SessionDiff diff{diagnose(before), diagnose(after)};
     diff.functions = matchFunctions(diff.before, diff.after);
     matchFindings(diff);
-    diff.outputBefore = standardOutputOf(before, after);
-    diff.outputAfter = standardOutputOf(after, before);
+    diff.peakBytesBefore = peakMemoryOf(before, 1);
+    diff.peakBytesAfter = peakMemoryOf(after, 1);
+    diff.outputBefore = standardOutputOf(before, 1, after, 1);
+    diff.outputAfter = standardOutputOf(after, 1, before, 1);
     diff.firstOutputDifference = firstDifferenceOf(diff.outputBefore, diff.outputAfter);
     return diff;
 }

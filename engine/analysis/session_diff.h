@@ -41,6 +41,8 @@ struct SessionDiff {
     std::string outputBefore; ///< The first megabyte of stdout.
     std::string outputAfter;
     std::optional<OutputDifference> firstOutputDifference;
+    int64_t peakBytesBefore = 0; ///< 0 for a run that recorded no memory.
+    int64_t peakBytesAfter = 0;
 
     /// Whether the times are from one backend and device, and so can be compared.
     bool timesComparable() const;
@@ -49,6 +51,10 @@ struct SessionDiff {
     /// "Traces 24 → 1, tracing 1.2 s → 80 ms. 1 finding resolved. The output is the same."
     std::string summary() const;
 };
+
+/// The first megabyte of a run's stdout. A run in a terminal has its stderr among that, and what is known to be
+/// stderr's, from its look or from the `other` run, is left out again.
+std::string standardOutputOf(const session::Session& session, Id run, const session::Session& other, Id otherRun);
 
 SessionDiff diffSessions(const session::Session& before, const session::Session& after);
 

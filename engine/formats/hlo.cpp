@@ -1,6 +1,7 @@
 #include "formats/hlo.h"
 
 #include "formats/format_error.h"
+#include "formats/hlo_shape.h"
 #include "hlo.pb.h"
 
 #include <algorithm>
@@ -51,6 +52,46 @@ HloMemory HloProgram::memory() const {
         sum = std::min(sum + std::clamp<int64_t>(allocation.size(), 0, maxAllocationBytes), maxAllocationBytes);
     }
     return memory;
+}
+
+std::vector<HloBuffer> HloProgram::temporaries() const {
+    const proto::HloBuffers& assignment = m_hlo->buffer_assignment();
+    if (assignment.heaps().empty())
+        return {};
+    std::map<int64_t, const proto::HloInstruction*> instructions;
+    for (const proto::HloComputation& computation : m_hlo->hlo_module().computations())
+        for (const proto::HloInstruction& instruction : computation.instructions())
+            instructions[instruction.id()] = &instruction;
+    std::map<int64_t, HloBuffer> described;
+    for (const auto& buffer : assignment.logical_buffers()) {
+        const proto::HloInstruction* maker = instructions[buffer.defined_at().instruction_id()];
+        described[buffer.id()] = {maker ? maker->name() : "", maker ? hloShapeText(maker->shape()) : "",
+                                  std::clamp<int64_t>(buffer.size(), 0, maxAllocationBytes)};
+    }
+
+    const auto& events =
+        std::ranges::max_element(assignment.heaps(), {}, &proto::HloBuffers::Heap::events_size)->events();
+    std::vector<HloBuffer> buffers;
+    std::vector<int> holders; // Of each of those.
+    std::map<int64_t, size_t> positions;
+    for (int index = 0; index < events.size(); ++index) {
+        const auto& event = events[index];
+        const double moment = static_cast<double>(index) / events.size();
+        const auto known = positions.find(event.kind() == 2 ? event.shared_with() : event.buffer());
+        const bool isLive = known != positions.end() && holders[known->second] > 0;
+        if (event.kind() == 1) {
+            if (isLive && --holders[known->second] == 0)
+                buffers[known->second].died = moment;
+        } else if (isLive) {
+            ++holders[positions[event.buffer()] = known->second];
+        } else {
+            positions[event.buffer()] = positions[event.kind() == 2 ? event.shared_with() : event.buffer()] =
+                buffers.size();
+            buffers.emplace_back(described[event.buffer()]).born = moment;
+            holders.push_back(1);
+        }
+    }
+    return buffers;
 }
 
 std::map<std::string, HloInstruction, std::less<>> HloProgram::instructions() const {

@@ -30,6 +30,15 @@ struct HloMemory {
     int64_t constants = 0;
 };
 
+struct HloBuffer {
+    std::string instruction;
+    std::string shape;
+    int64_t bytes = 0;
+    /// From 0 to 1, in the order in which XLA allocates and frees.
+    double born = 0;
+    double died = 1;
+};
+
 class HloProgram {
 public:
     explicit HloProgram(std::string_view bytes);
@@ -38,6 +47,7 @@ public:
     int64_t id() const;
     const std::string& name() const;
     HloMemory memory() const;
+    std::vector<HloBuffer> temporaries() const;
     /// By name, which is a profile's stat `hlo_op`.
     std::map<std::string, HloInstruction, std::less<>> instructions() const;
 

@@ -78,7 +78,7 @@ OpKind opKind(std::string_view type) {
 
 OpFamily opFamily(std::string_view type) {
     static const std::pair<OpFamily, std::vector<std::string_view>> families[] = {
-        {OpFamily::Linear, {"MatMul", "Conv2D", "Conv3D", "Einsum", "Pool", "BatchNorm"}},
+        {OpFamily::Linear, {"MatMul", "Conv2D", "Conv2d", "Conv3D", "Einsum", "Pool", "BatchNorm"}},
         {OpFamily::Effect,
          {"Variable", "Resource", "Assign", "Print", "Assert", "Random", "Iterator", "Dataset", "PyFunc"}},
         {OpFamily::Activation, {"Relu", "Softmax", "Sigmoid", "Tanh", "Softplus", "Elu", "Selu"}},

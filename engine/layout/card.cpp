@@ -18,12 +18,19 @@ constexpr size_t maxTitle = 32;
 constexpr size_t maxSubtitle = 40;
 constexpr size_t maxArgumentName = 10;
 
-/// The first few distinct ops of a group.
+/// The first few distinct ops of a group, with those that do its main work in front.
 std::string opSummary(const Graph& graph, const Hierarchy& hierarchy, const Item& group) {
     std::string text;
     std::set<std::string> seen;
-    for (const int child : group.children) {
+    std::vector<int> children = group.children;
+    std::stable_partition(children.begin(), children.end(), [&](int child) {
         const Item& item = hierarchy.items[child];
+        const int node = item.kind == ItemKind::Fused ? hierarchy.items[item.children.front()].node : item.node;
+        return node != none && formats::opFamily(graph.nodes[node].op()) == formats::OpFamily::Linear;
+    });
+    for (const int child : children) {
+        const Item& inner = hierarchy.items[child];
+        const Item& item = inner.kind == ItemKind::Fused ? hierarchy.items[inner.children.front()] : inner;
         const std::string name = item.node == none ? itemTitle(graph, hierarchy, child) : graph.nodes[item.node].op();
         if (seen.insert(name).second)
             text += (text.empty() ? "" : ", ") + name;

@@ -40,7 +40,7 @@ struct Node {
     Input binding;           ///< For an argument of a body: what the caller passes.
     std::string variable;    ///< The name of the variable or captured tensor behind it.
     std::string origin;      ///< As run or as compiled: the address of the traced node that it was made from.
-    std::string path;        ///< For an instruction of XLA's: its name inside the name scope of that node.
+    std::string path;        ///< What it is grouped by, if not its name: for XLA's, the name scope of that node.
     int64_t bytes = 0;       ///< And the buffers that XLA gave it.
     std::string changes;     ///< For Change::Changed: one line for each difference.
 
@@ -54,6 +54,7 @@ struct Body {
     std::string label;    ///< "then", "loop body" and so on.
     int caller = none;
     std::vector<int> nodes;
+    bool hasParts = false; ///< It is a training step, and its nodes' paths begin with their parts.
 };
 
 /// What is known of a graph beyond its GraphDef. Nodes are named as Graph::address names them.
@@ -66,6 +67,8 @@ struct GraphHints {
     std::map<std::string, std::vector<int64_t>> sites;
     std::map<std::string, Capture> captures;
     std::vector<std::vector<std::string>> fusions;
+    /// Like `sites`, for the body of a training step: the group that each node goes in.
+    std::map<std::string, std::vector<std::string_view>> parts;
 };
 
 /// A GraphDef with its names resolved and its calls expanded. A body's nodes come after the node that calls it.

@@ -148,6 +148,8 @@ private:
         const proto::FunctionDef* function = body.function.empty() ? nullptr : m_functions.at(body.function);
         const auto& defs = function ? function->node_def() : m_def.node();
         const auto sites = m_hints.sites.find(body.function);
+        const auto parts = m_hints.parts.find(body.function);
+        body.hasParts = parts != m_hints.parts.end() && std::ssize(parts->second) == defs.size();
         const int caller = body.caller;
         const int first = static_cast<int>(m_graph.nodes.size());
         m_graph.bodies.push_back(std::move(body));
@@ -158,6 +160,12 @@ private:
             const int node = addNode(defs[i]);
             if (sites != m_hints.sites.end() && i < std::ssize(sites->second))
                 m_graph.nodes[node].site = sites->second[i];
+            if (m_graph.bodies.back().hasParts) {
+                constexpr std::string_view tape = "gradient_tape/";
+                const std::string& name = defs[i].name();
+                m_graph.nodes[node].path =
+                    fmt::format("{}/{}", parts->second[i], name.substr(name.starts_with(tape) ? tape.size() : 0));
+            }
         }
         const int last = static_cast<int>(m_graph.nodes.size());
         for (int node = first; node < last; ++node) {

@@ -147,7 +147,7 @@ private:
             const auto fusion = fused.find(m_fusionOf[index]);
             if (fusion != fused.end() && fusion->second.size() > 1) {
                 if (index == fusion->second.back())
-                    entries.push_back({node.name(), addFusion(fusion->second)});
+                    entries.push_back({node.path.empty() ? node.name() : node.path, addFusion(fusion->second)});
             } else if (node.role == Role::Input || node.role == Role::Capture || node.role == Role::Variable) {
                 (body != 0 && node.consumers.empty() ? unused : inputs).push_back(addNode(index));
             } else if (node.isOutput) {
@@ -162,7 +162,16 @@ private:
         if (unused.size() > 1)
             unused = {add({.kind = ItemKind::Unused, .name = "unused", .children = compact(std::move(unused))}, 0)};
         std::vector<int> children = compact(std::move(inputs));
-        for (const auto& more : {compact(groupByScope(entries, 0)), compact(std::move(outputs)), unused})
+        const std::vector<int> scopes = groupByScope(entries, 0);
+        for (const int scope : m_graph.bodies[body].hasParts ? scopes : std::vector<int>()) {
+            Item& part = m_result.items[scope];
+            part.aside = !part.name.starts_with("model");
+            if (part.aside && part.kind == ItemKind::Scope)
+                part.name = std::string(headOf(part.name));
+            for (const int layer : part.aside || part.children.size() == 1 ? std::vector<int>() : part.children)
+                m_result.items[layer].aside = m_result.items[layer].kind == ItemKind::Scope;
+        }
+        for (const auto& more : {compact(scopes), compact(std::move(outputs)), unused})
             children.insert(children.end(), more.begin(), more.end());
         return children;
     }
@@ -335,7 +344,7 @@ Folding readableFolding(const Hierarchy& hierarchy, int root) {
             added += inner.kind == ItemKind::Body ? static_cast<int>(inner.children.size()) : 1;
         }
         const bool wanted = boxes + added - 1 <= readableBoxes && item.kind != ItemKind::Unused && !item.fusion &&
-                            !(changesOnly && item.change == Change::Same);
+                            !item.aside && !(changesOnly && item.change == Change::Same);
         if (shown.empty() || !(wanted || pending.front() == root || item.kind == ItemKind::Body))
             continue;
         folding[pending.front()] = Fold::Open;

@@ -23,6 +23,7 @@ struct Item {
     int period = 0;      ///< For a Repeat: how many children make one pass. All passes have the same structure.
     int size = 1;        ///< The graph's nodes in it, badges included.
     bool fusion = false; ///< A Call that is a fusion of XLA's, which is read as one op until the user opens it.
+    bool aside = false;  ///< Likewise for a layer of a training step, and for its parts other than the model.
     Change change = Change::Same;
     std::string name;
     std::vector<int> children;

@@ -1,5 +1,6 @@
 #include "layout/timing.h"
 
+#include "analysis/memory/step_peak.h"
 #include "support/format.h"
 
 #include <fmt/core.h>
@@ -44,6 +45,22 @@ double sumOf(const std::vector<double>& times) {
     return std::accumulate(times.begin(), times.end(), 0.0);
 }
 
+void addMemoryAtPeak(const Graph& graph, const std::optional<analysis::StepPeak>& peak, NodeTimes& times) {
+    if (!peak)
+        return;
+    // A node as run or as compiled goes by the traced one that it was made from.
+    std::unordered_map<std::string, int> nodes;
+    for (int node = 0; node < std::ssize(graph.nodes); ++node)
+        nodes[graph.nodes[node].origin.empty() ? graph.address(node) : graph.nodes[node].origin] = node;
+    for (const analysis::LiveTensor& tensor : peak->tensors) {
+        const auto node = nodes.find(tensor.node);
+        (node == nodes.end() ? times.unplacedNs : times.totalNs[node->second]) += static_cast<double>(tensor.bytes);
+        if (node != nodes.end())
+            times.counts[node->second] = 1;
+    }
+    times.sample = fmt::format("{}, {}", support::formatBytes(peak->bytes), peak->sourceText());
+}
+
 } // namespace
 
 bool NodeTimes::empty() const {
@@ -54,11 +71,17 @@ NodeTimes timeNodes(const Graph& graph, const session::Session& session, const s
                     session::GraphVariant variant, const TimingQuery& query) {
     const size_t size = graph.nodes.size();
     NodeTimes times{std::vector<double>(size), std::vector<double>(size), std::vector<int64_t>(size)};
+    if (query.measure == TimingQuery::Measure::Memory) {
+        addMemoryAtPeak(graph, analysis::peakOfStep(session, run, trace), times);
+        return times;
+    }
     // A program's ops belong to the trace that Python called, which may be one around this.
-    analysis::OpScope scope{.trace = graph.program ? 0 : trace, .call = query.call, .range = query.range};
+    analysis::OpScope scope{
+        .trace = graph.program ? 0 : trace, .call = query.call, .range = query.range, .withWarmUp = query.withWarmUp};
     if (graph.program)
         scope.named = [&](const session::OpName& name) { return name.program == graph.program; };
     const analysis::OpProfile profile = analysis::profileOps(session, run, scope);
+    times.sample = describeSample(profile, scope);
     if (profile.device(query.gpu).count == 0)
         return times;
 
@@ -107,6 +130,8 @@ Heat heatOf(const Scene& scene, const Hierarchy& hierarchy, const NodeTimes& tim
 
     const double whole = std::max(1.0, sumOf(times.totalNs) + times.unplacedNs);
     const auto label = [&](double value) {
+        if (measure == TimingQuery::Measure::Memory)
+            return support::formatBytes(static_cast<int64_t>(value));
         return measure == TimingQuery::Measure::Share ? fmt::format("{:.1f}%", 100 * value / whole)
                                                       : support::formatDuration(value);
     };
@@ -126,10 +151,13 @@ Heat heatOf(const Scene& scene, const Hierarchy& hierarchy, const NodeTimes& tim
 }
 
 std::string timingCaption(const session::Run& run, const TimingQuery& query, const NodeTimes& times) {
+    if (query.measure == TimingQuery::Measure::Memory)
+        return fmt::format("Alive at the peak of {} · {}", times.sample, run.label());
     const char* measures[] = {"Total", "Mean", "Share of"};
-    const std::string scope = query.call    ? fmt::format("call {}", query.call)
-                              : query.range ? "selected range"
-                                            : "all timed calls";
+    const std::string scope = query.call             ? fmt::format("call {}", query.call)
+                              : query.range          ? "selected range"
+                              : times.sample.empty() ? "all timed calls"
+                                                     : times.sample;
     std::string caption = fmt::format("{} {} time, {} · {}", measures[static_cast<int>(query.measure)],
                                       query.gpu ? "GPU" : "CPU", scope, run.label());
     const double unplaced = 100 * times.unplacedNs / std::max(1.0, sumOf(times.totalNs) + times.unplacedNs);

@@ -8,12 +8,14 @@
 namespace tfscope::layout {
 
 struct TimingQuery {
-    enum class Measure { Total, Mean, Share };
+    /// `Memory` is what each node has alive at the step's peak. Its figures are bytes.
+    enum class Measure { Total, Mean, Share, Memory };
 
     Measure measure = Measure::Total;
     bool gpu = false;     ///< Kernels and copies on the device, instead of ops on the CPU.
     session::Id call = 0; ///< One call, or else all within `range`.
     std::optional<session::TimeRange> range;
+    bool withWarmUp = false;
 };
 
 struct NodeTimes {
@@ -22,6 +24,7 @@ struct NodeTimes {
     std::vector<double> meanNs; ///< Of one execution.
     std::vector<int64_t> counts;
     double unplacedNs = 0; ///< Of ops that stand for no node of this graph.
+    std::string sample;    ///< Which calls they are of, unless the query chose them.
 
     bool empty() const;
 };

@@ -2,6 +2,7 @@
 
 #include "formats/graph_file.h"
 
+#include <algorithm>
 #include <unordered_map>
 
 namespace tfscope::layout {
@@ -28,6 +29,17 @@ void inheritFromTraced(Graph& asRun, const Graph& traced, const session::GraphDe
     }
 }
 
+std::string_view groupOfPart(session::NodeTag tag) {
+    switch (tag.part) {
+    case session::StepPart::Forward: return "model";
+    case session::StepPart::Loss: return "loss";
+    case session::StepPart::Backward: return "gradients";
+    case session::StepPart::Optimizer: return "optimiser";
+    case session::StepPart::Metrics: return "metrics";
+    default: return "other";
+    }
+}
+
 } // namespace
 
 std::optional<Graph> loadTraceGraph(const session::Session& session, const session::Run& run, session::Id trace,
@@ -39,6 +51,11 @@ std::optional<Graph> loadTraceGraph(const session::Session& session, const sessi
     GraphHints hints{.sites = std::move(details.sites)};
     for (const session::Capture& capture : details.captures)
         hints.captures[capture.node] = {capture.kind == "variable", capture.name};
+    for (const auto& [function, tags] : details.tags) {
+        if (std::ranges::count(tags, session::StepPart::Forward, &session::NodeTag::part) &&
+            std::ranges::count(tags, session::StepPart::Backward, &session::NodeTag::part))
+            std::ranges::transform(tags, std::back_inserter(hints.parts[function]), groupOfPart);
+    }
     if (fusions && variant == session::GraphVariant::Traced)
         for (const auto& [id, name] : run.opNames)
             if (name.trace == trace && name.nodes.size() > 1)

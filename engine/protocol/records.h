@@ -52,7 +52,7 @@ struct OpRecord {
     uint32_t track;
 };
 
-enum class PhaseKind : uint32_t { Import = 1, Optimize = 2, Compile = 3, InputWait = 4, Sampled = 5 };
+enum class PhaseKind : uint32_t { Import = 1, Optimize = 2, Compile = 3, InputWait = 4, Sampled = 5, Callback = 6 };
 
 struct PhaseRecord {
     static constexpr FrameType frameType = FrameType::Phases;

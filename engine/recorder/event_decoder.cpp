@@ -41,12 +41,12 @@ int64_t boundedCount(uint64_t count) {
 } // namespace
 
 EventDecoder::EventDecoder(session::SessionWriter& writer)
-    : m_writer(writer), m_originNs(writer.info().originNs), m_profiles(std::make_unique<ProfileImporter>(writer)) {}
+    : m_writer(writer), m_profiles(std::make_unique<ProfileImporter>(writer)) {}
 
 EventDecoder::~EventDecoder() = default;
 
 int64_t EventDecoder::sinceStart(int64_t clockNs) const {
-    return std::clamp(clockNs, m_originNs, m_originNs + maxRunNs) - m_originNs;
+    return m_writer.clock().sinceStart(clockNs);
 }
 
 void EventDecoder::decode(std::string& bytes) {
@@ -152,7 +152,7 @@ bool EventDecoder::decodeDefinition(const std::string& name, const support::Json
     } else if (name == "object") {
         m_writer.add(FunctionObject{number("id"), number("function"), number("site"), text("origin"), text("role"),
                                     number("reduce_retracing") != 0, number("jit_compile") != 0,
-                                    text("input_signature")});
+                                    text("input_signature"), 1, text("model")});
     } else if (name == "function") {
         m_writer.add(Function{number("id"), text("name"), text("qualified_name"), text("file"), line,
                               number("library") != 0, text("keras_step")});
@@ -236,6 +236,7 @@ bool EventDecoder::decodeStatus(const std::string& name, const support::Json& ev
         m_writer.count(textMember(event, "name"), std::clamp<int64_t>(integerMember(event, "value"), 0, maxRunNs));
     } else if (name == "pause") {
         info.paused = integerMember(event, "paused") != 0;
+        m_writer.clock().setPaused(info.paused, integerMember(event, "time_ns"));
         m_state.wantsCommit = true;
     } else if (name == "refusal") {
         m_state.refusal = textMember(event, "text");

@@ -38,7 +38,6 @@ private:
     int64_t sinceStart(int64_t clockNs) const;
 
     session::SessionWriter& m_writer;
-    int64_t m_originNs;
     WorkerState m_state;
     bool m_refusedAFact = false;
     std::map<session::Id, session::Trace> m_openTraces;

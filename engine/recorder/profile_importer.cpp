@@ -10,11 +10,15 @@
 #include "formats/xspace.h"
 #include "recorder/profile_names.h"
 #include "recorder/program_store.h"
+#include "recorder/step_blocks.h"
+#include "recorder/xla_tasks.h"
+#include "session/facts.h"
 #include "session/writer.h"
 
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <limits>
 #include <set>
@@ -138,6 +142,8 @@ struct ProfileImporter::Impl {
     std::map<int64_t, EventOwner> stepsStillRunning;
     std::map<Id, FirstRun> firstRuns;
     std::set<Id> prepared; ///< First runs that go on, but whose phases have been stored.
+    std::set<Id> tracesWithBlocks;
+    std::map<Id, std::map<std::string, int64_t, std::less<>>> shapeCounts; ///< By op name and input shapes.
 
     class Pass;
 };
@@ -181,8 +187,11 @@ public:
             for (const ProfileLine* line : m_hostLines)
                 walkNested(*line, [&](const ProfileEvent& event, auto& owner) { follow(*line, event, owner); });
         }
+        m_taskEnds = endsOfXlaTasks(m_hostLines);
         for (const ProfileLine* line : m_hostLines)
             importHostLine(*line);
+        addPooledOps();
+        addBlocks();
         for (const auto& plane : m_profile.planes) {
             if (plane.name.starts_with("/device:GPU")) {
                 for (const ProfileLine& line : plane.lines)
@@ -218,7 +227,7 @@ private:
     }
 
     int64_t clock(int64_t profileNs) const { return profileNs + m_offsetNs; }
-    int64_t sinceOrigin(int64_t clockNs) const { return clockNs - m_writer.info().originNs; }
+    int64_t sinceOrigin(int64_t clockNs) const { return m_writer.clock().sinceStart(clockNs); }
 
     Id threadTrack(const ProfileLine& line) const {
         const auto found = m_state.threadTracks.find(line.id);
@@ -378,11 +387,27 @@ private:
             session::Op row = span(event, owner.call, name, trackOf(line));
             row.bytes = m_names.outputBytes(owner.trace, owner.node);
             m_writer.add(row);
+            if (formats::opFamily(owner.type) == formats::OpFamily::Linear)
+                countShapes(row, event.text("shape"));
         } else if (const auto work = m_iteratorWork.lower_bound({owner.step, event.startNs});
                    work != m_iteratorWork.end() && work->first.first == owner.step) {
             // The op itself only hands the wait over to another thread.
             m_writer.add(span(*work->second.second, owner.call, name, trackOf(*work->second.first)));
             m_iteratorWork.erase(work);
+        }
+    }
+
+    /// A graph with open sizes does not say how much its products compute. A count is stored each time that it doubles.
+    void countShapes(const session::Op& op, std::string_view shapes) {
+        constexpr size_t mostShapes = 16;
+        auto& counts = m_state.shapeCounts[op.name];
+        if (shapes.empty() || (counts.size() == mostShapes && !counts.contains(shapes)))
+            return;
+        if (const int64_t count = ++counts[std::string(shapes)]; std::has_single_bit(static_cast<uint64_t>(count))) {
+            m_writer.add(session::Observation{
+                .kind = std::string(facts::OpShapes::kind),
+                .timeNs = op.startNs,
+                .data = support::dumpJson({{"op", op.name}, {"shapes", shapes}, {"count", count}})});
         }
     }
 
@@ -413,13 +438,51 @@ private:
     }
 
     void addHloOp(const ProfileLine& line, const ProfileEvent& event) {
+        if (event.name.starts_with("end: ")) // A mark that newer versions set.
+            return;
         const TimedCall* call = covering(m_calls, line, event);
         if (!call || !call->trace)
             call = onlyCall(event, usesXla);
         if (!call)
             m_writer.count("unattributed_ops", 1);
-        else if (const Id name = hloName(event, ownerOf(call), "op"))
-            m_writer.add(span(event, call->id, name, trackOf(line)));
+        const Id name = call ? hloName(event, ownerOf(call), "op") : 0;
+        if (!name)
+            return;
+        session::Op row = span(event, call->id, name, trackOf(line));
+        if (const auto end = m_taskEnds.find(&event); end != m_taskEnds.end()) {
+            row.endNs = sinceOrigin(clock(end->second));
+            m_pooledOps.push_back(row);
+        } else {
+            m_writer.add(row);
+        }
+    }
+
+    /// Of each trace's first warm call that a profile holds whole.
+    void addBlocks() {
+        for (const auto& [key, call] : m_calls) {
+            if (!call.trace || call.first || call.xla || call.startNs < m_startNs || call.endNs > m_endNs ||
+                !m_state.tracesWithBlocks.insert(call.trace).second)
+                continue;
+            if (const support::Json data =
+                    blocksBetween(m_hostLines, call.startNs - m_offsetNs, call.endNs - m_offsetNs);
+                !data.is_null())
+                m_writer.add(session::Observation{0, std::string(facts::StepBlocks::kind), call.trace, call.id, 0,
+                                                  sinceOrigin(call.startNs), support::dumpJson(data)});
+        }
+    }
+
+    /// They outlast what their threads went on to do, so they get tracks of their own.
+    void addPooledOps() {
+        std::ranges::sort(m_pooledOps, {}, &session::Op::startNs);
+        std::vector<int64_t> busyUntil;
+        for (session::Op& op : m_pooledOps) {
+            const auto lane =
+                std::ranges::find_if(busyUntil, [&](int64_t ns) { return ns <= op.startNs; }) - busyUntil.begin();
+            busyUntil.resize(std::max<size_t>(busyUntil.size(), lane + 1));
+            busyUntil[lane] = op.endNs;
+            op.track = m_names.track("/pool", lane, "XLA in the thread pool");
+            m_writer.add(op);
+        }
     }
 
     void importStream(std::string_view plane, const ProfileLine& line) {
@@ -498,6 +561,8 @@ private:
     std::map<std::pair<int64_t, int64_t>, std::pair<const ProfileLine*, const ProfileEvent*>> m_iteratorWork;
     /// Kept only where XLA reports nothing finer, or they would count its time twice.
     std::vector<session::Op> m_xlaLaunches;
+    std::map<const ProfileEvent*, int64_t> m_taskEnds;
+    std::vector<session::Op> m_pooledOps;
     std::set<Id> m_callsWithHlo;
     std::set<Id> m_callsThatCompiled; ///< Their launches took as long as the compiler.
 };

@@ -280,7 +280,7 @@ private:
             info.error = std::move(error);
     }
 
-    int64_t elapsed() { return protocol::nowNs() - m_writer.info().originNs; }
+    int64_t elapsed() { return m_writer.clock().sinceStart(protocol::nowNs()); }
 
     struct Stop {
         Ending ending;

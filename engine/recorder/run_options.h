@@ -22,7 +22,7 @@ struct RunOptions {
     bool keepRunning = false;
     double timeoutSeconds = 0; ///< 0 for none.
     /// Modules of tfscope_worker, each with its settings as a JSON object.
-    std::map<std::string, std::string> features{{"watch", "{}"}, {"sampler", "{}"}};
+    std::map<std::string, std::string> features{{"watch", "{}"}, {"sampler", "{}"}, {"memory", "{}"}};
 
     /// Whether the script's output is copied to ours, besides going into the session.
     bool passOutput = true;

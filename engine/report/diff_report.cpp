@@ -39,7 +39,7 @@ DiffJson figuresJson(const std::optional<FunctionFigures>& figures) {
             {"cached_call_us", figures->cachedCallNs ? DiffJson(*figures->cachedCallNs / 1000) : DiffJson()}};
 }
 
-DiffJson sideJson(const analysis::Diagnosis& diagnosis) {
+DiffJson sideJson(const analysis::Diagnosis& diagnosis, int64_t peakBytes) {
     const session::Run& run = *diagnosis.run;
     return {{"script", run.shortPath(run.script)},
             {"backend", {{"name", run.backend}, {"version", run.version}, {"device", run.device}}},
@@ -49,6 +49,7 @@ DiffJson sideJson(const analysis::Diagnosis& diagnosis) {
             {"trace_us", diagnosis.traceNs / 1000.0},
             {"compilations", diagnosis.compilations.size()},
             {"compile_us", diagnosis.compileNs / 1000.0},
+            {"peak_bytes", peakBytes ? DiffJson(peakBytes) : DiffJson()},
             {"duration_us", run.durationNs / 1000.0}};
 }
 
@@ -108,8 +109,8 @@ std::string diffJsonText(const analysis::SessionDiff& diff) {
                              {"after", figuresJson(function.after)}});
     }
     return jsonText({{"schema", 1},
-                     {"before", sideJson(diff.before)},
-                     {"after", sideJson(diff.after)},
+                     {"before", sideJson(diff.before, diff.peakBytesBefore)},
+                     {"after", sideJson(diff.after, diff.peakBytesAfter)},
                      {"functions", std::move(functions)},
                      {"findings",
                       {{"new", findingsJson(*diff.after.run, diff.introduced)},

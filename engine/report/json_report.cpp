@@ -99,7 +99,8 @@ ReportJson functionsJson(const analysis::Diagnosis& diagnosis,
             traces.push_back(traceJson(diagnosis, trace));
         list.push_back({
             {"name", function.name},
-            {"label", function.title()},
+            {"label", function.kerasStep.empty() ? function.name : function.label()},
+            {"models", function.models},
             {"qualified_name", function.qualifiedName},
             {"file", run.shortPath(function.file)},
             {"line", function.line},
@@ -110,6 +111,7 @@ ReportJson functionsJson(const analysis::Diagnosis& diagnosis,
             {"compile_us", inMicroseconds(entry.compileNs)},
             {"traces", std::move(traces)},
             {"padding", paddingJson(diagnosis, entry)},
+            {"steps", nullptr},
             {"comparison", nullptr},
         });
     }

@@ -43,9 +43,20 @@ public:
             writeOp(op);
             return true;
         });
+        for (const facts::Memory& sample : session::factsOf<facts::Memory>(m_data.session, m_run.id)) {
+            writeCounter("resident memory", sample.timeNs, sample.resident);
+            for (const facts::AllocatorUse& allocator : sample.allocators)
+                writeCounter("allocator of " + allocator.device, sample.timeNs, allocator.bytes);
+        }
     }
 
 private:
+    void writeCounter(const std::string& name, int64_t timeNs, int64_t bytes) {
+        m_out(fmt::format(",\n"
+                          R"({{"ph":"C","pid":{},"ts":{:.3f},"name":{},"args":{{"bytes":{}}}}})",
+                          m_run.id, static_cast<double>(timeNs) / 1000, jsonString(name), bytes));
+    }
+
     /// Perfetto drops a slice that half overlaps another on its thread, so what need not nest gets threads apart.
     size_t threadOf(Id track, std::string_view suffix) {
         const auto [at, fresh] =
@@ -103,8 +114,8 @@ private:
     }
 
     void writePhase(const session::Phase& phase) {
-        constexpr std::array names{"phase",       "import", "optimisation", "compilation", "waiting for input",
-                                   "op timing on"};
+        constexpr std::array names{"phase",        "import",  "optimisation", "compilation", "waiting for input",
+                                   "op timing on", "callback"};
         const auto index = static_cast<size_t>(phase.kind);
         const std::string name = names.at(index < names.size() ? index : 0);
         std::string arguments = "\"line\":" + placeOf(phase.site);
@@ -113,7 +124,9 @@ private:
             arguments += fmt::format(R"(,"function":{},"cause":{})", jsonString(m_run.function(row.function).name),
                                      jsonString(headlineOf(row)));
         }
-        slice(threadOf(phase.track, ", " + name), "phase", jsonString(name), phase.startNs, phase.endNs, arguments);
+        slice(threadOf(phase.track, ", " + name), "phase",
+              jsonString(phase.kind == protocol::PhaseKind::Callback ? m_run.site(phase.site).function : name),
+              phase.startNs, phase.endNs, arguments);
     }
 
     void writeOp(const session::Op& op) {

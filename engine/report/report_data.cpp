@@ -82,6 +82,8 @@ void leaveOutSource(ReportData& data) {
 
 ReportData gatherReport(const session::Session& session, session::Id run, bool withSource) {
     ReportData data{session, analysis::diagnose(session, run), analysis::breakDown(session, run), {}, withSource};
+    data.steps = {session, data.run(), data.breakdown};
+    data.memory = {session, data.run()};
     data.comparison = analysis::compareModes(session);
     if (data.comparison && data.comparison->firstRun() != run)
         data.comparison.reset();

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "analysis/diagnosis.h"
+#include "analysis/memory/study.h"
+#include "analysis/steps/study.h"
 #include "analysis/timing/breakdown.h"
 #include "analysis/timing/comparison.h"
 
@@ -14,6 +16,8 @@ struct ReportData {
     std::optional<analysis::Comparison> comparison;
     /// Without it, the script's code and values are gone from everything here. Names, shapes and lines stay.
     bool withSource = true;
+    analysis::StepStudy steps;
+    analysis::MemoryStudy memory;
 
     const session::Run& run() const { return *diagnosis.run; }
 };

@@ -76,7 +76,7 @@ std::string functionBlock(const Diagnosis& diagnosis, const FunctionDiagnosis& e
     const session::Run& run = *diagnosis.run;
     const session::Function& function = run.function(entry.id);
     std::string text = printable(fmt::format("{} ({}): {}, {}", function.name,
-                                             !function.kerasStep.empty() ? function.label()
+                                             !function.kerasStep.empty() ? function.title()
                                              : function.library          ? "library"
                                                                          : run.place(function.file, function.line),
                                              countOf(std::ssize(entry.traces), "trace"), countOf(entry.calls, "call")));

@@ -1,6 +1,8 @@
 #include "report/timing_json.h"
 
 #include "report/json_report.h"
+#include "report/memory_json.h"
+#include "report/step_json.h"
 #include "report/timing_tables.h"
 
 #include <nlohmann/json.hpp>
@@ -134,6 +136,8 @@ TimingJson breakdownJson(const session::Run& run, const analysis::Breakdown& bre
 TimingJson fullJsonReport(const ReportData& data) {
     TimingJson report = jsonReport(data.diagnosis);
     report["breakdown"] = breakdownJson(data.run(), data.breakdown);
+    addStepsJson(data, report);
+    report["memory"] = memoryJson(data);
     report["comparison_notes"] = data.comparison ? remarksOn(*data.comparison) : std::vector<std::string>{};
     for (size_t index = 0; data.comparison && index < data.diagnosis.functions.size(); ++index)
         if (const auto* function = data.comparison->find(data.diagnosis.functions[index].id))

@@ -173,7 +173,8 @@ TextRows breakdownRows(const session::Run& run, const analysis::Breakdown& break
         if (rows.size() > limit)
             break;
         const bool unplaced = entry.activity == analysis::Activity::Python;
-        rows.push_back({std::string(activityTitle(entry.activity)), entry.function,
+        rows.push_back({std::string(activityTitle(entry.activity)),
+                        entry.owner ? run.function(entry.owner).title() : entry.function,
                         entry.line ? run.place(entry.file, entry.line)
                         : unplaced ? "start-up, exit and the rest"
                                    : "",

@@ -1,6 +1,8 @@
 #include "report/timing_text.h"
 
 #include "report/charts/chart.h"
+#include "report/memory_tables.h"
+#include "report/step_tables.h"
 #include "report/terminal_text.h"
 #include "report/text_report.h"
 #include "report/timing_tables.h"
@@ -28,6 +30,8 @@ std::string comparisonText(const session::Run& run, const analysis::Comparison& 
     std::string text = wrapped("", comparison.title() + ", on " + comparison.label);
     if (comparison.embedded && !comparison.functions.empty())
         text += wrapped("", fmt::format("{} To find out, compare again with --backend tensorflow.", embeddedCaveat));
+    if (!comparison.peakBytes.empty())
+        text += wrapped("", comparison.memoryText());
     for (const std::string& remark : remarksOn(comparison))
         text += wrapped("", remark);
     for (const analysis::FunctionComparison& function : comparison.functions) {
@@ -50,7 +54,9 @@ std::string comparisonText(const session::Run& run, const analysis::Comparison& 
 }
 
 std::string fullTextReport(const ReportData& data, bool allTraces) {
-    std::string text = textReport(data.diagnosis, allTraces) + "\n" + breakdownText(data.run(), data.breakdown);
+    const std::string steps = stepsText(data.run(), data.steps) + memoryText(data.run(), data.memory);
+    std::string text = textReport(data.diagnosis, allTraces) + (steps.empty() ? "" : "\n" + steps) + "\n" +
+                       breakdownText(data.run(), data.breakdown);
     return data.comparison ? text + "\n" + comparisonText(data.run(), *data.comparison, true) : text;
 }
 

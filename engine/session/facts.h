@@ -103,6 +103,111 @@ struct LastStatement : Fact {
     TFSCOPE_FACT("last_statement", )
 };
 
+// Steps, layers and input
+
+struct Layer : Fact {
+    Id layer = 0, parent = 0;
+    std::string name, type;
+    bool library = false;
+    int64_t parameters = 0;
+    TFSCOPE_FACT("layer", layer, parent, name, type, library, parameters)
+};
+
+struct OpShapes : Fact {
+    Id op = 0;
+    std::string shapes;
+    int64_t count = 0;
+    TFSCOPE_FACT("op_shapes", op, shapes, count)
+};
+
+struct PipelineStage {
+    std::string name, function, loader, python;
+    Id site = 0, functionSite = 0, pythonSite = 0;
+    bool library = false, parallel = false, fused = false;
+    int64_t workers = 0, selfNs = 0, elements = 0, parallelism = 0, buffered = 0, capacity = 0, readings = 0;
+    TFSCOPE_FIELDS(name, function, loader, site, functionSite, pythonSite, library, parallel, python, fused, workers,
+                   selfNs, elements, parallelism, buffered, capacity, readings)
+};
+
+struct Pipeline : Fact {
+    std::vector<PipelineStage> stages;
+    std::vector<Id> readers;
+    int64_t waitNs = 0, waits = 0, passes = 0;
+    TFSCOPE_FACT("pipeline", stages, readers, waitNs, waits, passes)
+};
+
+struct TraceTimes : Fact {
+    int64_t autographNs = 0, gradientsNs = 0;
+    TFSCOPE_FACT("trace_times", autographNs, gradientsNs)
+};
+
+struct KerasEager : Fact {
+    std::string name;
+    Id compiledAt = 0;
+    TFSCOPE_FACT("keras_eager", name, compiledAt)
+};
+
+struct NotVectorized : Fact {
+    std::string op;
+    bool direct = false;
+    TFSCOPE_FACT("not_vectorized", op, direct)
+};
+
+struct Peak : Fact {
+    double flops = 0, bytesPerSecond = 0;
+    int64_t spentNs = 0;
+    TFSCOPE_FACT("peak", flops, bytesPerSecond, spentNs)
+};
+
+// Memory
+
+struct AllocatorUse {
+    std::string device;
+    int64_t bytes = 0;
+    TFSCOPE_FIELDS(device, bytes)
+};
+
+struct Memory : Fact {
+    int64_t resident = 0, low = 0, peak = 0, own = 0, available = 0;
+    std::vector<AllocatorUse> allocators;
+    TFSCOPE_FACT("memory", resident, low, peak, own, available, allocators)
+};
+
+struct MemoryHolder {
+    std::string name, sort;
+    Id site = 0;
+    int64_t bytes = 0, items = 0;
+    bool sampled = false, bounded = false, adds = false;
+    TFSCOPE_FIELDS(name, sort, site, bytes, items, sampled, bounded, adds)
+};
+
+struct MemoryHolders : Fact {
+    std::vector<MemoryHolder> holders;
+    TFSCOPE_FACT("memory_holders", holders)
+};
+
+struct MemoryBlock {
+    std::string node, shape;
+    int64_t bytes = 0, bornNs = 0;
+    std::optional<int64_t> diedNs;
+    TFSCOPE_FIELDS(node, shape, bytes, bornNs, diedNs)
+};
+
+struct StepBlocks : Fact {
+    std::string allocator;
+    std::vector<MemoryBlock> blocks;
+    TFSCOPE_FACT("step_blocks", allocator, blocks)
+};
+
+struct ModelsMade : Fact {
+    int64_t count = 0, spanNs = 0;
+    TFSCOPE_FACT("models_made", count, spanNs)
+};
+
+struct Epoch : Fact {
+    TFSCOPE_FACT("epoch", )
+};
+
 // What failed
 
 struct NotConverted : Fact {
@@ -133,7 +238,8 @@ struct Result : Fact {
     Id function = 0;
     int64_t number = 0;
     std::vector<std::optional<ResultLeaf>> leaves;
-    TFSCOPE_FACT("result", function, number, leaves)
+    bool last = false;
+    TFSCOPE_FACT("result", function, number, leaves, last)
 };
 
 struct Replay : Fact {
@@ -192,6 +298,8 @@ struct NodeValue : Fact {
 using All = std::tuple<
     ScriptEnded, LineSample, ObjectDied, FunctionDied, NotSeen, VariablesUsed,
     StaleRead, Effect, PythonLoop, ArrayRead, TensorEscaped, VariableCreated, ListChanged, LastStatement,
+    Layer, OpShapes, Pipeline, TraceTimes, KerasEager, NotVectorized, Peak,
+    Memory, MemoryHolders, StepBlocks, ModelsMade, Epoch,
     NotConverted, ErrorExplained,
     Result, Replay, Tried, XlaFunction, XlaModel, XlaRefusal,
     Step, NodeValue>;

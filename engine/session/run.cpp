@@ -41,6 +41,13 @@ std::string Function::label() const {
     return fmt::format("{}: {} step", method, kerasStep);
 }
 
+std::string Function::title() const {
+    if (kerasStep.empty() || models.empty())
+        return kerasStep.empty() ? name : label();
+    return fmt::format("{} of {}", label(),
+                       models.size() == 1 ? models.front() : fmt::format("{} models", models.size()));
+}
+
 const Function& Run::function(Id id) const {
     return rowOrEmpty(functions, id);
 }

@@ -116,11 +116,12 @@ struct Function {
     bool library = false;
     /// "training", "test" or "prediction", for what Keras makes to run a step. Its steps share their code.
     std::string kerasStep;
+    std::vector<std::string> models; ///< The names of those whose step it is, each once.
 
     /// "fit: training step" and the like for a step of Keras, else empty.
     std::string label() const;
-    /// The label if it has one, else the name.
-    std::string title() const { return kerasStep.empty() ? name : label(); }
+    /// The label with its model if it has one, else the name.
+    std::string title() const;
 };
 
 struct FunctionObject {
@@ -133,6 +134,7 @@ struct FunctionObject {
     bool jitCompile = false;
     std::string inputSignature;
     Id process = 1;
+    std::string model; ///< The name of the Keras model whose step it runs.
 };
 
 struct Trace {

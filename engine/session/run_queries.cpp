@@ -3,6 +3,8 @@
 #include "session/error_json.h"
 #include "support/json_fields.h"
 
+#include <set>
+
 namespace tfscope::session {
 namespace {
 
@@ -50,12 +52,18 @@ void readFunctions(Database& database, Run& run) {
                    function.kerasStep);)
         keepById(run.functions, function);
     FunctionObject object;
+    std::set<std::pair<Id, std::string>> named;
     for (Rows rows = database.query("SELECT id, function, site, origin, role, reduce_retracing, jit_compile, "
-                                    "input_signature, process FROM object WHERE run = ?",
+                                    "input_signature, process, model FROM object WHERE run = ?",
                                     run.id);
          rows.next(object.id, object.function, object.site, object.origin, object.role, object.reduceRetracing,
-                   object.jitCompile, object.inputSignature, object.process);)
+                   object.jitCompile, object.inputSignature, object.process, object.model);) {
         keepById(run.objects, object);
+        const auto owner = run.functions.find(object.function);
+        if (!object.model.empty() && owner != run.functions.end() &&
+            named.emplace(object.function, object.model).second)
+            owner->second.models.push_back(object.model);
+    }
 }
 
 void readTraces(Database& database, Run& run) {

@@ -79,6 +79,7 @@ DROP TABLE old_eager_total;
 
 ALTER TABLE source ADD COLUMN outline TEXT;
 ALTER TABLE function ADD COLUMN keras_step TEXT DEFAULT '';
+ALTER TABLE object ADD COLUMN model TEXT DEFAULT '';
 
 CREATE TABLE compilation(run INT, id INT, trace INT, kind TEXT, name TEXT, program INT, key INT, caller INT, call INT,
     site INT, track INT, start_ns INT, end_ns INT, runs INT, process INT, PRIMARY KEY(run, id)) WITHOUT ROWID;

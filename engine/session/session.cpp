@@ -149,9 +149,16 @@ GraphDetails Session::graphDetails(Id run, Id trace, GraphVariant variant) const
         for (const support::Json& site : sites)
             ids.push_back(support::toInteger(site));
     }
+    for (const auto& [function, layers] : support::member(json, "layers").items()) {
+        const std::string parts = support::textMember(support::member(json, "parts"), function.c_str());
+        std::vector<NodeTag>& tags = details.tags[function];
+        for (size_t index = 0; index < parts.size(); ++index)
+            tags.push_back({support::toInteger(support::element(layers, index)), static_cast<StepPart>(parts[index])});
+    }
     for (const support::Json& capture : support::arrayMember(json, "captures"))
         details.captures.push_back({support::textMember(capture, "node"), support::textMember(capture, "kind"),
-                                    support::textMember(capture, "name")});
+                                    support::textMember(capture, "name"), support::integerMember(capture, "bytes"),
+                                    support::textMember(capture, "shape")});
     for (const support::Json& constant : support::arrayMember(json, "constants"))
         details.constants.push_back({support::textMember(constant, "node"), support::integerMember(constant, "bytes"),
                                      support::integerMember(constant, "site")});

@@ -26,6 +26,8 @@ struct Capture {
     std::string node;
     std::string kind;
     std::string name;
+    int64_t bytes = 0; ///< With `shape`: known of a variable.
+    std::string shape;
 };
 
 struct LargeConstant {
@@ -34,12 +36,21 @@ struct LargeConstant {
     Id site = 0;
 };
 
+/// A node's part in a step, by the letter that a graph's details have for it.
+enum class StepPart : char { Forward = 'f', Backward = 'b', Optimizer = 'o', Loss = 'l', Metrics = 'm', Other = '-' };
+
+struct NodeTag {
+    Id layer = 0; ///< That made it, that it differentiates, or whose variable it updates.
+    StepPart part = StepPart::Other;
+};
+
 /// What the worker knows of a graph beyond its GraphDef.
 struct GraphDetails {
     std::map<std::string, std::vector<Id>> sites; ///< By library function ("" for the main graph), in node order.
     std::vector<Capture> captures;
     std::vector<LargeConstant> constants;
     std::map<std::string, std::vector<std::string>> origins;
+    std::map<std::string, std::vector<NodeTag>> tags; ///< Like `sites`. Empty for a graph with no layer.
 };
 
 /// A fact as it is stored. session/facts.h gives it its type.

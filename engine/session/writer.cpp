@@ -56,6 +56,7 @@ struct SessionWriter::Impl {
     std::unique_ptr<Database> database;
     bool published = false;
     RunInfo info;
+    RunClock clock;
     std::vector<Process> processes{{.id = 1}};
     Id process = 1;
     std::map<Id, int64_t> programBytes; ///< By run.
@@ -85,10 +86,15 @@ const std::string& SessionWriter::path() const {
     return m_impl->destination.path();
 }
 
+RunClock& SessionWriter::clock() {
+    return m_impl->clock;
+}
+
 Id SessionWriter::beginRun(const RunInfo& info) {
     const Id run = m_impl->info.id + 1;
     m_impl->info = info;
     m_impl->info.id = run;
+    m_impl->clock = RunClock(info.originNs);
     m_impl->processes = {{.id = 1, .name = info.script}};
     m_impl->process = 1;
     m_impl->spans = SpanStore(run, m_impl->database->integer("SELECT max(id) FROM block") + 1, m_impl->limits);
@@ -147,9 +153,9 @@ void SessionWriter::add(const Function& function) {
 }
 
 void SessionWriter::add(const FunctionObject& object) {
-    m_impl->database->execute("REPLACE INTO object VALUES(?,?,?,?,?,?,?,?,?,?)", info().id, object.id, object.function,
-                              object.site, object.origin, object.role, object.reduceRetracing, object.jitCompile,
-                              object.inputSignature, m_impl->process);
+    m_impl->database->execute("REPLACE INTO object VALUES(?,?,?,?,?,?,?,?,?,?,?)", info().id, object.id,
+                              object.function, object.site, object.origin, object.role, object.reduceRetracing,
+                              object.jitCompile, object.inputSignature, m_impl->process, object.model);
 }
 
 void SessionWriter::addKey(Id id, std::string_view treeJson) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "session/run_clock.h"
 #include "session/session.h"
 
 namespace tfscope::session {
@@ -31,6 +32,7 @@ public:
     Id beginRun(const RunInfo& info);
     /// The current run. Changes are stored at the next commit.
     RunInfo& info();
+    RunClock& clock();
     /// Commits the run with its `info()`, whose ending the caller has set.
     void endRun();
     /// Makes everything so far visible to readers, and safe from a kill.

@@ -20,6 +20,7 @@ class FunctionObject:
         self.name = name
         self.library = library
         self.role = role
+        self.keras_step = ""
         # A weak reference to the tf.function object, set once a result has been reported.
         self.callable: Callable[[], Any] | None = None
 
@@ -56,6 +57,9 @@ class Observer:
     def tensorflow_imported(self, tensorflow: Any) -> None:
         """The script's `import tensorflow` has finished."""
 
+    def keras_imported(self, package: str) -> None:
+        """Likewise for `keras` or `tf_keras`. TensorFlow only."""
+
     def function_found(self, function: Any, body: Any, origin: str) -> None:
         """A tf.function object is about to be reported, with the settings that it has afterwards. TensorFlow only."""
 
@@ -84,6 +88,9 @@ class Observer:
     def call_returned(self, owner: FunctionObject, call: int, args: Any, kwargs: Any, result: Any) -> bool:
         """A call that was not nested has returned. False means that no more are wanted of this object."""
         return False
+
+    def ticked(self, now_ns: int, place: tuple[str, int, str] | None) -> None:
+        """On the sampler's thread, with the main thread's line. That is None in an import, a trace or a pause."""
 
     def script_ended(self, error: BaseException | None) -> None:
         """The last chance to observe."""

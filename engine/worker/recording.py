@@ -16,6 +16,7 @@ from .channel import RingWriter
 from .errors import WORKER_FOLDER, describe_error
 from .failures.evidence import Evidence
 from .follower import LineFollower
+from .gauge import Gauge
 from .observer import NEVER, FunctionObject, Observer, Trace
 from .sites import Sites
 from .values import EqualityClasses
@@ -58,11 +59,17 @@ class Recording:
         self.watch_call: Callable[[Trace, int], Callable[[str, str, list], None] | None] | None = None
         # Compiles the script. A feature may replace it.
         self.compile: Callable[..., CodeType] = compile
+        self.gauge = Gauge()
+        # Set by a backend: the bytes in use by each device whose allocator counts them. Any thread may call it.
+        self.read_allocators: Callable[[], dict[str, int]] = dict
         self.evidence = Evidence()
         # The exception that ended the script.
         self.error: BaseException | None = None
         # Backends call it for a trace, a call or an import that they pass over, as they do in a forked child.
         self.passed_over: Callable[[], None] = lambda: None
+        # Whether the stepper holds the script, and for how long it has so far.
+        self.paused = False
+        self.paused_ns = 0
         self._not_seen: set[str] = set()
         self._open = True
         self._counters = {name: itertools.count(1) for name in NUMBERED}
@@ -91,6 +98,13 @@ class Recording:
             self.emit(
                 "observation", kind=kind, trace=trace, call=call, site=site, time_ns=time.monotonic_ns(), data=data
             )
+
+    def pause(self, paused: bool) -> None:
+        """The recorder stops the run's clock in between."""
+        now = time.monotonic_ns()
+        self.paused = paused
+        self.paused_ns += -now if paused else now
+        self.emit("pause", paused=paused, time_ns=now)
 
     def notice(self, text: str) -> None:
         self.emit("notice", text=text)
@@ -161,6 +175,7 @@ class Recording:
             names = {"name": name, "qualified_name": qualified_name, "keras_step": keras_step}
             self.emit("function", id=function, file=file, line=line, library=library, **names)
         made = FunctionObject(next(self._counters["object"]), function, name, library, role)
+        made.keras_step = keras_step
         site = self.sites.stack() if site is None else site
         self.emit("object", id=made.id, function=function, site=site, origin=origin, role=role, **options)
         if holder is not None:

@@ -8,7 +8,7 @@ EVENT, CALLS, OPS, PHASES = 1, 2, 3, 4
 
 MISS, FAILED, NESTED, EAGER, OPS_TIMED, DIRECT, SKIPPED, REPLAY, COMPILED = (1 << bit for bit in range(9))
 
-IMPORT, OPTIMIZE, COMPILE, INPUT_WAIT, SAMPLED = 1, 2, 3, 4, 5
+IMPORT, OPTIMIZE, COMPILE, INPUT_WAIT, SAMPLED, CALLBACK = 1, 2, 3, 4, 5, 6
 
 # Each begins with the frame's size and type.
 EVENT_HEAD = struct.Struct("<III")

@@ -66,9 +66,11 @@ class LineSampler(Observer):
         while self._running and self._recording.active:
             sleep(min(max((last - first) / 1e9 * SHARE_OF_RUN, MIN_INTERVAL_SECONDS), MAX_INTERVAL_SECONDS))
             now = clock()
-            key = None if self._open_traces else self._position(sys._current_frames().get(self._thread))
+            is_known = self._open_traces or self._recording.paused
+            key = None if is_known else self._position(sys._current_frames().get(self._thread))
             if key:
                 self._seen[key] = self._seen.get(key, 0) + now - last
+            self._recording.notify("ticked", now, key[0][0] if key else None)
             last = now
 
     def _position(self, frame: FrameType | None) -> Position | None:

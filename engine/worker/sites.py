@@ -34,6 +34,7 @@ class Sites:
         self._user_roots: tuple[str, ...] = ()
         self._is_user: dict[str, bool] = {}
         self._sent: set[str] = set()
+        self.main_file = ""
         self._code: dict[str, str] = {}
         self._outlines: dict[str, Outline] = {}
         self._generated: dict[str, dict[int, Place]] = {}
@@ -123,6 +124,7 @@ class Sites:
     def send_text(self, file: str, text: str, main: bool = False, cells: Iterable[int] = (), code: str = "") -> None:
         """`code` is the text as Python, line for line, if the text itself is not."""
         self._sent.add(file)
+        self.main_file = file if main else self.main_file
         self._code[file] = code or text
         self._is_user.pop(file, None)
         self._emit("source", file=file, text=text, main=main, cells=list(cells))

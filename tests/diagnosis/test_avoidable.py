@@ -197,3 +197,18 @@ def test_on_tensorflow_independent_calls_are_a_problem_and_threads_share_a_loade
     """
     report = findings_as_marked(record, CALLS, source, backend="tensorflow")
     assert [len(function["traces"]) for function in report["functions"] if function["calls"] == 8] == [1]
+
+
+def test_advice_names_the_arguments_that_change_together(record):
+    script = """
+        import tensorflow as tf
+
+        @tf.function
+        def pool(ids, mask, scale):
+            return tf.reduce_sum(ids * mask) * scale
+
+        for length in range(1, 20):
+            pool(float(length), 2.0 * length, 1.0)
+    """
+    (finding,) = record(script).report()["findings"]
+    assert "`ids`" in finding["fix"] and "`mask`" in finding["fix"] and "`scale`" not in finding["fix"]

@@ -11,6 +11,8 @@ import pytest
 INDEPENDENT = True
 FIELD = Path(__file__).parent.parent / "cases/field"
 QUICK_ON_TENSORFLOW = {"fine_tuning", "five_jacobians", "small_table", "harvest_ensemble", "crop_folds"}
+QUICK_ON_TENSORFLOW |= {"bakery_demand", "gauge_bins", "loan_balances", "scan_loader", "verse_encoder"}
+QUICK_ON_TENSORFLOW |= {"scent_search", "survey_shards"}
 
 
 def cases(topic):
@@ -40,3 +42,27 @@ def test_a_silent_fault_is_one_finding(script, truth, backend, record):
     assert finding["line"] in truth["lines"]
     assert all(word in finding["message"] + finding["fix"] for word in truth["mentions"])
     assert "as an argument" not in finding["fix"]
+
+
+def dearest(rows, *fields):
+    return max(rows, key=lambda row: sum(row[field] for field in fields))
+
+
+FACTS = {
+    "compilations": lambda report: len(report["compilations"]),
+    "top_layer_line": lambda report: dearest(report["layers"], "forward_us", "backward_us")["line"],
+    "top_layer_flops": lambda report: dearest(report["layers"], "forward_us", "backward_us")["flops"],
+    "slow_stage_line": lambda report: dearest(report["pipelines"][0]["stages"], "self_us")["line"],
+}
+
+
+@pytest.mark.parametrize(("script", "truth", "backend"), [*cases("steps"), *cases("xla"), *cases("memory")])
+def test_a_slow_program_is_one_finding_and_its_cure_none(script, truth, backend, record):
+    report = record(script, backend=backend).report()
+    assert [finding["kind"] for finding in problems(report)] == ([truth["finding"]] if truth["finding"] else [])
+    for finding in problems(report):
+        assert finding["line"] in truth["lines"]
+        assert all(word in finding["message"] + finding["fix"] for word in truth["mentions"])
+    assert {fact: FACTS[fact](report) for fact in truth.get("facts", {})} == truth.get("facts", {})
+    if (cured := script.with_suffix(".fixed.py")).exists():
+        assert problems(record(cured, backend=backend).report()) == []

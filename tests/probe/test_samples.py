@@ -7,7 +7,8 @@ import pytest
 SAMPLES = sorted((Path(__file__).parents[2] / "samples").glob("*.py"))
 (KERAS,) = [sample for sample in SAMPLES if "keras" in sample.name]
 (XLA,) = [sample for sample in SAMPLES if "xla" in sample.name]
-PLAIN = [sample for sample in SAMPLES if sample not in (KERAS, XLA)]
+(MEMORY,) = [sample for sample in SAMPLES if "memory" in sample.name]
+PLAIN = [sample for sample in SAMPLES if sample not in (KERAS, XLA, MEMORY)]
 
 
 @pytest.fixture(scope="module")
@@ -78,3 +79,10 @@ def test_the_xla_sample_recompiles_until_it_pads(record_on):
     report = record_on("2.19.1", XLA).report()
     assert [each["function"] for each in report["compilations"]] == ["loudness"] * 12 + ["padded_loudness"] * 2
     assert [(each["kind"], each["function"]) for each in report["findings"]] == [("recompiling", "loudness")]
+
+
+@pytest.mark.parametrize("backend", ["embedded", "tensorflow"])
+def test_the_memory_sample_keeps_its_predictions(backend, record):
+    (finding,) = record(MEMORY, backend=backend).report()["findings"]
+    assert (finding["kind"], finding["severity"]) == ("memory_growth", "slow")
+    assert "predictions.append" in MEMORY.read_text().splitlines()[finding["line"] - 1]

@@ -173,27 +173,30 @@ private slots:
     }
 
     void verdicts_data() {
+        QTest::addColumn<int>("tracingMs");
         QTest::addColumn<int>("calls");
         QTest::addColumn<int>("eagerUs");
         QTest::addColumn<bool>("cutShort");
         QTest::addColumn<QString>("start");
-        QTest::newRow("faster") << 1000 << 300 << false << "Keep the decorator: step is 3.0× faster";
-        QTest::newRow("slower") << 1000 << 50 << false << "Remove the decorator: step is 2.0× faster eagerly";
-        QTest::newRow("level") << 1000 << 110 << false << "Too close to call";
-        QTest::newRow("ends before it pays") << 20 << 300 << false
+        QTest::newRow("faster") << 10 << 1000 << 300 << false << "Keep the decorator: step is 3.0× faster";
+        QTest::newRow("slower") << 10 << 1000 << 50 << false << "Remove the decorator: step is 2.0× faster eagerly";
+        QTest::newRow("level") << 10 << 20000 << 105 << false << "Too close to call";
+        QTest::newRow("little at stake") << 10 << 20 << 300 << false << "It does not matter";
+        QTest::newRow("ends before it pays") << 100 << 200 << 300 << false
                                              << "Remove the decorator: step takes 100 µs a call as a graph and 300 µs "
-                                                "eagerly, but tracing pays off only after 50 calls";
-        QTest::newRow("would have gone on") << 20 << 300 << true << "Keep the decorator";
-        QTest::newRow("two calls") << 2 << 300 << false << "Too few calls";
+                                                "eagerly, but tracing pays off only after 500 calls";
+        QTest::newRow("would have gone on") << 10 << 20 << 300 << true << "Keep the decorator";
+        QTest::newRow("two calls") << 10 << 2 << 300 << false << "Too few calls";
     }
 
     void verdicts() {
+        QFETCH(int, tracingMs);
         QFETCH(int, calls);
         QFETCH(int, eagerUs);
         QFETCH(bool, cutShort);
         QFETCH(QString, start);
         const auto fill = [&](KnownSpans& spans) {
-            spans.tracingCall(10 * ms, 100 * us);
+            spans.tracingCall(tracingMs * ms, 100 * us);
             spans.calls(calls - 1, 0, 100 * us);
         };
         const auto step = compared(fill, eagerUs * us, cutShort ? session::Ending::MaxCalls : session::Ending::Exited);

@@ -97,8 +97,8 @@ private slots:
         const report::Section top = topOpsSection(report::gatherReport(*session, 1, true));
         using Cells = std::vector<std::string>;
         const report::TextRows& rows = std::get<report::Table>(top.blocks.at(0)).rows;
-        QCOMPARE(rows.at(1), (Cells{"_FusedConv2D", "relu", "step", "train.py:31", "1", "600 µs", "600 µs", "75%"}));
-        QCOMPARE(rows.at(2), (Cells{"_FusedConv2D", "relu", "step", "train.py:33", "1", "200 µs", "200 µs", "25%"}));
+        QCOMPARE(rows.at(1), (Cells{"_FusedConv2D", "relu", "step", "train.py:31", "1", "600 µs", "–", "75%"}));
+        QCOMPARE(rows.at(2), (Cells{"_FusedConv2D", "relu", "step", "train.py:33", "1", "200 µs", "–", "25%"}));
 
         QString csv;
         report::writeCsv([&](std::string_view text) { csv += QString::fromStdString(std::string(text)); }, *session);
@@ -110,6 +110,26 @@ private slots:
             timeNodes(graph, *session, *run, 2, GraphVariant::Traced, {.range = TimeRange{0, 3150 * us}});
         QCOMPARE(times.totalNs[graph.find("relu")], 50.0 * us);
         QCOMPARE(times.meanNs[graph.find("relu")], 200.0 * us);
+    }
+
+    void aColdRunCountsOnlyWhenAskedFor() {
+        KnownSpans spans;
+        spans.begin("graph");
+        spans.tracingCall(1 * ms, 1 * ms);
+        spans.calls(1, 0, 10 * ms, protocol::CallMiss | protocol::CallOpsTimed);
+        spans.writer().add(session::OpName{100, "Relu", "op", 1, "cold"});
+        addOp(spans, 2, 100, 2100, 10100);
+        for (const int tookUs : {100, 200, 300})
+            spans.timedCall(0, 0, {{"MatMul", tookUs * us, {"product"}}});
+        spans.end();
+        const auto session = spans.open();
+        const auto run = session->run();
+        const analysis::OpTable steady =
+            tabulateOps(profileOps(*session, *run), OpGrouping::Type, *run, analysis::OpSites(*session));
+        QCOMPARE(steady.rows.at(0).type, "MatMul");
+        QCOMPARE(steady.rows.at(0).perStepNs.value_or(0), 200.0 * us);
+        QCOMPARE(steady.cpu.totalNs, 600 * us);
+        QCOMPARE(profileOps(*session, *run, {.withWarmUp = true}).cpu.totalNs, 8600 * us);
     }
 
     void aRangeCutsTheOpsAtItsEnds() {

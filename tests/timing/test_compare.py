@@ -27,6 +27,7 @@ MIXED = """
 
     @tf.function
     def retraced(x, step):
+        time.sleep(0 if tf.executing_eagerly() else 0.01)
         return x + step
 
     @tf.function

@@ -103,6 +103,8 @@ def test_html_opens_with_no_error_and_no_request(hostile, tmp_path):
     assert re.findall(r"<h2>(.*?)</h2>", browser.stdout) == [
         "Verdicts",
         "Findings",
+        "Steps",
+        "Memory",
         "Where the time went",
         "Eager against graph",
         "Caches",

@@ -39,7 +39,8 @@ def size_of(png):
 def test_each_view_and_theme_gives_its_own_picture(gui, record, tmp_path):
     session = record(SCRIPT).session
     pictures = set()
-    choices = [(view, "light") for view in ("graph", "cache", "retraces", "compare", "timeline")] + [("graph", "dark")]
+    views = ("graph", "cache", "retraces", "compare", "timeline", "steps", "layers", "input", "memory")
+    choices = [(view, "light") for view in views] + [("graph", "dark")]
     for view, theme in choices:
         done = gui(session, "--view", view, "--theme", theme, "--size", "1280x720", "--screenshot", "out.png")
         assert (done.returncode, done.stderr) == (0, "")

@@ -161,7 +161,7 @@ void CacheView::refresh() {
         m_state->showMessage(
             tr("No cache to show"),
             !snapshot ? tr("Run a script to see each concrete function, and the arguments that it was traced for.")
-            : shown   ? tr("%1 was never traced.").arg(qs(snapshot.run->function(shown->id).name))
+            : shown   ? tr("%1 was never traced.").arg(qs(snapshot.run->function(shown->id).title()))
                       : tr("No tf.function has been traced."));
         return;
     }
@@ -177,7 +177,7 @@ void CacheView::refresh() {
 void CacheView::show(Result result) {
     const session::Run& run = *result.snapshot.run;
     const analysis::CacheState& state = result.state;
-    QStringList parts{qs(run.function(result.function).name), countText(std::ssize(state.entries), "trace"),
+    QStringList parts{qs(run.function(result.function).title()), countText(std::ssize(state.entries), "trace"),
                       tr("%1 retained").arg(bytesText(state.retainedBytes))};
     if (state.compilations)
         parts.insert(2, countText(state.compilations, "compilation"));

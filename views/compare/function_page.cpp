@@ -112,6 +112,8 @@ FunctionPage::FunctionPage(const std::shared_ptr<const analysis::Comparison>& co
         m_tiles << columnOf(
             {plainLabel(qs(tile.value), TextStyle::Title), plainLabel(qs(tile.label), TextStyle::Muted)}, 0);
     layout->addLayout(m_tileGrid);
+    if (!comparison->peakBytes.empty())
+        layout->addWidget(plainLabel(qs(comparison->memoryText()), TextStyle::Muted));
 
     if (function.leading().enoughSamples)
         addRow(figureOf(tr("Time of a call"),

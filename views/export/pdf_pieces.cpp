@@ -182,7 +182,8 @@ struct PiecesOf {
 
     static QFont cellFont(const report::Table& table, size_t row, size_t column) {
         const bool code = row > 0 && table.columns[column] == 'c';
-        return pdfFont(code ? 12 : 13, row == 0 || std::ranges::count(table.marked, std::pair(row, column)), code);
+        return pdfFont((code ? 12 : 13) - (table.columns.size() > 9 ? 2 : 0),
+                       row == 0 || std::ranges::count(table.marked, std::pair(row, column)), code);
     }
 
     /// Each as wide as its text, with spare room shared out. If that is too much, the widest wrap.

@@ -1,6 +1,7 @@
 #pragma once
 
-// A report cut into the strips between which a page may end.
+// A report cut into the strips between which a page may end. QTextDocument is no substitute: it cannot keep a heading
+// with its picture, and it ends a page in the middle of a table's row.
 
 #include "report/document/document.h"
 

@@ -69,11 +69,13 @@ QMenu* GraphBar::makeTimingMenu() {
         return action;
     };
     m_measures = new QActionGroup(this);
-    for (const QString& text : {tr("Total"), tr("Mean of One Run of the Node"), tr("Share")})
+    for (const QString& text :
+         {tr("Total"), tr("Mean of One Run of the Node"), tr("Share"), tr("Memory at the Step's Peak")})
         m_measures->addAction(addOption(text));
     m_measures->actions()[0]->setChecked(true);
     menu->addSeparator();
     m_gpu = addOption(tr("GPU Time"));
+    m_warmUp = addOption(tr("With Warm-up"));
     m_selectionOnly = addOption(tr("Only the Selected Call or Range"));
     m_selectionOnly->setChecked(true);
     menu->addSeparator();
@@ -138,7 +140,7 @@ void GraphBar::offerCompilations(const Snapshot& snapshot, session::Id trace) {
     for (size_t index = m_compilation->count(); index < compilations.size(); ++index) {
         const analysis::CompilationDiagnosis& compilation = snapshot.diagnosis->compilation(compilations[index]);
         const bool own = snapshot.run->compilation(compilation.id).trace == trace;
-        const QString owner = own ? QString() : qs(snapshot.run->function(compilation.function).name) + ' ';
+        const QString owner = own ? QString() : qs(snapshot.run->function(compilation.function).title()) + ' ';
         m_compilation->addItem(owner + QString("#%1  ").arg(compilation.number) + qs(analysis::headlineOf(compilation)),
                                qlonglong{compilation.id});
     }
@@ -179,7 +181,9 @@ std::optional<layout::TimingQuery> GraphBar::timing() const {
     if (!m_timing->isChecked())
         return std::nullopt;
     const auto measure = m_measures->actions().indexOf(m_measures->checkedAction());
-    return layout::TimingQuery{static_cast<layout::TimingQuery::Measure>(measure), m_gpu->isChecked()};
+    return layout::TimingQuery{.measure = static_cast<layout::TimingQuery::Measure>(measure),
+                               .gpu = m_gpu->isChecked(),
+                               .withWarmUp = m_warmUp->isChecked()};
 }
 
 bool GraphBar::timesSelection() const {

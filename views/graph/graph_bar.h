@@ -52,6 +52,7 @@ private:
     QToolButton* m_timingButton;
     QAction* m_timing;
     QAction* m_gpu = nullptr;
+    QAction* m_warmUp = nullptr;
     QAction* m_selectionOnly = nullptr;
     QAction* m_criticalPath = nullptr;
     QActionGroup* m_measures = nullptr;

@@ -364,7 +364,7 @@ void GraphView::updateTrail() {
     QString top = QFileInfo(source.file).fileName();
     if (source.trace && snapshot.diagnosis)
         top = QString("%1 #%2")
-                  .arg(qs(snapshot.run->functionOf(snapshot.run->trace(source.trace)).name))
+                  .arg(qs(snapshot.run->functionOf(snapshot.run->trace(source.trace)).title()))
                   .arg(snapshot.diagnosis->trace(source.trace).number);
     QStringList crumbs;
     for (int item = m_cursor.item() == layout::none ? m_model.root() : m_cursor.item(); item != layout::none;

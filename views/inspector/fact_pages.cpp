@@ -106,7 +106,7 @@ void SelectionPage::addTraceLink(const QString& name, Id trace) {
     const Snapshot& snapshot = m_bench.document().snapshot();
     if (trace)
         addRow(name,
-               qs(snapshot.run->functionOf(snapshot.run->trace(trace)).name) + " #" +
+               qs(snapshot.run->functionOf(snapshot.run->trace(trace)).title()) + " #" +
                    QString::number(snapshot.diagnosis->trace(trace).number),
                [this, trace] { m_bench.selection().selectTrace(trace); });
 }
@@ -115,7 +115,7 @@ void SelectionPage::describeFunction(Id id) {
     const Snapshot& snapshot = m_bench.document().snapshot();
     const session::Run& run = *snapshot.run;
     const session::Function& function = run.function(id);
-    addTitle(function.library ? tr("Library function") : tr("Function"), qs(function.name));
+    addTitle(function.library ? tr("Library function") : tr("Function"), qs(function.title()));
     if (function.qualifiedName != function.name)
         addRow(tr("Full name"), qs(function.qualifiedName));
     addPlace(tr("Defined at"), function.file, function.line);
@@ -153,7 +153,7 @@ void SelectionPage::describeTrace(Id id) {
     const session::Run& run = *snapshot.run;
     const session::Trace& trace = run.trace(id);
     const analysis::TraceDiagnosis& facts = snapshot.diagnosis->trace(id);
-    addTitle(tr("Trace %1").arg(facts.number), qs(run.functionOf(trace).name));
+    addTitle(tr("Trace %1").arg(facts.number), qs(run.functionOf(trace).title()));
     addParagraph(qs(snapshot.diagnosis->explanation(id)).remove('`'));
     addRow(tr("Cause"), qs(analysis::titleOf(facts.cause)));
     addTraceLink(tr("Nearest"), facts.nearest);
@@ -191,7 +191,7 @@ void SelectionPage::describeCompilation(Id id) {
     const session::Compilation& compilation = run.compilation(id);
     const analysis::CompilationDiagnosis& facts = snapshot.diagnosis->compilation(id);
     addTitle(tr("Compilation %1").arg(facts.number),
-             qs(facts.function ? run.function(facts.function).name : compilation.name));
+             qs(facts.function ? run.function(facts.function).title() : compilation.name));
     addRow(tr("Cause"), qs(titleOf(facts.cause)));
     if (const std::string part = analysis::partOf(compilation); !part.empty())
         addRow(tr("Part"), qs(part));
@@ -221,7 +221,7 @@ void SelectionPage::describeCall(const session::Call& call) {
     const session::Run& run = m_bench.document().run();
     const bool traced = call.flags & protocol::CallMiss;
     addTitle(call.count > 1 ? countText(call.count, "call") : tr("Call %1").arg(countText(call.id)),
-             qs(run.function(run.object(call.object).function).name));
+             qs(run.function(run.object(call.object).function).title()));
     addRow(tr("Start"), durationText(double(call.startNs)));
     if (call.count > 1) {
         addRow(tr("Total"), durationText(double(call.busyNs)));

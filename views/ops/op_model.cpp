@@ -15,6 +15,7 @@ std::optional<double> OpModel::figure(const OpRow& row, int column) {
     switch (column) {
     case Count: return double(row.time.count);
     case Total: return double(row.time.totalNs);
+    case PerStep: return row.perStepNs;
     case Share: return row.share;
     case Median: return row.medianNs;
     case P95: return row.p95Ns;
@@ -26,7 +27,7 @@ std::optional<double> OpModel::figure(const OpRow& row, int column) {
 QString OpModel::text(const OpRow& row, int column) const {
     switch (column) {
     case Node:
-        return row.trace ? qs(m_run->functionOf(m_run->trace(row.trace)).name) + " › " + qs(row.node) : tr("eager");
+        return row.trace ? qs(m_run->functionOf(m_run->trace(row.trace)).title()) + " › " + qs(row.node) : tr("eager");
     case Type: return qs(row.type);
     case Line:
         return row.line > 0       ? qs(m_run->place(row.file, row.line))
@@ -71,8 +72,8 @@ QVariant OpModel::headerData(int section, Qt::Orientation orientation, int role)
         return int((section >= Count ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter);
     if (role != Qt::DisplayRole)
         return {};
-    return QStringList{tr("Node"),  tr("Op"),    tr("Line"),   tr("Device"), tr("Count"),
-                       tr("Total"), tr("Share"), tr("Median"), tr("p95"),    tr("Output")}
+    return QStringList{tr("Node"),     tr("Op"),    tr("Line"),   tr("Device"), tr("Count"), tr("Total"),
+                       tr("Per step"), tr("Share"), tr("Median"), tr("p95"),    tr("Output")}
         .value(section);
 }
 

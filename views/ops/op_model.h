@@ -11,7 +11,7 @@ using analysis::OpTable;
 
 class OpModel : public QAbstractTableModel {
 public:
-    enum Column { Node, Type, Line, Device, Count, Total, Share, Median, P95, Bytes, ColumnCount };
+    enum Column { Node, Type, Line, Device, Count, Total, PerStep, Share, Median, P95, Bytes, ColumnCount };
     /// A number for the columns of figures, and else the text.
     static constexpr int sortRole = Qt::UserRole;
 

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "ops/op_model.h"
 
+#include <QCheckBox>
 #include <QComboBox>
 #include <QHeaderView>
 #include <QLabel>
@@ -39,7 +40,8 @@ public:
 
 OpsView::OpsView(Workbench& bench)
     : m_bench(bench), m_model(new OpModel(this)), m_sorted(new QSortFilterProxyModel(this)), m_table(new QTreeView),
-      m_state(new EmptyState(m_table, "table")), m_grouping(new QComboBox), m_scope(new QComboBox) {
+      m_state(new EmptyState(m_table, "table")), m_grouping(new QComboBox), m_scope(new QComboBox),
+      m_warmUp(new QCheckBox(tr("With warm-up"))) {
     styleTable();
     stacked({makeBar(), m_state}, this);
     connectSignals();
@@ -71,6 +73,8 @@ QWidget* OpsView::makeBar() {
     QLineEdit* filter = bar->addSearch(tr("Filter"));
     bar->add(m_grouping);
     bar->add(m_scope);
+    m_warmUp->setToolTip(tr("Also count the calls that traced, compiled or ran a graph for the first time."));
+    bar->add(m_warmUp);
     m_caption = bar->addCaption();
     onFind(this, [filter] { filter->setFocus(Qt::ShortcutFocusReason); });
     connect(filter, &QLineEdit::textChanged, m_sorted, &QSortFilterProxyModel::setFilterFixedString);
@@ -78,12 +82,13 @@ QWidget* OpsView::makeBar() {
 }
 
 void OpsView::connectSignals() {
-    for (QComboBox* box : {m_grouping, m_scope}) {
-        connect(box, &QComboBox::currentIndexChanged, this, [this] {
-            m_tabulating.cancel();
-            refresh();
-        });
-    }
+    const auto askAgain = [this] {
+        m_tabulating.cancel();
+        refresh();
+    };
+    for (QComboBox* box : {m_grouping, m_scope})
+        connect(box, &QComboBox::currentIndexChanged, this, askAgain);
+    connect(m_warmUp, &QCheckBox::toggled, this, askAgain);
     connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this,
             [this](const QItemSelection& chosen) { choose(chosen.indexes().value(0)); });
     connect(&m_tabulating, &Job::failed, this,
@@ -101,13 +106,14 @@ analysis::OpScope OpsView::scope() const {
     const int choice = m_scope->currentIndex();
     return {.function = choice == OfFunction ? selected.function : 0,
             .call = choice == OfCall ? selected.call : 0,
-            .range = choice == OfRange ? selected.range : std::nullopt};
+            .range = choice == OfRange ? selected.range : std::nullopt,
+            .withWarmUp = m_warmUp->isChecked()};
 }
 
 QString OpsView::scopeText() const {
     const analysis::OpScope asked = scope();
     if (asked.function)
-        return qs(m_bench.document().run().function(asked.function).name);
+        return qs(m_bench.document().run().function(asked.function).title());
     if (asked.call)
         return tr("call %1").arg(countText(asked.call));
     return asked.range ? tr("the selected range") : tr("the whole run");
@@ -136,11 +142,13 @@ void OpsView::tabulate(bool quantiles) {
             OpTable table = tabulateOps(profile, grouping, *snapshot.run, *snapshot.opSites);
             for (auto& [name, entry] : profile.byName)
                 entry.durations.clear(); // The margin shows no quantiles.
-            return std::pair(std::move(table),
-                             tabulateOps(profile, OpGrouping::Line, *snapshot.run, *snapshot.opSites));
+            return std::tuple(std::move(table),
+                              tabulateOps(profile, OpGrouping::Line, *snapshot.run, *snapshot.opSites),
+                              qs(describeSample(profile, asked)));
         },
-        [this, snapshot, grouping](std::pair<OpTable, OpTable> tables) {
-            auto& [table, lines] = tables;
+        [this, snapshot, grouping](std::tuple<OpTable, OpTable, QString> tables) {
+            auto& [table, lines, sample] = tables;
+            m_sample = sample;
             m_needsQuantiles =
                 !m_tabulating.running() && !snapshot.live() && !table.rows.empty() && !table.rows.front().medianNs;
             showTable(std::move(table), snapshot, grouping);
@@ -161,6 +169,9 @@ void OpsView::showTable(OpTable table, const Snapshot& snapshot, OpGrouping grou
                       tr("%1 on the CPU").arg(durationText(double(table.cpu.totalNs)))};
     if (table.gpu.count > 0)
         parts << tr("%1 on the GPU").arg(durationText(double(table.gpu.totalNs)));
+    if (!m_sample.isEmpty())
+        parts << m_sample;
+    m_warmUp->setEnabled(!scope().call && !scope().range);
     m_caption->setText(table.rows.empty() ? QString() : "  " + (parts << qs(snapshot.run->label())).join(" · "));
 
     if (!table.rows.empty())
@@ -187,7 +198,7 @@ void OpsView::showTable(OpTable table, const Snapshot& snapshot, OpGrouping grou
 }
 
 void OpsView::arrangeColumns(OpGrouping grouping) {
-    constexpr int letters[OpModel::ColumnCount] = {40, 22, 24, 8, 11, 11, 20, 11, 11, 12};
+    constexpr int letters[OpModel::ColumnCount] = {40, 22, 24, 8, 11, 11, 11, 20, 11, 11, 12};
     const int named = grouping == OpGrouping::Node   ? OpModel::Node
                       : grouping == OpGrouping::Type ? OpModel::Type
                                                      : OpModel::Line;

@@ -5,6 +5,7 @@
 
 #include <QWidget>
 
+class QCheckBox;
 class QComboBox;
 class QLabel;
 class QSortFilterProxyModel;
@@ -48,7 +49,9 @@ private:
     EmptyState* m_state;
     QComboBox* m_grouping;
     QComboBox* m_scope;
+    QCheckBox* m_warmUp;
     QLabel* m_caption;
+    QString m_sample;
     analysis::OpGrouping m_shownGrouping = analysis::OpGrouping::Node;
     bool m_needsQuantiles = false;
     bool m_updating = false;

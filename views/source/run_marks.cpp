@@ -14,7 +14,7 @@ LineMark markOfCallLine(const Snapshot& snapshot, const std::vector<Id>& traces,
     QStringList lines;
     for (size_t i = 0; i < std::min(traces.size(), mostListed); ++i)
         lines << QObject::tr("Traced %1 #%2: %3")
-                     .arg(qs(run.functionOf(run.trace(traces[i])).name),
+                     .arg(qs(run.functionOf(run.trace(traces[i])).title()),
                           QString::number(diagnosis.trace(traces[i]).number), qs(diagnosis.headline(traces[i])));
     if (traces.size() > mostListed)
         lines << QObject::tr("and %1 more").arg(countText(int64_t(traces.size() - mostListed)));

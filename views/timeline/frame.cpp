@@ -263,7 +263,7 @@ private:
 Matches::Matches(const session::Run& run, const QString& text) {
     const auto holds = [&](const std::string& name) { return qs(name).contains(text, Qt::CaseInsensitive); };
     for (const auto& [id, object] : run.objects) {
-        if (holds(run.function(object.function).name))
+        if (holds(run.function(object.function).title()))
             objects.insert(id);
     }
     for (const auto& [id, name] : run.opNames) {

@@ -17,6 +17,7 @@ QString titleOfPhase(protocol::PhaseKind kind) {
     case protocol::PhaseKind::Compile: return QObject::tr("compilation");
     case protocol::PhaseKind::InputWait: return QObject::tr("waiting for input");
     case protocol::PhaseKind::Sampled: return QObject::tr("sampled");
+    case protocol::PhaseKind::Callback: return QObject::tr("callback");
     }
     return {};
 }
@@ -32,6 +33,8 @@ const char* nounOf(const Slice& slice) {
 
 QString nameOfPhase(const Slice& slice, const Snapshot& snapshot) {
     const Id id = slice.count == 1 ? analysis::compilationOf(*snapshot.run, *slice.phase()) : 0;
+    if (slice.count == 1 && slice.phase()->kind == protocol::PhaseKind::Callback)
+        return qs(snapshot.run->site(slice.phase()->site).function);
     if (!id)
         return titleOfPhase(slice.phase()->kind);
     const analysis::CompilationDiagnosis& row = snapshot.diagnosis->compilation(id);
@@ -48,7 +51,7 @@ QString nameOfSlice(const Slice& slice, const Snapshot& snapshot) {
     case Slice::Kind::Tracing: return QObject::tr("tracing");
     case Slice::Kind::Trace:
         return QString("%1 #%2: %3")
-            .arg(qs(run.functionOf(run.trace(slice.trace())).name),
+            .arg(qs(run.functionOf(run.trace(slice.trace())).title()),
                  QString::number(snapshot.diagnosis->trace(slice.trace()).number),
                  qs(snapshot.diagnosis->headline(slice.trace())));
     case Slice::Kind::Phase: return nameOfPhase(slice, snapshot);

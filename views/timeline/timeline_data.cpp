@@ -21,6 +21,7 @@ struct TimelineData::Cache {
 TimelineData::TimelineData(std::shared_ptr<const session::Session> session, std::shared_ptr<const session::Run> run,
                            const TimelineData* earlier)
     : m_session(std::move(session)), m_run(std::move(run)), m_blocks(m_session->blocks(m_run->id)),
+      m_memory(*m_session, *m_run),
       m_cache(earlier && earlier->m_session == m_session ? earlier->m_cache : std::make_shared<Cache>()) {
     int64_t first = std::numeric_limits<int64_t>::max();
     int64_t last = 0;
@@ -74,6 +75,9 @@ void TimelineData::makeLanes() {
         std::ranges::count(m_run->phaseTotals, protocol::PhaseKind::Sampled, &session::PhaseTotal::kind) > 0;
     if (sampled || m_opsDroppedFromNs)
         add(Kind::Sampling, 0, QObject::tr("Op timing"));
+
+    if (!m_memory.samples.empty() && !tracks.empty())
+        add(Kind::Memory, 0, QObject::tr("Memory"));
 
     const std::map<Kind, QString> titles{{Kind::Calls, QObject::tr("Calls")},
                                          {Kind::Stages, QObject::tr("Stages")},

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "session/session.h"
+#include "analysis/memory/usage.h"
 
 #include <QString>
 
@@ -12,6 +12,7 @@ using session::Id;
 struct Lane {
     enum class Kind {
         Sampling, ///< Where op timing was on.
+        Memory,
         Calls,
         Stages, ///< What the calls above were doing, and the phases between calls.
         Tracing,
@@ -46,6 +47,7 @@ public:
     /// -1 if there is none. The ops of a GPU stream are found as `Ops` too.
     int laneOf(Lane::Kind kind, Id track) const;
 
+    const analysis::MemoryUse& memory() const { return m_memory; }
     int64_t endNs() const { return m_endNs; }
     /// From the first call, trace or op to the last: the run without its start-up.
     session::TimeRange activity() const { return m_activity; }
@@ -63,6 +65,7 @@ private:
     std::shared_ptr<const session::Session> m_session;
     std::shared_ptr<const session::Run> m_run;
     std::vector<session::SpanBlock> m_blocks;
+    analysis::MemoryUse m_memory;
     std::vector<Lane> m_lanes;
     std::map<std::pair<Lane::Kind, Id>, int> m_laneIndex;
     int64_t m_endNs = 0;

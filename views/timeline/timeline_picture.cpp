@@ -110,6 +110,8 @@ private:
         m_painter.fillRect(0, bottom - 1, m_picture.size.width(), 1, theme::tint(Colour::Border, 0.6));
 
         m_painter.setClipRect(m_plot);
+        if (lane.kind == Lane::Kind::Memory)
+            paintMemory(top);
         const FrameLane& content = m_picture.frame.lanes[index];
         for (size_t row = 0; row < content.rows.size(); ++row)
             paintRow(content.rows[row], top + int(row) * m_rowHeight);
@@ -120,6 +122,30 @@ private:
             const QPoint flag[] = {{x, top - lanePadding}, {x + 8, top - lanePadding}, {x, top + 6}};
             m_painter.drawPolygon(flag, 3);
         }
+    }
+
+    /// An area from the least to the most that is in view, both of which its label gives.
+    void paintMemory(int top) {
+        const analysis::MemoryUse& use = m_picture.data->memory();
+        const int64_t lastNs = int64_t(m_picture.startNs + m_picture.lengthNs);
+        const std::span shown(&use.at(int64_t(m_picture.startNs)), &use.at(lastNs) + 1);
+        const auto [lowest, highest] = std::ranges::minmax_element(shown, {}, analysis::usedBytes);
+        const int64_t least = analysis::usedBytes(*lowest);
+        const int64_t most = analysis::usedBytes(*highest);
+        const QColor fill = theme::tint(Colour::Eager, 0.35);
+        for (size_t index = 0; index < shown.size(); ++index) {
+            const int left = pixelOf(double(shown[index].timeNs));
+            const int right =
+                pixelOf(double(index + 1 < shown.size() ? shown[index + 1].timeNs : std::min(lastNs, use.endNs)));
+            const double share =
+                most > least ? double(analysis::usedBytes(shown[index]) - least) / double(most - least) : 0.5;
+            const int height = 2 + int(share * (m_rowHeight - 3));
+            m_painter.fillRect(left, top + m_rowHeight - 1 - height, right - left, height, fill);
+        }
+        m_painter.setPen(theme::colour(Colour::Text));
+        m_painter.drawText(QRect(m_left + 4, top, m_plot.width(), m_rowHeight), Qt::AlignVCenter,
+                           least == most ? bytesText(most)
+                                         : QObject::tr("%1 to %2").arg(bytesText(least), bytesText(most)));
     }
 
     void paintRow(const SliceRow& row, int top) {

@@ -98,6 +98,54 @@ std::string hotLoopCure(const Outline& outline, int line, const HotScope& scope)
            "range, or replace the loop by ops on whole tensors.";
 }
 
+/// The model that was told to run eagerly, if most of the ops are those of its steps.
+std::optional<facts::KerasEager> eagerModelBehind(const RuleInput& input, const std::vector<session::EagerTotal>& hot,
+                                                  int64_t ops) {
+    const std::vector<facts::KerasEager> steps = input.facts<facts::KerasEager>();
+    std::map<const facts::KerasEager*, int64_t> counts;
+    int64_t covered = 0;
+    for (const session::EagerTotal& total : hot) {
+        const std::vector<const session::Site*> stack = input.run.stack(total.site);
+        const auto step = std::ranges::find_if(steps, [&](const facts::KerasEager& each) {
+            const session::Site& call = input.run.site(each.site);
+            return std::ranges::any_of(
+                stack, [&](const auto* site) { return site->line == call.line && site->file == call.file; });
+        });
+        if (step != steps.end()) {
+            counts[&*step] += total.count;
+            covered += total.count;
+        }
+    }
+    if (counts.empty() || 2 * covered < ops)
+        return std::nullopt;
+    return *std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
+}
+
+Finding eagerModelFinding(const RuleInput& input, const facts::KerasEager& model, int64_t ops, double loopNs) {
+    Finding finding = findingAt(input.diagnosis, kinds::eagerHotLoop, Severity::Slow, 0,
+                                model.compiledAt ? model.compiledAt : model.site);
+    finding.subject = model.name;
+    finding.costNs = static_cast<int64_t>(loopNs);
+    finding.message =
+        fmt::format("`{}` has `run_eagerly=True`, so Keras built no graph, and its steps ran {} small eager ops. "
+                    "With the Python around them they took {} on {}.",
+                    model.name, support::formatCount(ops), formatDuration(loopNs), input.run.label());
+    finding.fix = "Remove `run_eagerly=True`. If a loss, metric or layer needs the values of tensors, wrap only that "
+                  "part in `tf.py_function`.";
+    if (const session::Site& call = input.run.site(model.site); model.compiledAt)
+        finding.related.push_back({call.file, call.line, "The steps run here."});
+    return finding;
+}
+
+/// Making a model again also makes its variables again, op by op.
+bool isPartOfRebuilding(const RuleInput& input, const std::vector<Finding>& findings, double loopNs) {
+    return std::ranges::any_of(findings, [&](const Finding& other) {
+        return other.kind == &kinds::retracing && other.severity == Severity::Slow &&
+               input.diagnosis.trace(other.trace).cause == Cause::NewFunction &&
+               static_cast<double>(other.costNs.value_or(0)) > loopNs;
+    });
+}
+
 void findEagerHotLoop(const RuleInput& input, std::vector<Finding>& findings) {
     const Diagnosis& diagnosis = input.diagnosis;
     const session::Run& run = input.run;
@@ -123,7 +171,11 @@ void findEagerHotLoop(const RuleInput& input, std::vector<Finding>& findings) {
                        static_cast<double>(sum.busyNs) >= minBusyShare * loopNs;
     // In a run that is over within a second, start-up outweighs any loop.
     const bool weighty = loopNs >= insideCallsNs && (share >= minLoopShare || input.steadyWorkNs() < longLoopNs);
-    if (!many || !dense || !weighty)
+    if (!many || !weighty || isPartOfRebuilding(input, findings, loopNs))
+        return;
+    if (const auto model = eagerModelBehind(input, hot, sum.count))
+        return findings.push_back(eagerModelFinding(input, *model, sum.count, loopNs));
+    if (!dense)
         return;
 
     Outlines outlines(run);

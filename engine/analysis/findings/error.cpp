@@ -1,5 +1,6 @@
 #include "analysis/findings/rules.h"
 
+#include "analysis/findings/out_of_memory.h"
 #include "analysis/findings/tracing_rules.h"
 #include "analysis/source_text.h"
 #include "session/error_text.h"
@@ -235,6 +236,8 @@ void tellNoStory(const Failure& failure, const std::string& function, Finding& f
 
 void findError(const RuleInput& input, std::vector<Finding>& findings) {
     const session::Run& run = input.run;
+    if (std::optional<Finding> killed = killedForMemory(input))
+        findings.push_back(std::move(*killed));
     // A name that the embedded engine lacks is no fault of the script's.
     if (!run.error || run.ending != session::Ending::Exited || !run.error->missingName.empty())
         return;
@@ -246,7 +249,7 @@ void findError(const RuleInput& input, std::vector<Finding>& findings) {
     // An error that no graph and no model had a part in is not ours to judge. A format 1 session does not say.
     const bool isInvolved = failure.rule || failure.stage != ErrorStage::OutsideCalls || failure.seen.node ||
                             failure.seen.underKeras || (explained.empty() && !input.diagnosis.functions.empty());
-    if (!isInvolved)
+    if (!isInvolved && !isMemoryError(failure.error))
         return;
 
     Finding finding{.kind = &kinds::error,
@@ -258,6 +261,8 @@ void findError(const RuleInput& input, std::vector<Finding>& findings) {
     moveToCulprit(input, failure, finding);
     const std::string function = functionInWords(run, failure, finding);
     (failure.rule ? tellRule : tellNoStory)(failure, function, finding);
+    if (isMemoryError(failure.error))
+        tellOutOfMemory(input, MemoryUse(input.session, run), finding);
     findings.push_back(std::move(finding));
 }
 

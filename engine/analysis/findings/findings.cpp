@@ -54,6 +54,20 @@ void dropEffectBehindError(std::vector<Finding>& findings) {
     });
 }
 
+/// The arrays in an argument that retraces become constants, until that argument is passed as tensors.
+void dropConstantsBehindRetracing(std::vector<Finding>& findings) {
+    std::vector<std::pair<Id, std::string>> arguments;
+    for (const Finding& finding : findings) {
+        if (finding.kind == &kinds::retracing && !finding.subject.empty())
+            arguments.emplace_back(finding.function, finding.subject + ".");
+    }
+    std::erase_if(findings, [&](const Finding& finding) {
+        return finding.kind == &kinds::largeConstant && std::ranges::any_of(arguments, [&](const auto& argument) {
+                   return argument.first == finding.function && finding.subject.starts_with(argument.second);
+               });
+    });
+}
+
 /// A run that was cut short shows only the start of a cost. A large constant, or a cache that keeps growing, costs
 /// memory besides time.
 void excuseIfNegligible(const session::Run& run, Finding& finding) {
@@ -75,6 +89,7 @@ void raiseFindings(const session::Session& session, Diagnosis& diagnosis) {
     for (const FindingKind* kind : kinds::all)
         kind->rule(input, findings);
     dropEffectBehindError(findings);
+    dropConstantsBehindRetracing(findings);
     for (Finding& finding : findings)
         excuseIfNegligible(run, finding);
     std::ranges::stable_sort(

@@ -19,10 +19,12 @@ extern const FindingKind callOverhead;
 extern const FindingKind inputBound;
 extern const FindingKind eagerHotLoop;
 extern const FindingKind slowFallback;
+extern const FindingKind loopOverhead;
+extern const FindingKind memoryGrowth;
 
 /// In the order in which their rules run.
-inline constexpr std::array all{&error,       &staleCapture, &traceTimeEffect, &retracing,
-                                &recompiling, &unrolledLoop, &largeConstant,   &callOverhead,
-                                &inputBound,  &eagerHotLoop, &slowFallback};
+inline constexpr std::array all{&error,        &staleCapture,  &traceTimeEffect, &retracing,  &recompiling,
+                                &unrolledLoop, &largeConstant, &callOverhead,    &inputBound, &eagerHotLoop,
+                                &slowFallback, &loopOverhead,  &memoryGrowth};
 
 } // namespace tfscope::analysis::kinds

@@ -113,7 +113,7 @@ void findRecompilingOf(const RuleInput& input, const FunctionDiagnosis& function
     const auto compiledTraces =
         std::ranges::count_if(function.traces, [&](Id id) { return !diagnosis.trace(id).compilations.empty(); });
     finding.message =
-        fmt::format("XLA compiled `{}` {} under {}, which took {} on {}: {}.", run.function(function.id).name,
+        fmt::format("XLA compiled `{}` {} under {}, which took {} on {}: {}.", run.function(function.id).title(),
                     countOf(std::ssize(function.compilations), "time"), countOf(compiledTraces, "trace"),
                     support::formatDuration(static_cast<double>(function.compileNs)), run.label(), group.summary(run));
 

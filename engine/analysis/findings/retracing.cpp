@@ -2,7 +2,7 @@
 #include "analysis/findings/retracing_advice.h"
 #include "support/format.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -113,6 +113,23 @@ std::string_view excuseFor(const Diagnosis& diagnosis, const Waste& waste) {
     return matters || diagnosis.run->ending == session::Ending::MaxCalls ? "" : "That cost little";
 }
 
+/// A sentence on the arguments that changed in the same way in all of the group's traces, and so need its cure too.
+std::string companionsOf(const Diagnosis& diagnosis, const RetraceGroup& group) {
+    constexpr size_t mostNamed = 3;
+    std::map<std::string, size_t> changes;
+    for (const Id trace : group.traces) {
+        for (const Change& change : diagnosis.trace(trace).changes)
+            changes[change.argument] +=
+                change.cause == group.cause && !change.argument.starts_with(group.argument + "[");
+    }
+    std::vector<std::string> names;
+    for (const auto& [argument, count] : changes) {
+        if (argument != group.argument && count == group.traces.size() && names.size() < mostNamed)
+            names.push_back("`" + argument + "`");
+    }
+    return names.empty() ? "" : fmt::format(" The same goes for {}.", fmt::join(names, ", "));
+}
+
 Finding describeWaste(const RuleInput& input, const Waste& waste) {
     const Diagnosis& diagnosis = input.diagnosis;
     constexpr size_t relatedShown = 5;
@@ -140,6 +157,8 @@ Finding describeWaste(const RuleInput& input, const Waste& waste) {
     }
     finding.message += excuse.empty() ? "." : fmt::format(". {}, so it is probably fine.", excuse);
     finding.fix = retracingCure(input.session, diagnosis, group);
+    if (finding.fix.find("`" + group.argument + "`") != std::string::npos)
+        finding.fix += companionsOf(diagnosis, group);
     const session::Site& made = run.site(run.object(trace.object).site);
     if (group.cause == Cause::NewFunction && made.line && (made.line != finding.line || made.file != finding.file))
         finding.related.push_back({made.file, made.line, "The new `tf.function` is made here."});

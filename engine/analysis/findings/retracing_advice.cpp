@@ -63,7 +63,11 @@ std::string valueCure(const std::string& name, const std::string& argument, cons
 
 std::string shapeCure(const Diagnosis& diagnosis, const RetraceGroup& group) {
     const std::string& name = diagnosis.run->function(group.function).name;
-    if (diagnosis.run->function(group.function).library)
+    const session::Function& function = diagnosis.run->function(group.function);
+    if (function.library && (function.file.empty() || name == "restored_function_body"))
+        return "A loaded function is traced again for each shape, even if a saved trace fits them all. Give it an "
+               "`input_signature` before you save it, or call it through a `tf.function` of yours that has one.";
+    if (function.library)
         return "Pad or bucket the inputs to a few shapes, or feed them through a `tf.data.Dataset` that leaves them "
                "open.";
     return fmt::format("Add `reduce_retracing=True` to the decorator of `{}`, or pad `{}` to a few fixed shapes.", name,

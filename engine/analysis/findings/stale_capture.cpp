@@ -41,6 +41,15 @@ std::string staleCure(const facts::StaleRead& fact, const std::string& function,
                        name, function);
 }
 
+/// Keras makes its steps, so nothing can be passed to them.
+std::string staleCureUnderKeras(const facts::StaleRead& fact) {
+    const bool isNumber =
+        !fact.was.empty() && (std::isdigit(static_cast<unsigned char>(fact.was.front())) || fact.was.front() == '-');
+    return isNumber && !fact.name.starts_with("len(")
+               ? fmt::format("Keep `{}` in a variable that is not trainable, and change it with `assign`.", fact.name)
+               : fmt::format("Call `compile` again after you change `{}`, so that Keras makes new steps.", fact.name);
+}
+
 bool createsVariables(const Diagnosis& diagnosis, Id trace) {
     const FunctionDiagnosis* function = diagnosis.functionOfTrace(trace);
     return function && std::ranges::any_of(function->traces,
@@ -86,7 +95,9 @@ void findStaleCaptures(const RuleInput& input, std::vector<Finding>& findings) {
                 : fmt::format("{}`{}` was {} when `{}` was traced and is {} at a later call, but the graph still "
                               "uses the old value.",
                               noun, finding.subject, was, function, now);
-        finding.fix = staleCure(fact, function, createsVariables(diagnosis, fact.trace));
+        const bool underKeras = !diagnosis.run->function(finding.function).kerasStep.empty() && fact.sort != "variable";
+        finding.fix =
+            underKeras ? staleCureUnderKeras(fact) : staleCure(fact, function, createsVariables(diagnosis, fact.trace));
         if (const auto call = fact.call ? input.session.call(diagnosis.run->id, fact.call) : std::nullopt) {
             if (const session::Site& site = diagnosis.run->site(call->site); site.line)
                 finding.related.push_back({site.file, site.line, "This call used the old value."});

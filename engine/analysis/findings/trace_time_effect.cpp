@@ -55,7 +55,9 @@ constexpr EffectWording effectWordings[] = {
 
 bool mentionsAny(std::string_view text, std::initializer_list<std::string_view> words) {
     const auto sameLetter = [](unsigned char a, unsigned char b) { return std::tolower(a) == b; };
-    return std::ranges::any_of(words, [&](auto word) { return !std::ranges::search(text, word, sameLetter).empty(); });
+    return std::ranges::any_of(words, [&](auto word) {
+        return std::search(text.begin(), text.end(), word.begin(), word.end(), sameLetter) != text.end();
+    });
 }
 
 /// The text of a call's argument up to its first field, if it is a string literal.

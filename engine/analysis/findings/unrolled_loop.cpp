@@ -1,6 +1,7 @@
 #include "analysis/findings/rules.h"
 
 #include "analysis/fixes/advice.h"
+#include "analysis/steps/loop_costs.h"
 #include "session/session.h"
 #include "support/format.h"
 
@@ -75,6 +76,15 @@ std::string loopCure(const facts::PythonLoop& loop, bool headsNest) {
                        over);
 }
 
+/// Under XLA a loop has no such cost.
+bool graphLoopWouldLose(const Diagnosis& diagnosis, const facts::PythonLoop& loop, int64_t nodes) {
+    const TraceDiagnosis& trace = diagnosis.trace(loop.trace);
+    const double savedNs =
+        std::max(static_cast<double>(trace.durationNs), static_cast<double>(nodes) * tracingNsPerNode);
+    return trace.compilations.empty() &&
+           static_cast<double>(trace.calls) * static_cast<double>(loop.copies) * bookkeepingNsPerPass > savedNs / 2;
+}
+
 void findUnrolledLoops(const RuleInput& input, std::vector<Finding>& findings) {
     const Diagnosis& diagnosis = input.diagnosis;
     const session::Run& run = *diagnosis.run;
@@ -103,7 +113,16 @@ void findUnrolledLoops(const RuleInput& input, std::vector<Finding>& findings) {
             finding.message += " It ranges over layers or variables, as a graph loop cannot, so it is probably fine.";
         }
         finding.fix = loopCure(loop, headsNest);
-        finding.fix = withObstacle(input.session, diagnosis, finding);
+        if (!overParts && graphLoopWouldLose(diagnosis, loop, nodes)) {
+            finding.severity = Severity::Note;
+            finding.editWouldLose = true;
+            finding.message +=
+                fmt::format(" A graph loop would pay for its bookkeeping in each pass of {}, so this is probably fine.",
+                            support::countOf(diagnosis.trace(loop.trace).calls, "call"));
+            finding.fix = "Leave it, unless the ops can work on all passes at once.";
+        } else {
+            finding.fix = withObstacle(input.session, diagnosis, finding);
+        }
         findings.push_back(std::move(finding));
     }
 }

@@ -21,7 +21,7 @@ std::string inEncoding(const std::string& text, const std::string& encoding) {
         return text;
     const std::string code =
         "import sys; sys.stdout.buffer.write(sys.stdin.buffer.read().decode().encode(sys.argv[1]))";
-    const std::string bytes =
+    std::string bytes =
         support::runProgram({support::enginePython(), "-I", "-S", "-c", code, encoding}, text, seconds).output;
     if (bytes.empty())
         throw std::runtime_error(fmt::format("the fix cannot be spelled in {}. Make the edit by hand.", encoding));

@@ -206,7 +206,7 @@ FixOffer retracingFixes(const session::Session& session, const Diagnosis& diagno
 
 FixOffer fixesOfFinding(const session::Session& session, const Diagnosis& diagnosis, const Finding& finding) {
     const FunctionDiagnosis* function = diagnosis.function(finding.function);
-    if (!function)
+    if (!function || finding.editWouldLose)
         return {};
     if (finding.kind == &kinds::retracing)
         return retracingFixes(session, diagnosis, *function);

@@ -2,7 +2,11 @@
 
 #include "analysis/profile/enclosing_ops.h"
 #include "analysis/profile/ranges.h"
+#include "analysis/profile/timed_calls.h"
 #include "formats/op_traits.h"
+#include "support/format.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <unordered_map>
@@ -21,6 +25,7 @@ public:
           m_range(scope.range.value_or(session::TimeRange())), m_enclosing(m_range) {}
 
     OpProfile profile() {
+        chooseCalls();
         findEagerCalls();
         if (totalsSuffice())
             addTotals();
@@ -54,6 +59,31 @@ private:
         return tally;
     }
 
+    void chooseCalls() {
+        if (m_scope.call || m_scope.range)
+            return;
+        const TimedCalls timed = timedCallsOf(m_session, m_run);
+        const auto count = [&](const session::Call& call) {
+            const Id function = m_run.object(call.object).function;
+            if ((!m_scope.function || function == m_scope.function) && (!m_scope.trace || call.trace == m_scope.trace))
+                ++m_profile.calls[function];
+        };
+        std::ranges::for_each(timed.warm, count);
+        const bool hasWarm = !m_profile.calls.empty();
+        for (const session::Call& call : timed.warmUp) {
+            if (hasWarm && !m_scope.withWarmUp)
+                m_warmUpCalls.insert(call.id);
+            else
+                count(call);
+        }
+        m_profile.onlyWarmUp = !hasWarm && !m_profile.calls.empty();
+    }
+
+    void leaveOut(const session::Op& op) {
+        if (const Tally& tally = tallyOf(op.name); !tally.runsBodies)
+            m_profile.warmUp += {1, op.endNs - op.startNs, op.endNs - op.startNs, op.bytes};
+    }
+
     /// An eager op has no trace, so only its call tells its function.
     void findEagerCalls() {
         const auto timedEagerly = [&](const auto& calls) {
@@ -85,6 +115,14 @@ private:
         for (const auto& [name, total] : m_run.opTotals)
             if (Tally& tally = tallyOf(name); tally.wanted)
                 tally.entry.time = {total.count, total.totalNs, total.totalNs, total.bytes};
+        for (const Id call : m_warmUpCalls) {
+            for (const session::Op& op : m_session.opsOfCall(m_run.id, call)) {
+                if (Tally& tally = tallyOf(op.name); tally.wanted) {
+                    tally.entry.time += {-1, op.startNs - op.endNs, op.startNs - op.endNs, -op.bytes};
+                    leaveOut(op);
+                }
+            }
+        }
     }
 
     void addSpans() {
@@ -121,7 +159,9 @@ private:
         if (!tally.wanted || !holdsPartOf(m_range, op.startNs, op.endNs) ||
             (tally.onlyInEagerCalls && !m_eagerCalls.contains(op.call)))
             return;
-        if (tally.runsBodies)
+        if (m_warmUpCalls.contains(op.call))
+            leaveOut(op);
+        else if (tally.runsBodies)
             m_enclosing.add(op);
         else
             add(tally, {1, lengthInside(m_range, op.startNs, op.endNs), op.endNs - op.startNs, op.bytes});
@@ -134,7 +174,7 @@ private:
     }
 
     OpProfile finish() {
-        OpProfile profile;
+        OpProfile profile = std::move(m_profile);
         for (auto& [name, tally] : m_tallies) {
             if (tally.entry.time.count <= 0)
                 continue;
@@ -149,7 +189,9 @@ private:
     const OpScope& m_scope;
     const ProfileOptions& m_options;
     session::TimeRange m_range;
+    OpProfile m_profile;
     std::unordered_set<Id> m_eagerCalls;
+    std::unordered_set<Id> m_warmUpCalls;
     std::unordered_map<Id, Tally> m_tallies;
     std::vector<session::Op> m_opsOfCall;
     EnclosingOps m_enclosing;
@@ -169,7 +211,28 @@ OpTime& OpTime::operator+=(const OpTime& other) {
 
 OpProfile profileOps(const session::Session& session, const session::Run& run, const OpScope& scope,
                      const ProfileOptions& options) {
-    return OpProfiler(session, run, scope, options).profile();
+    OpProfile profile = OpProfiler(session, run, scope, options).profile();
+    if (profile.byName.empty() && profile.warmUp.count > 0) {
+        OpScope wider = scope;
+        wider.withWarmUp = true;
+        profile = OpProfiler(session, run, wider, options).profile();
+        profile.onlyWarmUp = true;
+    }
+    return profile;
+}
+
+std::string describeSample(const OpProfile& profile, const OpScope& scope) {
+    constexpr int64_t enoughCalls = 3;
+    int64_t calls = 0;
+    for (const auto& [function, count] : profile.calls)
+        calls += count;
+    if (profile.onlyWarmUp)
+        return "only warm-up, as no warm call was timed";
+    if (!calls || scope.withWarmUp)
+        return calls ? support::countOf(calls, "call") + ", with warm-up" : "";
+    const std::string apart = support::formatDuration(static_cast<double>(profile.warmUp.totalNs));
+    return fmt::format("{}{}{}", calls < enoughCalls ? "only " : "", support::countOf(calls, "warm call"),
+                       profile.warmUp.count ? ", without " + apart + " of warm-up" : "");
 }
 
 bool hasGpuTimes(const session::Run& run, session::Id trace) {

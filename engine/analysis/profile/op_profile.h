@@ -16,6 +16,9 @@ struct OpScope {
     /// An op counts with the part of it that lies in the range. One that only touches the range is a neighbour.
     std::optional<session::TimeRange> range;
     std::function<bool(const session::OpName&)> named;
+    /// Whether calls that traced, compiled or ran a graph for the first time count. In a call or a range they always
+    /// do.
+    bool withWarmUp = false;
 };
 
 /// Executions of ops. The time of a loop, branch or call leaves out the timed ops that ran inside it, so times add up.
@@ -41,6 +44,10 @@ struct OpProfile {
     /// Never add these two: they overlap in time.
     OpTime cpu;
     OpTime gpu;
+    /// By function, how many calls count. Empty for a call or a range.
+    std::map<session::Id, int64_t> calls;
+    OpTime warmUp;           ///< What was left out, on both devices.
+    bool onlyWarmUp = false; ///< No warm call was timed, so warm-up counts in its place.
 
     const OpTime& device(bool onGpu) const { return onGpu ? gpu : cpu; }
 };
@@ -53,6 +60,9 @@ struct ProfileOptions {
 
 OpProfile profileOps(const session::Session& session, const session::Run& run, const OpScope& scope = {},
                      const ProfileOptions& options = {});
+
+/// Which calls a profile is of: "12 warm calls, without 210 ms of warm-up". Empty for a call or a range.
+std::string describeSample(const OpProfile& profile, const OpScope& scope);
 
 /// Whether it is a kernel, copy or fill on the device, instead of an op on the CPU.
 inline bool ranOnGpu(const session::OpName& name) {

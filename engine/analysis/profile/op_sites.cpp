@@ -2,7 +2,9 @@
 
 #include "formats/op_traits.h"
 
+#include "analysis/steps/flops.h"
 #include "graph.pb.h"
+#include "session/facts.h"
 
 #include <tuple>
 
@@ -15,6 +17,7 @@ OpSite OpSites::of(const session::Run& run, const session::OpName& name) const {
         return best;
     // A line that the backend itself reported stands, and picks the node.
     std::optional<std::tuple<bool, bool, size_t>> bestRank;
+    const TracedNode* product = nullptr;
     for (const std::string& address : name.nodes.empty() ? std::vector{name.node} : name.nodes) {
         const auto found = nodes->find(address);
         if (found == nodes->end())
@@ -23,9 +26,12 @@ OpSite OpSites::of(const session::Run& run, const session::OpName& name) const {
         const std::tuple rank{name.site ? node.site == name.site : node.site != 0, node.works, node.position};
         if (!bestRank || *bestRank < rank) {
             bestRank = rank;
-            best = {address, name.site ? name.site : node.site};
+            best = {address, name.site ? name.site : node.site, node.tag};
         }
+        product = node.isProduct && node.tag.layer ? &node : product;
     }
+    if (product && product->tag.layer != best.tag.layer)
+        best = {best.node, product->site, product->tag};
     return best;
 }
 
@@ -53,12 +59,22 @@ OpSites::TracedNodes OpSites::readNodes(session::Id run, session::Id trace) cons
     if (!graph.ParseFromString(m_session.graphDef(run, trace)))
         return nodes;
     session::GraphDetails details = m_session.graphDetails(run, trace);
+    std::unordered_map<session::Id, facts::Layer> layers;
+    for (const facts::Layer& fact :
+         details.tags.empty() ? std::vector<facts::Layer>() : session::factsOf<facts::Layer>(m_session, run))
+        layers[fact.layer] = fact;
     const auto addBody = [&](const std::string& function, const auto& definitions) {
         const std::vector<session::Id>& sites = details.sites[function];
+        const std::vector<session::NodeTag>& tags = details.tags[function];
         const std::string prefix = function.empty() ? "" : function + "::";
         for (int index = 0; index < definitions.size(); ++index) {
-            const TracedNode node{index < std::ssize(sites) ? sites[index] : 0, nodes.size(),
-                                  !isPlumbing(formats::opKind(definitions[index].op()))};
+            const std::string& op = definitions[index].op();
+            TracedNode node{index < std::ssize(sites) ? sites[index] : 0, nodes.size(),
+                            !isPlumbing(formats::opKind(op)), isProduct(op),
+                            index < std::ssize(tags) ? tags[index] : session::NodeTag()};
+            const facts::Layer& layer = layers[node.tag.layer];
+            if (layer.site && (layer.library || node.tag.part != session::StepPart::Forward))
+                node.site = layer.site;
             nodes.emplace(prefix + definitions[index].name(), node);
         }
     };

@@ -10,7 +10,10 @@ namespace tfscope::analysis {
 /// Where in the traced graph, and in the source, an op that ran belongs.
 struct OpSite {
     std::string node; ///< Empty for an eager op.
+    /// Its node's line. For a node of a library's layer, or a gradient or update of any layer, the one that made the
+    /// layer.
     session::Id site = 0;
+    session::NodeTag tag; ///< Of its product or convolution if it holds one, else of `node`.
 };
 
 /// Ties the timed ops of one run to their traced nodes and lines. An op that stands for several nodes belongs to the
@@ -28,6 +31,8 @@ private:
         session::Id site = 0;
         size_t position = 0;
         bool works = false;
+        bool isProduct = false;
+        session::NodeTag tag;
     };
     using TracedNodes = std::unordered_map<std::string, TracedNode>;
 

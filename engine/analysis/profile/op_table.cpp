@@ -32,8 +32,7 @@ OpRow rowOfOpName(const session::OpName& name, OpGrouping grouping, const sessio
 OpRowKey keyOfOpRow(const OpRow& row, OpGrouping grouping, const session::Run& run) {
     if (grouping == OpGrouping::Type)
         return {row.gpu, 0, "", row.type, "", 0};
-    // The traces of one function share their node names, and are added up where they share the line too. Keras's
-    // steps for training and for testing are one function, and only the line tells them apart.
+    // The traces of one function share their node names, and are added up where they share the line too.
     const session::Id function = grouping == OpGrouping::Node ? run.functionOf(run.trace(row.trace)).id : 0;
     return {row.gpu, function, row.node, row.type, row.file, row.line};
 }
@@ -72,8 +71,12 @@ OpTable tabulateOps(const OpProfile& profile, OpGrouping grouping, const session
     std::map<OpRowKey, OpRowParts> groups;
     for (const auto& [name, entry] : profile.byName) {
         const OpRow member = rowOfOpName(run.opName(name), grouping, run, sites);
-        addToOpRow(groups.try_emplace(keyOfOpRow(member, grouping, run), OpRowParts{member}).first->second, member,
-                   entry);
+        OpRowParts& parts = groups.try_emplace(keyOfOpRow(member, grouping, run), OpRowParts{member}).first->second;
+        addToOpRow(parts, member, entry);
+        if (const auto calls = profile.calls.find(run.functionOf(run.trace(member.trace)).id);
+            calls != profile.calls.end())
+            parts.row.perStepNs = parts.row.perStepNs.value_or(0) +
+                                  static_cast<double>(entry.time.totalNs) / static_cast<double>(calls->second);
     }
     OpTable table{.cpu = profile.cpu, .gpu = profile.gpu};
     table.rows.reserve(groups.size());

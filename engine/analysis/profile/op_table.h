@@ -22,6 +22,7 @@ struct OpRow {
     double share = 0;               ///< Of the profile's time on the same device.
     std::optional<double> medianNs; ///< With `p95Ns`: known if the profile has durations.
     std::optional<double> p95Ns;
+    std::optional<double> perStepNs; ///< In one call of its function, where the profile counts calls.
 };
 
 struct OpTable {

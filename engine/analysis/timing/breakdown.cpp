@@ -36,7 +36,7 @@ public:
             addAtLine(Activity::EagerOps, total.site, static_cast<double>(total.busyNs), total.count);
 
         Breakdown result;
-        result.wallNs = static_cast<double>(m_run->durationNs) - replayNs();
+        result.wallNs = static_cast<double>(m_run->durationNs) - ownWorkNs();
         for (const auto& end : session::factsOf<facts::ScriptEnded>(m_session, m_run->id))
             result.exitNs = std::max(0.0, result.wallNs - static_cast<double>(end.timeNs));
         add({.activity = Activity::Python, .ns = result.exitNs});
@@ -61,7 +61,8 @@ private:
         if (entry.ns <= 0)
             return;
         m_accountedNs += entry.ns;
-        const auto [at, fresh] = m_entries.try_emplace({entry.activity, entry.function, entry.file, entry.line}, entry);
+        const auto [at, fresh] =
+            m_entries.try_emplace({entry.activity, entry.function, entry.file, entry.line, entry.owner}, entry);
         if (!fresh) {
             at->second.ns += entry.ns;
             at->second.count += entry.count;
@@ -77,8 +78,8 @@ private:
 
     void addOfFunction(Activity activity, Id object, Id siteId, double ns, int64_t count, bool sampled = false) {
         const session::Site& site = m_run->site(siteId);
-        const std::string& name = m_run->function(m_run->object(object).function).name;
-        add({activity, name, site.file, site.line, ns, count, sampled, true});
+        const session::Function& function = m_run->function(m_run->object(object).function);
+        add({activity, function.name, site.file, site.line, ns, count, sampled, true, function.id});
     }
 
     void addTraces() {
@@ -126,7 +127,8 @@ private:
             return name.trace && (ofDataset || formats::opKind(name.type) == formats::OpKind::IteratorRead);
         };
         std::map<Id, double> waits;
-        for (const auto& [name, entry] : profileOps(m_session, *m_run, {.named = waitsForInput}).byName)
+        for (const auto& [name, entry] :
+             profileOps(m_session, *m_run, {.named = waitsForInput, .withWarmUp = true}).byName)
             waits[m_run->opName(name).trace] += static_cast<double>(entry.time.totalNs);
         return waits;
     }
@@ -217,16 +219,18 @@ private:
         add({.activity = Activity::Python, .ns = leftNs - sampledNs});
     }
 
-    double replayNs() const {
+    double ownWorkNs() const {
         double ns = 0;
         for (const auto& replay : session::factsOf<facts::Replay>(m_session, m_run->id))
             ns += static_cast<double>(replay.spentNs);
+        for (const auto& peak : session::factsOf<facts::Peak>(m_session, m_run->id))
+            ns += static_cast<double>(peak.spentNs);
         return ns;
     }
 
     const session::Session& m_session;
     std::shared_ptr<const session::Run> m_run;
-    std::map<std::tuple<Activity, std::string, std::string, int>, BreakdownEntry> m_entries;
+    std::map<std::tuple<Activity, std::string, std::string, int, Id>, BreakdownEntry> m_entries;
     std::map<Line, double> m_knownAtLine;
     std::map<Id, double> m_tracingInCalls; ///< By function object.
     std::map<Id, Inside> m_inside;         ///< By trace; 0 for bodies that ran eagerly.

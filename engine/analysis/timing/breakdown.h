@@ -25,13 +25,14 @@ struct BreakdownEntry {
     std::string file;     ///< Empty for time that belongs to no line.
     int line = 0;
     double ns = 0;
-    int64_t count = 0;    ///< Of calls, traces, waits or ops; 0 where nothing was counted.
-    bool sampled = false; ///< Worked out from a sample of the time, and so an estimate.
-    bool inCall = false;  ///< Spent inside calls of `function`.
+    int64_t count = 0;     ///< Of calls, traces, waits or ops; 0 where nothing was counted.
+    bool sampled = false;  ///< Worked out from a sample of the time, and so an estimate.
+    bool inCall = false;   ///< Spent inside calls of `function`.
+    session::Id owner = 0; ///< That tf.function. Keras's steps share a name.
 };
 
 struct Breakdown {
-    double wallNs = 0; ///< Without the time in which tfscope replayed calls.
+    double wallNs = 0; ///< Without the time in which tfscope replayed calls or measured the peak.
     double exitNs = 0; ///< The part of it after the script's end, which counts as other Python.
                        /// Longest first. They add up to the wall time, or to more when threads worked side by side.
     std::vector<BreakdownEntry> entries;

@@ -82,6 +82,8 @@ void sortCall(const Call& call, double ns, SortedCalls& sorted) {
         sorted.tracesRun.insert(call.trace).second || call.flags & (protocol::CallMiss | protocol::CallCompiled);
     const int64_t number = times.calls + 1;
     times.calls += call.count;
+    if (call.count == 1)
+        sorted.result.calls.push_back({call.id, number, ns, warmUp, opsTimed});
     if (warmUp) {
         times.warmUp.push_back({number, ns});
         if (call.flags & protocol::CallCompiled)

@@ -1,5 +1,6 @@
 #include "analysis/timing/comparison.h"
 
+#include "analysis/memory/usage.h"
 #include "analysis/timing/mode_run.h"
 #include "analysis/timing/result_check.h"
 #include "analysis/timing/traced_ops.h"
@@ -39,6 +40,9 @@ public:
         std::stable_sort(result.functions.begin(), result.functions.end(), [&](const auto& a, const auto& b) {
             return std::pair(isChosen(a), atStakeNs(a)) > std::pair(isChosen(b), atStakeNs(b));
         });
+        for (const ModeRun* run : {&m_graph, &m_xla, &m_eager})
+            if (const int64_t bytes = *run ? peakMemoryOf(m_session, run->id()) : 0)
+                result.peakBytes[run->mode()] = bytes;
         explainRuns(result);
         explainMissingVerdicts(result);
         return result;
@@ -103,7 +107,8 @@ private:
     }
 
     FunctionComparison describe(const session::Function& function) const {
-        FunctionComparison comparison{{}, function.name, function.file, function.line, function.library, function.id};
+        FunctionComparison comparison{{},         function.title(), function.file, function.line, function.library,
+                                      function.id};
         const facts::Tried* trial = trialOf(function.file, function.line);
         comparison.tried = trial && !trial->decorated;
         for (const auto& [id, trace] : m_first->traces) {
@@ -278,6 +283,14 @@ private:
 };
 
 } // namespace
+
+std::string Comparison::memoryText() const {
+    std::vector<std::string> parts;
+    parts.reserve(peakBytes.size());
+    for (const auto& [mode, bytes] : peakBytes)
+        parts.push_back(fmt::format("{} in the {}", support::formatBytes(bytes), runTitle(mode)));
+    return parts.empty() ? "" : fmt::format("Peak memory: {}.", fmt::join(parts, ", "));
+}
 
 std::optional<Comparison> compareModes(const session::Session& session) {
     const std::vector<session::RunInfo> runs = session.runs();

@@ -82,6 +82,9 @@ struct Contest {
     /// Corners of the two curves. Those beyond the challenger's calls are projected.
     std::vector<CumulativePoint> cumulative;
 
+    /// What the choice changes in all of the run's calls, if that is too little to matter.
+    std::optional<double> negligibleNs;
+
     ResultCheck results = ResultCheck::NotChecked;
     std::string resultsText;   ///< A sentence that shows none of the script's values.
     std::string resultsDetail; ///< The values that differ.
@@ -109,7 +112,7 @@ struct XlaContest : Contest {
 
 /// As a Contest, it is the graph against eager, which is empty unless the function ran in both.
 struct FunctionComparison : Contest {
-    std::string name;
+    std::string name; ///< Its title.
     std::string file;
     int line = 0;
     bool library = false;
@@ -152,12 +155,15 @@ struct Comparison {
     bool embedded = false;
     std::vector<FunctionComparison> functions; ///< Those with the most time at stake first.
     std::vector<std::string> notes;            ///< On the runs as a whole, such as why the eager one failed.
+    std::map<Mode, int64_t> peakBytes;         ///< Of each run that recorded memory.
     bool eagerFailed = false;                  ///< The first note then explains.
     std::string eagerError;                    ///< The exception's own words, which can hold the script's values.
 
     session::Id firstRun() const { return graphRun ? graphRun : xlaRun; }
     /// "Eager against graph", or "Eager, graph and XLA".
     std::string title() const;
+    /// "Peak memory: 612 MB in the graph run, 590 MB in the eager run." Empty if none was recorded.
+    std::string memoryText() const;
     /// By its id in the first run.
     const FunctionComparison* find(session::Id function) const;
 };

@@ -79,6 +79,15 @@ void findBreakEven(Contest& contest, const ModeTimes& challenger, const ModeTime
         contest.cumulative.push_back({calls, challengerTotal.at(calls), baselineTotal.at(calls)});
 }
 
+/// A trace or a compilation is measured once, and can take a quarter more or less on another run.
+std::optional<double> negligibleStake(const ModeTimes& challenger, const ModeTimes& baseline) {
+    constexpr double negligibleNs = 10e6;
+    const double stakeNs =
+        std::abs(CumulativeTime(challenger, 0).at(challenger.calls) - CumulativeTime(baseline, 0).at(challenger.calls));
+    const double onceNs = challenger.warmUp.empty() ? 0 : challenger.warmUp.front().ns - challenger.perCallNs;
+    return stakeNs < std::max(negligibleNs, onceNs / 4) ? std::optional(stakeNs) : std::nullopt;
+}
+
 /// Baseline over challenger, with a cost added to each call of either.
 Interval ratioInterval(const ModeTimes& challenger, double challengerExtraNs, const ModeTimes& baseline,
                        double baselineExtraNs, Center center) {
@@ -114,6 +123,8 @@ Verdict decide(Contest& contest, const ModeTimes& challenger, const ModeTimes& b
     contest.speedupInterval = ratioInterval(challenger, 0, baseline, 0, center);
     contest.retracingNs = lateWarmUpNs(challenger);
     findBreakEven(contest, challenger, baseline);
+    if (!wasCutShort && (contest.negligibleNs = negligibleStake(challenger, baseline)))
+        return Verdict::Tie;
     const auto extraNs = [&](const ModeTimes& times) {
         return wasCutShort ? lateWarmUpNs(times) : warmUpPerCallNs(times, challenger.calls);
     };

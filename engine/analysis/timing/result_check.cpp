@@ -1,5 +1,7 @@
 #include "analysis/timing/result_check.h"
 
+#include "analysis/printed_output.h"
+#include "analysis/session_diff.h"
 #include "analysis/timing/traced_ops.h"
 #include "formats/op_traits.h"
 #include "session/facts.h"
@@ -14,6 +16,8 @@ namespace {
 
 /// Of the sum of magnitudes. A graph may reorder and fuse float32 arithmetic.
 constexpr double resultTolerance = 1e-3;
+/// Rounding grows from step to step in training, so a last result within this is no proof of a fault.
+constexpr double driftTolerance = 0.05;
 constexpr int tracesSearchedForRandomOps = 64;
 
 /// By the call's number.
@@ -32,7 +36,8 @@ Digests digestsOf(const session::Session& session, session::Id run, session::Id 
 }
 
 /// How two leaves differ, or nothing.
-std::string leafDifference(const facts::ResultLeaf& first, const facts::ResultLeaf& second, const Manners& how) {
+std::string leafDifference(const facts::ResultLeaf& first, const facts::ResultLeaf& second, const Manners& how,
+                           double tolerance) {
     if (first.shape != second.shape)
         return fmt::format("has shape [{}] {} and [{}] {}", fmt::join(first.shape, ","), how.first,
                            fmt::join(second.shape, ","), how.second);
@@ -40,7 +45,7 @@ std::string leafDifference(const facts::ResultLeaf& first, const facts::ResultLe
         return first.hash == second.hash ? "" : "holds other text";
     if (first.notFinite != second.notFinite)
         return "has NaN or infinity in other places";
-    const double allowed = resultTolerance * std::max(first.magnitude, second.magnitude) + 1e-6;
+    const double allowed = tolerance * std::max(first.magnitude, second.magnitude) + 1e-6;
     const auto differs = [&](double facts::ResultLeaf::*field) {
         return std::abs(first.*field - second.*field) > allowed;
     };
@@ -82,6 +87,8 @@ std::optional<int64_t> compareDigests(const Digests& first, const Digests& secon
                                       Contest& contest) {
     const std::string modes = fmt::format("{} and {}", manners.first, manners.second);
     int64_t compared = 0;
+    bool lastAgrees = false;
+    bool drifted = false;
     for (const auto& [number, digest] : first) {
         const auto other = second.find(number);
         if (other == second.end())
@@ -96,25 +103,51 @@ std::optional<int64_t> compareDigests(const Digests& first, const Digests& secon
             const auto& [leaf, twin] = std::tie(leaves[i], others[i]);
             if (!leaf || !twin)
                 continue;
-            compared = number;
-            if (const std::string how = leafDifference(*leaf, *twin, manners); !how.empty())
+            compared = digest.last ? compared : number;
+            lastAgrees = digest.last;
+            drifted |= !leafDifference(*leaf, *twin, manners, resultTolerance).empty();
+            if (const std::string how =
+                    leafDifference(*leaf, *twin, manners, digest.last ? driftTolerance : resultTolerance);
+                !how.empty())
                 difference =
                     fmt::format("{} {}.", leaves.size() == 1 ? "The result" : fmt::format("Result {}", i + 1), how);
         }
         if (!difference.empty()) {
             contest.results = ResultCheck::Differ;
-            contest.resultsText = fmt::format("The results {} differ, from call {} on.", modes, number);
+            contest.resultsText =
+                digest.last
+                    ? fmt::format("The results {} agree at first, but differ in call {}, the last.", modes, number)
+                    : fmt::format("The results {} differ, from call {} on.", modes, number);
             contest.resultsDetail = difference;
             return digest.timeNs;
         }
     }
-    if (compared > 0) {
+    if (drifted) {
+        contest.resultsText = fmt::format("The results {} agree at first, and are up to 5% apart in the last call. "
+                                          "Rounding can grow so far, but so can a fault.",
+                                          modes);
+    } else if (compared > 0) {
         contest.results = ResultCheck::Same;
-        contest.resultsText = compared == 1
-                                  ? fmt::format("The first call gave the same results {}.", modes)
-                                  : fmt::format("The first {} calls gave the same results {}.", compared, modes);
+        contest.resultsText = fmt::format("The first {}{} gave the same results {}.",
+                                          compared == 1 ? "call" : fmt::format("{} calls", compared),
+                                          lastAgrees ? " and the last" : "", modes);
     }
     return std::nullopt;
+}
+
+void doubtIfOutputDiffers(const session::Session& session, const FunctionInRun& traced, const FunctionInRun& other,
+                          Contest& contest) {
+    const session::Id first = traced.run.id;
+    const session::Id second = other.run.id;
+    const size_t line = firstDifferingLine(standardOutputOf(session, first, session, second),
+                                           standardOutputOf(session, second, session, first));
+    if (line && traced.run.complete() && other.run.complete()) {
+        contest.results = ResultCheck::NotChecked;
+        contest.resultsText =
+            fmt::format("The script printed something else {} than {}, from line {} of its output on. "
+                        "The calls whose results were compared do not show why.",
+                        mannerOf(traced.mode), mannerOf(other.mode), line);
+    }
 }
 
 } // namespace
@@ -126,6 +159,8 @@ void checkResults(const session::Session& session, const FunctionInRun& traced, 
     const std::optional<int64_t> differedNs =
         compareDigests(digestsOf(session, traced.run.id, traced.function),
                        digestsOf(session, other.run.id, other.function), manners, contest);
+    if (contest.results == ResultCheck::Same)
+        doubtIfOutputDiffers(session, traced, other, contest);
     if (!differedNs)
         return;
     if (const auto source = randomSource(session, traced, *differedNs)) {

@@ -11,8 +11,8 @@ struct FunctionInRun {
     Mode mode = Mode::Graph;
 };
 
-/// Compares the digests of what the function's first calls returned in the two runs, and fills in the `results` fields.
-/// `traced` is not the eager run.
+/// Compares the digests of what the function's first calls and its last returned in the two runs, and what the runs
+/// printed. It fills in the `results` fields. `traced` is not the eager run.
 void checkResults(const session::Session& session, const FunctionInRun& traced, const FunctionInRun& other,
                   Contest& contest);
 

@@ -62,6 +62,8 @@ void setGraphAgainstEager(FunctionComparison& comparison, bool wasCutShort) {
     if (lostByRecompiling(comparison, comparison.verdict, graph, eager, wasCutShort)) {
         comparison.verdict = Verdict::Recompiling;
         comparison.sentence = recompilingSentence(comparison, Mode::Graph);
+    } else if (comparison.negligibleNs) {
+        comparison.sentence = negligibleSentence(comparison, comparison);
     } else if (comparison.enoughSamples) {
         comparison.sentence = fmt::format("{}: {}.", adviceFor(comparison), reasonFor(comparison));
     } else {
@@ -76,6 +78,15 @@ void setGraphAgainstEager(FunctionComparison& comparison, bool wasCutShort) {
 
 std::string formatRatio(double ratio) {
     return fmt::format("{:.{}f}×", ratio, ratio < 0.1 ? 3 : ratio < 2 ? 2 : ratio < 20 ? 1 : 0);
+}
+
+std::string negligibleSentence(const FunctionComparison& comparison, const Contest& contest) {
+    const ModeTimes& challenger = comparison.times(contest.challenger);
+    return fmt::format(
+        "It does not matter: {} takes {} a call {} and {} {}, and with warm-up its {} differ by only {} in all.",
+        comparison.name, support::formatDuration(challenger.perCallNs), mannerOf(contest.challenger),
+        support::formatDuration(comparison.times(contest.baseline).perCallNs), mannerOf(contest.baseline),
+        support::countOf(challenger.calls, "call"), support::formatDuration(contest.negligibleNs.value_or(0)));
 }
 
 void reachVerdict(FunctionComparison& comparison, bool wasCutShort) {

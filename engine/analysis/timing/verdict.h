@@ -14,4 +14,7 @@ void reachVerdict(FunctionComparison& comparison, bool wasCutShort);
 /// "3.1×".
 std::string formatRatio(double ratio);
 
+/// For a contest with `negligibleNs`.
+std::string negligibleSentence(const FunctionComparison& comparison, const Contest& contest);
+
 } // namespace tfscope::analysis

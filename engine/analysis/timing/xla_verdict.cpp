@@ -64,6 +64,8 @@ std::string xlaSentence(const FunctionComparison& comparison, const XlaContest& 
                            comparison.name, countOf(comparison.underXla.steady.count, "warm call"),
                            support::formatCount(comparison.times(xla.baseline).steady.count), mannerOf(xla.baseline),
                            minimumSamples);
+    if (xla.negligibleNs)
+        return "As for XLA, i" + negligibleSentence(comparison, xla).substr(1);
     std::string advice = xlaAdvice(xla, xla.verdict == Verdict::Xla);
     if (xla.verdict == Verdict::Tie)
         advice = "XLA is too close to call";

@@ -105,6 +105,8 @@ OpTimer::OpTimer(const protocol::CallRecord& call, const runtime::Function* root
         const runtime::Plan& plan = runtime::planOf(*root);
         if (!plan.steps.empty() && plan.steps[0].labelOwner != call.trace)
             labelSteps(plan);
+        if (plan.timedRuns++ == 1) // The first that is warm.
+            m_blocks.emplace();
         m_limit += plan.steps.size();
         m_records.reserve(plan.steps.size());
     }
@@ -118,6 +120,8 @@ OpTimer::~OpTimer() {
     recording.channel->write(std::span<const protocol::OpRecord>(m_records));
     recording.channel->write(protocol::PhaseRecord{m_call.id, m_call.executeNs, listening ? m_call.endNs : m_lastEnd,
                                                    protocol::PhaseKind::Sampled, m_call.track, 0, m_call.trace});
+    if (const std::string blocks = m_blocks ? m_blocks->frame(m_call) : ""; !blocks.empty())
+        recording.channel->write(blocks);
     if (!listening)
         ++recording.callsTimedInPart;
 }

@@ -7,6 +7,7 @@
 
 #include "runtime/cpu/loops.h"
 
+#include "runtime/core/memory.h"
 #include "runtime/graph/graph_def.h"
 
 #include <set>
@@ -105,6 +106,7 @@ void addRecording(PyObject* object) {
         CallLog* call = CallLog::current();
         return call && call->markTraced(object) ? call->id() : 0;
     });
+    module.def("large_bytes_in_use", runtime::largeBytesInUse);
     module.def("describe_cpu", [] { return py::dict(py::arg("Instruction set") = cpu::loops().instructionSet); });
     static PyMethodDef functions[] = {{"write_frames", writeFrames, METH_O}, {}};
     checkStatus(PyModule_AddFunctions(object, functions));

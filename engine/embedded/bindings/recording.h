@@ -1,5 +1,6 @@
 #pragma once
 
+#include "block_log.h"
 #include "objects.h"
 
 #include "protocol/channel.h"
@@ -74,6 +75,7 @@ private:
     std::vector<protocol::OpRecord> m_records;
     size_t m_limit;
     int64_t m_lastEnd = 0;
+    std::optional<BlockLog> m_blocks;
 };
 
 /// Shows a Python function the outputs of each node of one call.

@@ -3,6 +3,7 @@
 #include "analysis/source_text.h"
 #include "report/charts/timing_charts.h"
 #include "report/document/evidence.h"
+#include "report/document/step_sections.h"
 #include "support/format.h"
 
 #include <fmt/core.h>
@@ -68,6 +69,8 @@ Section verdictSection(const ReportData& data) {
     for (size_t index = 0; index < std::min(functions.size(), cardsShown); ++index)
         section.blocks.emplace_back(verdictCard(data.run(), functions[index]));
     sayWhatWasCut(section, functions.size(), "verdict");
+    if (!data.comparison->peakBytes.empty())
+        section.blocks.emplace_back(Paragraph{data.comparison->memoryText(), "", true});
     if (data.comparison->embedded && !functions.empty())
         section.blocks.emplace_back(Paragraph{std::string(embeddedCaveat), "", true});
     return section;
@@ -151,8 +154,9 @@ Document composeDocument(const ReportData& data) {
     Document document{run.shortPath(run.script), run.label(), summaryBlocks(data)};
     if (run.startedAt.size() >= 16)
         document.subtitle += fmt::format(" · {} {} UTC", run.startedAt.substr(0, 10), run.startedAt.substr(11, 5));
-    for (const auto compose : {verdictSection, findingSection, breakdownSection, comparisonSection, cacheSection,
-                               graphSection, timelineSection, topOpsSection, environmentSection}) {
+    for (const auto compose :
+         {verdictSection, findingSection, stepsSection, layersSection, inputSection, memorySection, breakdownSection,
+          comparisonSection, cacheSection, graphSection, timelineSection, topOpsSection, environmentSection}) {
         if (Section section = compose(data); !section.blocks.empty())
             document.sections.push_back(std::move(section));
     }

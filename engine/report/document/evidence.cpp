@@ -112,11 +112,11 @@ std::vector<std::string> topOpCells(const session::Run& run, const analysis::OpR
     const size_t separator = row.node.rfind("::");
     return {row.type,
             elided(separator == std::string::npos ? row.node : row.node.substr(separator + 2), longestCell),
-            run.functionOf(run.trace(row.trace)).name,
+            run.functionOf(run.trace(row.trace)).title(),
             row.line ? run.place(row.file, row.line) : "",
             support::formatCount(row.time.count),
             support::formatDuration(static_cast<double>(row.time.totalNs)),
-            support::formatDuration(row.time.meanNs()),
+            row.perStepNs ? support::formatDuration(*row.perStepNs) : "–",
             support::formatShare(row.share)};
 }
 
@@ -160,7 +160,7 @@ Section cacheSection(const ReportData& data) {
     for (const FunctionDiagnosis* entry : costliestFunctions(data, cachesShown, &section)) {
         const session::Function& function = data.run().function(entry->id);
         section.blocks.emplace_back(Subheading{
-            function.name,
+            function.title(),
             fmt::format("{} · {} · {}", function.library ? "library" : data.run().place(function.file, function.line),
                         support::countOf(std::ssize(entry->traces), "trace"), support::countOf(entry->calls, "call"))});
         section.blocks.emplace_back(cacheTable(data, *entry));
@@ -217,13 +217,14 @@ Section timelineSection(const ReportData& data) {
 
 Section topOpsSection(const ReportData& data) {
     const session::Run& run = data.run();
-    const analysis::OpTable ops = tabulateOps(analysis::profileOps(data.session, run), analysis::OpGrouping::Node, run,
-                                              analysis::OpSites(data.session));
+    const analysis::OpProfile profile = analysis::profileOps(data.session, run);
+    const analysis::OpTable ops =
+        tabulateOps(profile, analysis::OpGrouping::Node, run, analysis::OpSites(data.session));
     if (ops.rows.empty())
         return {};
     Section section{"Top ops"};
     for (const bool gpu : {true, false}) {
-        Table table{{{"Op", "Node", "Function", "Line", "Runs", gpu ? "GPU time" : "CPU time", "Mean", "Share"}},
+        Table table{{{"Op", "Node", "Function", "Line", "Runs", gpu ? "GPU time" : "CPU time", "Per step", "Share"}},
                     "lcclrrrr"};
         for (const analysis::OpRow& row : ops.rows)
             if (row.gpu == gpu && table.rows.size() <= opsShown)
@@ -231,7 +232,9 @@ Section topOpsSection(const ReportData& data) {
         if (table.rows.size() > 1)
             section.blocks.emplace_back(std::move(table));
     }
-    section.blocks.emplace_back(aside(fmt::format("Of the calls whose ops were timed, on {}.", run.label())));
+    const std::string sample = describeSample(profile, {});
+    section.blocks.emplace_back(aside(
+        fmt::format("Of the calls whose ops were timed, on {}{}{}.", run.label(), sample.empty() ? "" : ": ", sample)));
     return section;
 }
 

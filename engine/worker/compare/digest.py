@@ -1,4 +1,4 @@
-"""A few numbers for each result of a function's first calls, by which two runs can be compared."""
+"""A few numbers for each result of a function's first calls and of its last, by which two runs can be compared."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ from ..observer import FunctionObject, Observer
 if TYPE_CHECKING:
     from ..recording import Recording
 
-# Rounding differences grow from step to step in training, so later calls would differ in any two correct runs.
 CALLS = 3
 MAX_LEAVES = 64
 PLAIN = (bool, int, float, complex, str, bytes)
@@ -24,20 +23,37 @@ class ResultDigests(Observer):
         self._recording = recording
         self._tensorflow: Any = None
         self._calls: collections.Counter[int] = collections.Counter()
+        self._latest: dict[int, tuple[int, Any]] = {}
 
     def tensorflow_imported(self, tensorflow: Any) -> None:
         self._tensorflow = tensorflow
 
     def call_returned(self, owner: FunctionObject, call: int, args: Any, kwargs: Any, result: Any) -> bool:
         self._calls[owner.function] += 1
-        number = self._calls[owner.function]
-        if number <= CALLS:
-            try:
-                leaves = [digest(leaf) for leaf in self._tensorflow.nest.flatten(result)[:MAX_LEAVES]]
-            except (TypeError, ValueError):
-                return False  # An eager body can return anything, such as a dict whose keys do not sort.
-            self._recording.observe("result", call=call, function=owner.function, number=number, leaves=leaves)
-        return number < CALLS
+        if self._calls[owner.function] <= CALLS:
+            return self._report(owner.function, call, result)
+        # The script may go on to change a variable or a container, and a tensor never changes.
+        leaves = self._leaves(result)
+        self._latest[owner.function] = (call, [None if hasattr(leaf, "assign") else leaf for leaf in leaves or ()])
+        return leaves is not None
+
+    def script_ended(self, error: BaseException | None) -> None:
+        latest, self._latest = self._latest, {}
+        for function, (call, leaves) in latest.items():
+            self._report(function, call, leaves, last=True)
+
+    def _leaves(self, result: Any) -> list[Any] | None:
+        try:
+            return self._tensorflow.nest.flatten(result)[:MAX_LEAVES]
+        except (TypeError, ValueError):
+            return None  # An eager body can return anything, such as a dict whose keys do not sort.
+
+    def _report(self, function: int, call: int, result: Any, last: bool = False) -> bool:
+        leaves = self._leaves(result)
+        if leaves is not None:
+            fields = {"function": function, "number": self._calls[function], "last": last}
+            self._recording.observe("result", call=call, leaves=[digest(leaf) for leaf in leaves], **fields)
+        return leaves is not None
 
 
 def digest(leaf: Any) -> dict[str, Any] | None:

@@ -17,6 +17,7 @@ def install(recording: Recording) -> None:
     recording.write = engine.write_frames
     recording.on_stop = lambda: engine.stop_recording(True)
     os.register_at_fork(after_in_child=lambda: engine.stop_recording(False))
+    recording.read_allocators = lambda: {"CPU:0": engine.large_bytes_in_use()}
     recording.emit("hello", version=options.version, device="cpu")
     engine.recorder = Bridge(recording)
     GpuLog(recording).install()

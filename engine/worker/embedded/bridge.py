@@ -10,6 +10,7 @@ import weakref
 import _tfscope_engine as engine
 
 from .. import records
+from ..captures import describe_capture
 from ..failures.evidence import note_callback_failure, note_conversion_failure
 from ..observer import NEVER
 from ..recording import identify
@@ -240,12 +241,11 @@ class Bridge:
             self.recording.emit("count", name="calls_timed_in_part", value=calls_timed_in_part)
 
 
-def _captures_of(graph: Any) -> list[dict[str, str]]:
+def _captures_of(graph: Any) -> list[dict[str, Any]]:
     from tensorflow._impl.core.variables import variable_of
 
     captures = []
     for tensor in graph.internal_captures:
         variable = variable_of(tensor)
-        kind, name = ("tensor", "") if variable is None else ("variable", variable.name)
-        captures.append({"node": tensor.op.name, "kind": kind, "name": name})
+        captures.append(describe_capture(tensor.op.name, variable))
     return captures

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 from ..records import DIRECT, EAGER, FAILED, MISS, NESTED, OPS_TIMED, SKIPPED
 from .keys import KeyReader, bind_arguments
-from .profile_schedule import EARLY_RUNS
 from .state import OpenCall, RunHistory, Traced
 from .support import FUNCTIONS
 from .wrapping import Hook, find, hide_frame
@@ -162,7 +161,7 @@ class Calls:
                             if recording.watch_call is not None:
                                 visit = recording.watch_call(traced.trace, call.id)
                             history.runs += 1
-                            if call.start >= schedule.due or history.runs in EARLY_RUNS:
+                            if call.start >= schedule.due or history.runs in history.early:
                                 self._offer(call, history)
                             call.execute = clock()
                             call.history = history
@@ -236,6 +235,8 @@ class Calls:
                 log.pending.append(times + (call.owner.id, trace, call.key, call.site, track, call.flags))
                 if end >= log.due or call.flags:
                     log.flush()
+                    if end >= self._parts.pipelines.due and call.parent is None and not call.flags & OPS_TIMED:
+                        self._parts.pipelines.poll()
             if call.flags & OPS_TIMED:
                 self._schedule.end(call, end)
         except Exception as fault:
@@ -250,7 +251,7 @@ class Calls:
             if outermost:
                 self._parts.devices.has_gpu()
                 state.eager_history.runs += 1
-                if clock() >= self._schedule.due or state.eager_history.runs in EARLY_RUNS:
+                if clock() >= self._schedule.due or state.eager_history.runs in state.eager_history.early:
                     self._offer(call, state.eager_history)
         except Exception as fault:
             self._recording.fail(fault)
@@ -333,7 +334,8 @@ class Calls:
         before = clock()
         declared = call.function._function_type
         arguments = bind_arguments(declared, call.args, call.kwargs)
-        key = self._recording.key(KeyReader(self._recording.values).tree(function_type, context, declared, arguments))
+        reader = KeyReader(self._recording.values, call.owner.keras_step)
+        key = self._recording.key(reader.tree(function_type, context, declared, arguments))
         call.key = 0 if key == traced.key else key
         if len(traced.requests) < MAX_REMEMBERED_KEYS:
             traced.requests[function_type] = call.key

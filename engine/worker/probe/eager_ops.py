@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from types import FrameType
 
     from ..recording import Recording
+    from .pipelines import Pipelines
     from .profile_schedule import ProfileSchedule
     from .state import Threads, UserFrames
 
 INPUT_WAITS = frozenset(
     ["IteratorGetNext", "IteratorGetNextSync", "IteratorGetNextAsOptional", "MultiDeviceIteratorGetNextFromShard"]
 )
+NOTABLE_END_NS = 20_000_000
 REPORT_EVERY_NS = 1_000_000_000
 # A line is worth the profiler's while once it has run this many ops.
 HOT_LINE_OPS = 64
@@ -28,12 +30,18 @@ HOT_LINE_OPS = 64
 
 class EagerOps:
     def __init__(
-        self, recording: Recording, threads: Threads, user_frames: UserFrames, schedule: ProfileSchedule
+        self,
+        recording: Recording,
+        threads: Threads,
+        user_frames: UserFrames,
+        schedule: ProfileSchedule,
+        pipelines: Pipelines,
     ) -> None:
         self._recording = recording
         self._threads = threads
         self._user_frames = user_frames
         self._schedule = schedule
+        self._pipelines = pipelines
         self._runtime = find("python.pywrap_tfe")
         self._tensor_class = find("python.framework.ops", "EagerTensor")
         self._available = bool(locate("eager_op") and locate("slow_eager_op"))
@@ -71,7 +79,7 @@ class EagerOps:
         def execute(*args: Any) -> Any:
             if is_slow:
                 self._runtime.TFE_Py_Execute = original
-            top = threads.top
+            top, start = threads.top, 0
             try:
                 if top is not None and not top.flags & records.EAGER:
                     return original(*args)
@@ -81,18 +89,23 @@ class EagerOps:
             except BaseException as error:
                 if type(error).__name__ == "_FallbackException" and (top is None or top.flags & records.EAGER):
                     self._runtime.TFE_Py_Execute = self._slow_hook
+                elif start and not is_slow and args[1] in INPUT_WAITS and recording.active and not threads.foreign:
+                    self._waited_for_the_end(args[3], start, sys._getframe(1))
                 hide_frame(error)
                 raise
-            if recording.active and not threads.foreign:
+            if recording.active and not threads.foreign and not self._pipelines.polling:
                 try:
-                    self._executed(os.fsdecode(args[2]) if is_slow else args[1], result, start, end, sys._getframe(1))
+                    name = os.fsdecode(args[2]) if is_slow else args[1]
+                    site = self._executed(name, result, start, end, sys._getframe(1))
+                    if name in INPUT_WAITS:
+                        self._waited(args[3][0] if is_slow else args[3], site, start, end)
                 except Exception as fault:
                     recording.fail(fault)
             return result
 
         return execute
 
-    def _executed(self, name: str, result: Any, start: int, end: int, frame: FrameType) -> None:
+    def _executed(self, name: str, result: Any, start: int, end: int, frame: FrameType) -> int:
         threads, schedule = self._threads, self._schedule
         site = self._user_frames.innermost(frame)
         tensor = result[0] if type(result) is list and result else result
@@ -103,11 +116,8 @@ class EagerOps:
         if schedule.on:
             size = elements * tensor.dtype.size if elements and tensor.dtype.is_numeric else 0
             schedule.eager_ops.append((threads.track or threads.new_track(), start, end, site, size))
-        if name in INPUT_WAITS:
-            self._recording.phase(records.INPUT_WAIT, start, end, threads.top.id if threads.top else 0, site)
-            return
-        if threads.top is not None or name == "SyncDevice":
-            return
+        if name in INPUT_WAITS or threads.top is not None or name == "SyncDevice":
+            return site
         total = self._totals.get(site)
         if total is None:
             total = self._totals[site] = [self._recording.sites.stack(frame), 0, 0, start, 0, 0]
@@ -119,3 +129,20 @@ class EagerOps:
             schedule.offer_eager_op(threads.track or threads.new_track(), end)
         if end >= self._report_at:
             self.report()
+        return site
+
+    def _waited(self, iterator: Any, site: int, start: int, end: int) -> None:
+        top = self._threads.top
+        self._recording.phase(records.INPUT_WAIT, start, end, top.id if top else 0, site)
+        self._pipelines.waited(iterator, site, end - start)
+        if end >= self._pipelines.due and top is None:
+            self._pipelines.poll()
+
+    def _waited_for_the_end(self, iterator: Any, start: int, frame: FrameType) -> None:
+        """A pipeline can work for long before it says that it has no more. A quick answer is no step's wait."""
+        end = time.monotonic_ns()
+        try:
+            if end - start >= NOTABLE_END_NS:
+                self._waited(iterator, self._user_frames.innermost(frame), start, end)
+        except Exception as fault:
+            self._recording.fail(fault)

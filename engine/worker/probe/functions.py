@@ -88,6 +88,7 @@ class Functions:
                 state.keras_step,
                 reduce_retracing=bool(getattr(function, "_reduce_retracing", False)),
                 jit_compile=bool(getattr(function, "_jit_compile", False)),
+                model=state.model,
                 input_signature=_signature_text(function),
             )
             state.reported.callable = weakref.ref(function)
@@ -125,6 +126,8 @@ class Functions:
                 role = "saving"
         state = FunctionState(origin, role, self._recording.sites.stack(frame))
         state.keras_step = _keras_step_made_by(frame) if origin == "library" else ""
+        if state.keras_step:
+            state.model = str(getattr(frame.f_locals.get("self"), "name", ""))
         self.states.attach(function, state)
         if origin == "user":
             self.use(function)

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from ..captures import describe_capture
+from .node_tags import UNTAGGED
+
 if TYPE_CHECKING:
     from ..recording import Recording
 
@@ -39,7 +42,12 @@ def trim_constant(node: Any) -> int:
     return size
 
 
-def encode_graph(graph: Any, node_sites: Mapping[int, dict[str, int]], recording: Recording) -> tuple[bytes, dict]:
+def encode_graph(
+    graph: Any,
+    node_sites: Mapping[int, dict[str, int]],
+    node_tags: Mapping[int, dict[str, tuple[int, str]]],
+    recording: Recording,
+) -> tuple[bytes, dict]:
     """The blob and the fields of `trace_end` that describe a FuncGraph."""
     try:
         graph_def = graph.as_graph_def()
@@ -50,17 +58,19 @@ def encode_graph(graph: Any, node_sites: Mapping[int, dict[str, int]], recording
     retained = graph_def.ByteSize()
     graphs = library_graphs(graph)
     sites: dict[str, list[int]] = {}
+    tags: dict[str, list[tuple[int, str]]] = {}
     constants = []
     for function, nodes in bodies(graph_def):
         body = graphs.get(function)
         operations = {} if body is None else {operation.name: operation for operation in body.get_operations()}
-        known = node_sites.get(id(body), {})
-        sites[function] = []
+        known, tagged = node_sites.get(id(body), {}), node_tags.get(id(body), {})
+        sites[function], tags[function] = [], []
         for node in nodes:
             # In a function, a node gives way to an argument or result of the same name.
             name = node.name if node.name in operations else node.name.rpartition("_")[0]
             site = known.get(name, 0)
             sites[function].append(site)
+            tags[function].append(tagged.get(name, UNTAGGED))
             if name in operations:
                 _annotate(node, operations[name].outputs)
             size = trim_constant(node)
@@ -70,6 +80,9 @@ def encode_graph(graph: Any, node_sites: Mapping[int, dict[str, int]], recording
         _annotate_arguments(function, graphs.get(function.signature.name))
 
     details = {"sites": sites, "captures": captures_of(graph), "constants": constants}
+    if any(layer for each in tags.values() for layer, _ in each):
+        details["layers"] = {function: [layer for layer, _ in each] for function, each in tags.items()}
+        details["parts"] = {function: "".join(part for _, part in each) for function, each in tags.items()}
     return graph_def.SerializeToString(), {"nodes": len(graph_def.node), "retained_bytes": retained, "details": details}
 
 
@@ -126,16 +139,9 @@ def _annotate_arguments(function: Any, body: Any) -> None:
             _set_shape(function.attr["_input_shapes"].list.shape.add(), tensor)
 
 
-def captures_of(graph: Any) -> list[dict[str, str]]:
+def captures_of(graph: Any) -> list[dict[str, Any]]:
     try:
-        variables = {id(getattr(variable, "_handle", None)): variable.name for variable in graph.variables}
+        variables = {id(getattr(variable, "_handle", None)): variable for variable in graph.variables}
     except AssertionError:  # One of them has been deleted.
         variables = {}
-    return [
-        {
-            "node": inner.op.name,
-            "kind": "variable" if id(outer) in variables else "tensor",
-            "name": variables.get(id(outer), ""),
-        }
-        for outer, inner in graph.captures
-    ]
+    return [describe_capture(inner.op.name, variables.get(id(outer))) for outer, inner in graph.captures]

@@ -8,6 +8,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from ..errors import WORKER_FOLDER
+from .allocators import Allocators
 from .call_log import CallLog
 from .calls import Calls
 from .compilations import Compilations
@@ -15,12 +16,17 @@ from .devices import Devices
 from .eager_ops import EagerOps
 from .failed_nodes import FailedNodes
 from .functions import Functions
+from .keras_hooks import KerasHooks
+from .layers import Layers
 from .node_names import NodeNames
+from .node_tags import NodeTags
+from .pipelines import Pipelines
 from .profile_schedule import ProfileSchedule
 from .raisers import hook_filter
 from .run_graphs import RunGraphs
 from .state import Threads, UserFrames
 from .support import OP_TIME_POINTS, describe_missing, describe_support, locate, missing_hooks
+from .trace_work import TraceWork
 from .tracing import Tracing
 from .wrapping import Hook, hide_from_tensorflow, wrap
 from .xla_programs import XlaPrograms
@@ -40,11 +46,14 @@ class Parts:
         self.user_frames = UserFrames(recording)
         self.devices = Devices(recording, tensorflow)
         self.functions = Functions(recording, function_class)
-        self.tracing = Tracing(recording, self.threads, self.user_frames, self.functions, names, programs)
+        self.layers = Layers(recording)
+        self.pipelines = Pipelines(recording)
+        tags = NodeTags(recording, self.layers)
+        self.tracing = Tracing(recording, self.threads, self.user_frames, self.functions, names, programs, tags)
         self.run_graphs = RunGraphs(recording, names, programs)
         self.compilations = Compilations(recording, self.threads, programs)
         self.schedule = ProfileSchedule(recording, names, self.devices)
-        self.eager_ops = EagerOps(recording, self.threads, self.user_frames, self.schedule)
+        self.eager_ops = EagerOps(recording, self.threads, self.user_frames, self.schedule, self.pipelines)
 
     def stop(self) -> None:
         self.call_log.flush()
@@ -82,11 +91,15 @@ def attach_to_keras(recording: Recording, package: str) -> None:
     module = sys.modules.get(f"{package}.src.utils.traceback_utils")
     if hasattr(module, "_process_traceback_frames"):
         wrap(module, "_process_traceback_frames", functools.partial(hook_filter, recording))
+    recording.notify("keras_imported", package)
 
 
 def _attach_hooks(parts: Parts) -> None:
     hide_from_tensorflow(os.path.join(WORKER_FOLDER, "tfscope_worker", "entry", "start_worker.py"))
     parts.recording.on_stop = parts.stop
+    parts.recording.read_allocators = Allocators().read
+    keras = KerasHooks(parts.recording, parts.layers)
+    parts.recording.observers += [parts.layers, parts.pipelines, keras, TraceWork(parts.recording)]
     calls, tracing = Calls(parts), parts.tracing
     failed_nodes = FailedNodes(parts.recording, tracing.pipeline_sites)
     parts.recording.evidence.mark = failed_nodes.mark

@@ -12,14 +12,18 @@ if TYPE_CHECKING:
     from ..values import EqualityClasses
 
 Node = dict[str, Any]
+KERAS_ARGUMENTS = ("x", "y", "sample_weight")
 ELEMENT_SPECS = ("DatasetSpec", "IteratorSpec", "OptionalSpec")
 
 
 class KeyReader:
     """Reads one key."""
 
-    def __init__(self, values: EqualityClasses) -> None:
+    def __init__(self, values: EqualityClasses, keras_step: str = "") -> None:
         self._values = values
+        self._is_keras_step = bool(keras_step)
+        # Turns false if the tree's tensors are those of an iterator's elements, and so no inputs of the graph.
+        self.passes_tensors = True
         # Turns false at any part that can be a supertype of something else.
         self.exact = True
 
@@ -45,7 +49,23 @@ class KeyReader:
             parameters.append(
                 {"name": name[4:] if name.startswith("arg__") else name, "passing": passing, "type": node}
             )
+        if self._is_keras_step and len(parameters) == 1:
+            parameters = self._keras_arguments(parameters[0])
         return {"parameters": parameters, "context": read_context(getattr(context, "context", None))}
+
+    def _keras_arguments(self, parameter: Node) -> list[Node]:
+        """A step takes a batch, a list of one batch or an iterator. Its parts go by the names that `fit` has."""
+        batch = parameter["type"]
+        self.passes_tensors = batch.get("type") != "IteratorSpec"
+        if not self.passes_tensors or (batch["kind"] == "list" and len(batch["items"]) == 1):
+            batch = batch["items"][0]
+        parts = batch["items"] if batch["kind"] == "tuple" else [batch]
+        if batch["kind"] in ("list", "record") or len(parts) > len(KERAS_ARGUMENTS):
+            return [parameter]
+        return [
+            parameter | {"name": name, "type": {field: value for field, value in part.items() if field != "step"}}
+            for name, part in zip(KERAS_ARGUMENTS, parts)
+        ]
 
     def node(self, kind: Any, value: Any = None) -> Node:
         name = type(kind).__name__

@@ -1,9 +1,9 @@
 """Decides when ops are timed, so that timing stays within a budget of time and memory.
 
 The profiler runs in short stretches that begin and end between calls. After each, it rests for long enough to keep
-its cost to SHARE of the run. Each graph's first and third runs are timed out of turn, from a budget of their own.
-The profiler holds every event in memory, so a watchdog cuts a long call with a loop into slices, and gives up on the
-rest of the call once they cost too much.
+its cost to SHARE of the run. A graph's first run and some of its first warm ones are timed out of turn, from a budget
+of their own. The profiler holds every event in memory, so a watchdog cuts a long call with a loop into slices, and
+gives up on the rest of the call once they cost too much.
 """
 
 from __future__ import annotations
@@ -25,7 +25,10 @@ if TYPE_CHECKING:
 
 MS = 1_000_000
 SHARE = 0.0075
-EARLY_RUNS = (1, 3)
+# Once its third run has shown how long a graph takes, these are timed too. One that takes long may have few.
+WARM_RUNS = frozenset((6, 9, 12, 16, 20, 26, 32, 40, 48, 64))
+WARM_RUNS_OF_LONG = WARM_RUNS | frozenset(range(4, 13))
+SHORT_RUN_NS, LONG_RUN_NS = MS // 2, 50 * MS
 EARLY_ALLOWANCE_NS = 200 * MS
 EARLY_SHARE = 0.05
 # The rest doubles whenever this much has been recorded, so a long job's samples thin out but never stop.
@@ -39,8 +42,9 @@ IDLE_NS = 10 * MS
 MIN_SLICE_NS = 50 * MS
 MAX_SLICE_NS = 2000 * MS
 BOUNDED_SLICE_NS = 5000 * MS
-# Exporting takes about 20 times this in memory.
 SLICE_BYTES = 1 << 20
+# Exporting a profile takes up to this many times its size in memory.
+EXPORT_FACTOR = 25
 # A slice this small saw next to no ops: the call is being optimised or compiled, or is waiting.
 QUIET_BYTES = 16 << 10
 SLICES_PER_CALL_NS = 50 * MS
@@ -54,7 +58,9 @@ class ProfileSchedule:
         self._profiler = Profiler(self._stand_aside)
         self._enabled = self._profiler.available and recording.options.op_timing != "off"
         self._all = recording.options.op_timing == "all"
-        # From this time on, and on their EARLY_RUNS, calls are offered to `begin`.
+        # A comparison goes by the calls whose ops are not timed.
+        self._wants_warm_runs = "compare" not in recording.options.features
+        # From this time on, and on their early runs, calls are offered to `begin`.
         self.due = 0 if self._enabled else NEVER
         self.on = False
         # Rows of [track, start_ns, end_ns, site, bytes], added by the eager hook while `on`.
@@ -83,7 +89,7 @@ class ProfileSchedule:
         """Offers a call that is about to run. If it is taken, `end` must follow."""
         with self._lock:
             now = time.monotonic_ns()
-            early = history.runs in EARLY_RUNS
+            early = history.runs in history.early
             if self.on and self._running and self._is_spent(now) and not (early or self._all):
                 # Threads that overlap would otherwise keep a stretch open for good.
                 self._deadline = min(self._deadline, now + MIN_SLICE_NS)
@@ -117,6 +123,8 @@ class ProfileSchedule:
             row["start_ns"], row["end_ns"] = call.execute, end_ns
             row["compiled"] = bool(call.flags & COMPILED)
             history.last_ns = end_ns - call.execute
+            if history.runs == 3 and history.last_ns >= SHORT_RUN_NS and self._wants_warm_runs:
+                history.early |= WARM_RUNS_OF_LONG if history.last_ns >= LONG_RUN_NS else WARM_RUNS
             if not self._running:
                 self._deadline = end_ns + IDLE_NS
                 if self._is_spent(end_ns):
@@ -197,11 +205,15 @@ class ProfileSchedule:
         """Stops the profiler and reports what it has."""
         before, end = time.thread_time_ns(), time.monotonic_ns()
         self.on = False
+        data = b""
+        self._recording.gauge.begin_own_work()
         try:
             data, size = self._profiler.stop()
         except Exception as error:
             self._give_up(error)
             return
+        finally:
+            self._recording.gauge.end_own_work(EXPORT_FACTOR * len(data))
         calls, eager_ops, histories = self._calls, self.eager_ops, self._histories
         self._calls = [row for row, _ in self._running.values()]
         self._histories = [history for _, history in self._running.values()]

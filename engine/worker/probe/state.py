@@ -19,6 +19,8 @@ class RunHistory:
 
     def __init__(self) -> None:
         self.runs = 0
+        # The runs that are timed out of turn.
+        self.early = frozenset((1, 3))
         # Loops and input pipelines make events without bound.
         self.unbounded = True
         self.xla = False
@@ -40,6 +42,7 @@ class FunctionState:
         self.role = role
         self.site = site
         self.keras_step = ""
+        self.model = ""
         self.reported: Any = None  # Its FunctionObject.
         self.eager_history = RunHistory()
         self.wants_results = True

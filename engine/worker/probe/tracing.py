@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from ..recording import Recording
     from .functions import Functions
     from .node_names import NodeNames
+    from .node_tags import NodeTags
     from .state import Threads, UserFrames
     from .xla_programs import XlaPrograms
 
@@ -43,6 +44,7 @@ class Tracing:
         functions: Functions,
         names: NodeNames,
         programs: XlaPrograms,
+        tags: NodeTags,
     ) -> None:
         self._recording = recording
         self._threads = threads
@@ -50,6 +52,7 @@ class Tracing:
         self._functions = functions
         self._names = names
         self._programs = programs
+        self._tags = tags
         self._wants_nodes = recording.wants_nodes
         self.traced = Attached()
         # For each graph, the site of each node by its name.
@@ -116,11 +119,13 @@ class Tracing:
             body, arguments, asked, context, reason = options.python_function, {}, function_type, None, "concrete"
             owner = self._functions.internal(body, "initializer" if options.function_cache is None else "")
 
-        reader = KeyReader(recording.values)
+        reader = KeyReader(recording.values, owner.keras_step)
         tree = reader.tree(function_type, context, options.polymorphic_type, arguments)
         traced_key = key = recording.key(tree)
         if asked is not function_type:
-            key = recording.key(KeyReader(recording.values).tree(asked, context, options.polymorphic_type, arguments))
+            key = recording.key(
+                KeyReader(recording.values, owner.keras_step).tree(asked, context, options.polymorphic_type, arguments)
+            )
         variables = _variable_count(own)
         floor = getattr(self._floor, "value", (None, 0))
         self._floor.value = (sys._getframe(1), self._user_frames.stack(sys._getframe(1), *floor))
@@ -138,7 +143,7 @@ class Tracing:
                 return
             try:
                 created = _variable_count(own) - variables
-                graph_def, facts = encode_graph(func_graph, self._node_sites, recording)
+                graph_def, facts = encode_graph(func_graph, self._node_sites, self._tags.graphs, recording)
                 signature = _signature(owner.name, tree)
                 recording.end_trace(
                     trace, end, error, graph_def, signature=signature, created_variables=created, **facts
@@ -146,7 +151,7 @@ class Tracing:
                 traced = None
                 if concrete is not None:
                     traced = Traced(trace, reader.exact, _argument_count(func_graph))
-                    traced.key, traced.paths = traced_key, tensor_paths(tree)
+                    traced.key, traced.paths = traced_key, tensor_paths(tree) if reader.passes_tensors else []
                     if (options.attributes or {}).get("_XlaMustCompile"):
                         self._programs.add_trace(traced, concrete)
                     self.traced.attach(concrete, traced)
@@ -173,7 +178,7 @@ class Tracing:
         key = recording.key(tree)
         trace = recording.begin_trace(owner, key, key, "concrete", graph=graph)
         end = time.monotonic_ns()
-        graph_def, facts = encode_graph(graph, self._node_sites, recording)
+        graph_def, facts = encode_graph(graph, self._node_sites, self._tags.graphs, recording)
         recording.end_trace(trace, end, None, graph_def, signature=_signature(owner.name, tree), **facts)
         return Traced(trace, False, _argument_count(graph))
 
@@ -198,6 +203,7 @@ class Tracing:
         if sites is None:
             self._node_sites.attach(graph, sites := {})
         sites[operation.name] = self._user_frames.stack(frame, *getattr(self._floor, "value", (None, 0)))
+        self._tags.add(graph, operation, frame)
         if self._wants_nodes and (trace := self._recording.current_trace()):
             self._recording.notify("node_added", trace, operation, frame)
 

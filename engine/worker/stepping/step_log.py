@@ -47,7 +47,7 @@ class StepLog:
         return bool(fields.get("retrace")) and ("*" in retraces or fields["name"] in retraces)
 
     def _pause(self) -> None:
-        self._recording.emit("pause", paused=True)
+        self._recording.pause(True)
         try:
             while True:
                 command = self._recording.next_command()
@@ -58,4 +58,4 @@ class StepLog:
                 if command.get("command") == "resume":
                     return
         finally:
-            self._recording.emit("pause", paused=False)
+            self._recording.pause(False)

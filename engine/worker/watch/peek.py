@@ -51,29 +51,29 @@ def sort_of(value: Any) -> str:
 
 def _classify(value: Any) -> str:
     kind = type(value)
-    names = {base.__name__ for base in kind.__mro__ if _is_trusted(base)}
+    names = {base.__name__ for base in kind.__mro__ if is_trusted(base)}
     if "module" in names:
         return MODULE
     if any("Variable" in name for name in names):
         return VARIABLE
     if "Tensor" in names or "EagerTensor" in names:
         return TENSOR if "EagerTensor" in kind.__name__ else SYMBOLIC
-    if names & {"generic", "DType", "dtype", "TensorShape"} and _is_trusted(kind):
+    if names & {"generic", "DType", "dtype", "TensorShape"} and is_trusted(kind):
         return VALUE
     for base in kind.__mro__:
-        if not _is_trusted(base) and any(name in vars(base) for name in ("__getitem__", "__iter__", "__len__")):
+        if not is_trusted(base) and any(name in vars(base) for name in ("__getitem__", "__iter__", "__len__")):
             return OBJECT
     if "ndarray" in names:
         return ARRAY
     # TensorFlow wraps the containers in a module's attributes in proxies, which only isinstance sees through.
-    seen_as = value.__class__ if _is_trusted(kind) else kind
+    seen_as = value.__class__ if is_trusted(kind) else kind
     for sort, bases in ((SEQUENCE, (list, tuple, collections.deque)), (MAPPING, dict), (SET, (set, frozenset))):
         if issubclass(seen_as, bases):
             return sort
     return OBJECT
 
 
-def _is_trusted(kind: type) -> bool:
+def is_trusted(kind: type) -> bool:
     package = str(type.__getattribute__(kind, "__module__")).partition(".")[0]
     return package in TRUSTED_PACKAGES
 
@@ -109,7 +109,7 @@ def _attribute(value: Any, name: str) -> Any:
         found = vars(base).get(name, UNKNOWN)
         if found is UNKNOWN:
             continue
-        if not is_class and (type(found) in FIELD_DESCRIPTORS or name in TRAINABLE_LISTS and _is_trusted(base)):
+        if not is_class and (type(found) in FIELD_DESCRIPTORS or name in TRAINABLE_LISTS and is_trusted(base)):
             try:
                 return found.__get__(value)
             except (AttributeError, ValueError):  # An empty slot, or a model that is not built.

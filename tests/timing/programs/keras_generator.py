@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 
-def batches():
+def batches():  # input_bound
     while True:
         time.sleep(0.02)
         yield np.ones((16, 4), np.float32), np.ones((16, 1), np.float32)
@@ -14,4 +14,4 @@ def batches():
 
 model = tf.keras.Sequential([tf.keras.Input((4,)), tf.keras.layers.Dense(1)])
 model.compile(optimizer="sgd", loss="mse")
-model.fit(batches(), steps_per_epoch=120, verbose=0)  # input_bound
+model.fit(batches(), steps_per_epoch=120, verbose=0)

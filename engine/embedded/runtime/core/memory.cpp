@@ -2,6 +2,7 @@
 
 #include "runtime/core/error.h"
 
+#include <atomic>
 #include <bit>
 #include <cstdlib>
 #include <mutex>
@@ -97,9 +98,16 @@ void* freshBlock(size_t bytes) {
     return block;
 }
 
-} // namespace
+constinit std::atomic<int64_t> largeBytes{0};
 
-void* allocateBlock(size_t bytes) {
+void countLarge(const void* block, size_t bytes, bool allocated) {
+    largeBytes.fetch_add(allocated ? static_cast<int64_t>(bytes) : -static_cast<int64_t>(bytes),
+                         std::memory_order_relaxed);
+    if (const BlockListener* listener = blockListener())
+        (*listener)(block, bytes, allocated);
+}
+
+void* takeBlock(size_t bytes) {
     if (!kPooling || bytes > kLargestPooledBlock)
         return freshBlock(bytes);
     const SizeClass size = classOf(bytes);
@@ -113,7 +121,27 @@ void* allocateBlock(size_t bytes) {
     return block ? block : freshBlock(size.bytes);
 }
 
+} // namespace
+
+int64_t largeBytesInUse() {
+    return largeBytes.load(std::memory_order_relaxed);
+}
+
+const BlockListener*& blockListener() {
+    constinit static thread_local const BlockListener* listener = nullptr;
+    return listener;
+}
+
+void* allocateBlock(size_t bytes) {
+    void* block = takeBlock(bytes);
+    if (bytes > kLargestLocalBlock)
+        countLarge(block, bytes, true);
+    return block;
+}
+
 void freeBlock(void* block, size_t bytes) noexcept {
+    if (bytes > kLargestLocalBlock)
+        countLarge(block, bytes, false);
     if (!kPooling || bytes > kLargestPooledBlock)
         return std::free(block);
     const SizeClass size = classOf(bytes);

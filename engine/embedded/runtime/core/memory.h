@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 
 namespace tfscope::runtime {
 
@@ -9,5 +11,11 @@ namespace tfscope::runtime {
 void* allocateBlock(size_t bytes);
 /// `bytes` is what was asked for. Any thread may free a block.
 void freeBlock(void* block, size_t bytes) noexcept;
+
+/// In blocks of over 16 KiB. Smaller ones are not counted, so that they need no shared counter.
+int64_t largeBytesInUse();
+/// Hears of each such block that this thread allocates or frees, if it is set. It must not throw.
+using BlockListener = std::function<void(const void* block, size_t bytes, bool allocated)>;
+const BlockListener*& blockListener();
 
 } // namespace tfscope::runtime

@@ -44,6 +44,8 @@ public:
     std::vector<int> unusedSlots;
     /// Whether a run may take long enough for other threads to be let in.
     bool isLong = false;
+    /// For an observer's own use: how many runs it has timed.
+    mutable std::atomic<int> timedRuns{0};
     /// The frame of the last run, for the next.
     mutable std::atomic<Runner::Frame*> spareFrame{nullptr};
 };

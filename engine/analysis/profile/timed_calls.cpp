@@ -1,0 +1,48 @@
+#include "analysis/profile/timed_calls.h"
+
+#include <algorithm>
+
+namespace tfscope::analysis {
+
+TimedCalls timedCallsOf(const session::Session& session, const session::Run& run) {
+    // An eager body has no trace.
+    const auto bodyOf = [](const auto& calls) { return std::pair(calls.trace, calls.trace ? 0 : calls.object); };
+    std::map<std::pair<session::Id, session::Id>, int64_t> firstNs;
+    for (const session::CallTotal& total : run.callTotals) {
+        if (!(total.flags & protocol::CallNested)) {
+            int64_t& first = firstNs.try_emplace(bodyOf(total), total.firstNs).first->second;
+            first = std::min(first, total.firstNs);
+        }
+    }
+    TimedCalls timed;
+    for (const session::SpanBlock& block : session.blocks(run.id)) {
+        if (block.kind != session::SpanKind::Call || !(block.flags & protocol::CallOpsTimed))
+            continue;
+        for (const session::Call& call : session.calls(block)) {
+            if (!(call.flags & protocol::CallOpsTimed))
+                continue;
+            const bool isWarmUp =
+                call.flags & (protocol::CallMiss | protocol::CallCompiled) || call.startNs <= firstNs[bodyOf(call)];
+            (isWarmUp ? timed.warmUp : timed.warm).push_back(call);
+        }
+    }
+    return timed;
+}
+
+std::vector<session::Call> typicalCalls(const TimedCalls& calls, session::Id trace) {
+    constexpr int64_t most = 64;
+    std::vector<session::Call> typical;
+    std::ranges::copy_if(calls.warm, std::back_inserter(typical), [&](const session::Call& call) {
+        return call.trace == trace && !(call.flags & protocol::CallFailed);
+    });
+    if (typical.empty())
+        return typical;
+    const auto lengthOf = [](const session::Call& call) { return call.endNs - call.executeNs; };
+    std::ranges::sort(typical, {}, lengthOf);
+    const int64_t medianNs = lengthOf(typical[(typical.size() - 1) / 2]);
+    std::erase_if(typical, [&](const session::Call& call) { return 2 * lengthOf(call) > 3 * medianNs; });
+    const int64_t spare = std::max<int64_t>(0, std::ssize(typical) - most) / 2;
+    return {typical.begin() + spare, typical.end() - spare};
+}
+
+} // namespace tfscope::analysis

@@ -1,0 +1,128 @@
+#include "analysis/steps/loop_costs.h"
+
+#include "analysis/profile/op_profile.h"
+#include "formats/op_traits.h"
+
+#include "graph.pb.h"
+
+#include <algorithm>
+
+namespace tfscope::analysis {
+namespace {
+
+/// Whether all but the loop and its gradient is too small to take a tenth of that time, even on a slow machine.
+bool isRestSmall(const ModelGraph& graph, const ModelGraph::Node& loop, double ns) {
+    constexpr double nsPerElement = 2;
+    constexpr double nsPerFlop = 0.2;
+    const std::set<std::string> outside = graph.alwaysRun();
+    double mostNs = 0;
+    for (const ModelGraph::Node& node : graph.nodes()) {
+        const std::string& op = node.def->op();
+        const formats::OpKind kind = formats::opKind(op);
+        if (&node == &loop || !outside.contains(node.function) || formats::isPlumbing(kind) ||
+            kind == formats::OpKind::Call ||
+            node.address.ends_with(loop.def->name().substr(loop.def->name().rfind('/') + 1) + "_grad"))
+            continue;
+        std::vector<Sizes> inputs;
+        std::ranges::transform(node.inputs, std::back_inserter(inputs), &ModelGraph::Edge::sizes);
+        const std::optional<double> flops = isProduct(op) ? countFlops(*node.def, inputs, node.output) : 0.0;
+        if (!flops || formats::runsBodies(kind) || kind == formats::OpKind::IteratorRead ||
+            op.find("PyFunc") != std::string::npos)
+            return false;
+        mostNs += nsPerElement * elementsOf(node.output) + nsPerFlop * *flops;
+    }
+    return 10 * mostNs < ns;
+}
+
+/// Adds one call's figures. The total is for now the loop's share of the call.
+void addLoopInCall(const session::Run& run, const ModelGraph& graph, const session::Call& call,
+                   const std::vector<session::Op>& ops, LoopCost& cost) {
+    enum class Place { Outside, Bookkeeping, Body };
+    const std::set<std::string> bodies = graph.bodiesOf(*cost.node);
+    const auto placeOf = [&](const session::OpName& name) {
+        const ModelGraph::Node* node = graph.find(name.nodes.empty() ? name.node : name.nodes.back());
+        if (!node || (node != cost.node && !bodies.contains(node->function)))
+            return Place::Outside;
+        const bool works = node->site != cost.node->site && !formats::isPlumbing(formats::opKind(name.type));
+        return works ? Place::Body : Place::Bookkeeping;
+    };
+    std::map<session::Id, std::pair<Place, int64_t>> names;
+    const double bodyBeforeNs = cost.bodyNs;
+    int64_t firstNs = call.endNs;
+    int64_t lastNs = call.executeNs;
+    int64_t passes = 0;
+    session::TimeRange seen{call.endNs, call.executeNs};
+    for (const session::Op& op : ops) {
+        seen = {std::min(seen.startNs, op.startNs), std::max(seen.endNs, op.endNs)};
+        if (!names.contains(op.name))
+            names[op.name] = {placeOf(run.opName(op.name)), 0};
+        auto& [place, runs] = names[op.name];
+        if (place == Place::Outside)
+            continue;
+        firstNs = std::min(firstNs, op.startNs);
+        lastNs = std::max(lastNs, op.endNs);
+        if (place == Place::Body) {
+            cost.bodyNs += static_cast<double>(op.endNs - op.startNs);
+            passes = std::max(passes, ++runs);
+        }
+    }
+    // A call's ops are timed only while that is affordable, and a graph's first run begins with optimising it.
+    const auto callNs = static_cast<double>(std::max<int64_t>(1, call.endNs - seen.startNs));
+    const int64_t loopNs = lastNs - firstNs;
+    if (loopNs > 0 && 100 * (seen.endNs - lastNs) < loopNs && 5 * (call.endNs - seen.endNs) > loopNs) {
+        cost.timedBodyShare = (cost.bodyNs - bodyBeforeNs) / static_cast<double>(loopNs);
+        lastNs = isRestSmall(graph, *cost.node, callNs) ? call.endNs : lastNs;
+    }
+    cost.totalNs += std::clamp(static_cast<double>(lastNs - firstNs) / callNs, 0.0, 1.0);
+    cost.passes += static_cast<double>(passes);
+}
+
+} // namespace
+
+std::vector<LoopCost> costsOfLoops(const session::Session& session, const session::Run& run, const TimedCalls& timed,
+                                   session::Id trace, const ModelGraph& graph) {
+    constexpr size_t callsRead = 3;
+    constexpr size_t mostLoops = 32;
+    std::vector<LoopCost> costs;
+    for (const ModelGraph::Node& node : graph.nodes()) {
+        if (formats::opKind(node.def->op()) == formats::OpKind::Loop && costs.size() < mostLoops)
+            costs.push_back({&node});
+    }
+    std::vector<session::Call> calls = typicalCalls(timed, trace);
+    if (calls.empty())
+        std::ranges::copy_if(timed.warmUp, std::back_inserter(calls),
+                             [&](const session::Call& call) { return call.trace == trace; });
+    calls.resize(std::min(calls.size(), callsRead));
+    if (costs.empty() || calls.empty())
+        return {};
+    for (const session::Call& call : calls) {
+        const std::vector<session::Op> ops = session.opsOfCall(run.id, call.id);
+        for (LoopCost& cost : costs)
+            addLoopInCall(run, graph, call, ops, cost);
+    }
+
+    // Timing its ops makes a loop several times slower, so those calls are left out.
+    constexpr uint32_t unlike =
+        protocol::CallMiss | protocol::CallCompiled | protocol::CallNested | protocol::CallOpsTimed;
+    int64_t count = 0;
+    double executeNs = 0;
+    for (const session::CallTotal& total : run.callTotals) {
+        if (total.trace == trace && !(total.flags & unlike)) {
+            count += total.count;
+            executeNs += static_cast<double>(total.executeNs);
+        }
+    }
+    const auto read = static_cast<double>(calls.size());
+    for (LoopCost& cost : costs) {
+        const double totalNs = cost.totalNs / read * executeNs;
+        cost = {cost.node,
+                count,
+                totalNs,
+                std::min(totalNs, cost.bodyNs / read * static_cast<double>(count)),
+                cost.passes / read,
+                cost.timedBodyShare};
+    }
+    return costs;
+}
+
+} // namespace tfscope::analysis

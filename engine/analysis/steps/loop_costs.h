@@ -1,0 +1,30 @@
+#pragma once
+
+// What the graph loops of a trace cost over the run.
+
+#include "analysis/profile/timed_calls.h"
+#include "analysis/steps/model_graph.h"
+
+namespace tfscope::analysis {
+
+// What TensorFlow takes for these on a CPU, near enough to tell a clear gain from a clear loss. They are never shown.
+inline constexpr double tracingNsPerNode = 300e3;
+inline constexpr double bookkeepingNsPerPass = 4e3;
+
+struct LoopCost {
+    const ModelGraph::Node* node = nullptr;
+    int64_t calls = 0;
+    /// In all warm calls: the loop's share of the timed ones, of the time of them all.
+    double totalNs = 0;
+    double bodyNs = 0; ///< The part of that in the ops which its lines made, those of the loop's own line apart.
+    double passes = 0; ///< In one call.
+    /// Set if op timing stopped while the loop ran: the body's share until then. `bodyNs` and `passes` fall short then.
+    /// The rest of the call counts as the loop's only if nothing else in the graph could take that long.
+    std::optional<double> timedBodyShare;
+};
+
+/// Empty unless a call of the trace had its ops timed.
+std::vector<LoopCost> costsOfLoops(const session::Session& session, const session::Run& run, const TimedCalls& timed,
+                                   session::Id trace, const ModelGraph& graph);
+
+} // namespace tfscope::analysis

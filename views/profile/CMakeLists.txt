@@ -1,0 +1,1 @@
+tfscope_library(views_profile QT PUBLIC tfscope_views_charts)

@@ -1,0 +1,61 @@
+#include "profile/placed_tree.h"
+
+#include "common/text.h"
+#include "common/widgets.h"
+
+#include <QHeaderView>
+
+namespace tfscope::views {
+
+PlacedTree::PlacedTree(Selection& selection, const QString& accessibleName) {
+    styleAsTable(this);
+    setAccessibleName(accessibleName);
+    setRootIsDecorated(true);
+    setIndentation(14);
+    header()->setStretchLastSection(false);
+    connect(this, &QTreeWidget::currentItemChanged, this, [this, &selection](QTreeWidgetItem* item) {
+        const auto row = std::ranges::find(m_rows, item, &decltype(m_rows)::value_type::first);
+        if (row != m_rows.end() && row->second)
+            selection.selectLine(row->second);
+    });
+}
+
+void PlacedTree::setTable(const report::PlacedTable& table) {
+    constexpr int widestColumn = 320;
+    const auto fill = [&](QTreeWidgetItem* item, const std::vector<std::string>& cells) {
+        for (int column = 0; column < std::ssize(cells); ++column) {
+            const bool followsFigures = column > 0 && table.alignment.substr(column - 1, 2) == "rl";
+            item->setText(column, (followsFigures ? "    " : "") + qs(cells[column]));
+            item->setTextAlignment(column, Qt::AlignVCenter |
+                                               (table.alignment[column] == 'r' ? Qt::AlignRight : Qt::AlignLeft));
+        }
+    };
+    m_rows.clear();
+    clear();
+    setColumnCount(int(table.titles.size()));
+    fill(headerItem(), table.titles);
+    std::vector<QTreeWidgetItem*> parents{invisibleRootItem()};
+    for (const report::PlacedTable::Row& row : table.rows) {
+        parents.resize(row.depth + 1);
+        QTreeWidgetItem* item = parents.emplace_back(new QTreeWidgetItem(parents.back()));
+        fill(item, row.cells);
+        item->setToolTip(0, plainTooltip(item->text(0)));
+        QFont itsFont = font();
+        itsFont.setBold(row.marked);
+        for (int column = 0; row.marked && column < columnCount(); ++column)
+            item->setFont(column, itsFont);
+        m_rows.emplace_back(item, placeOf(row));
+    }
+    expandAll();
+    for (int column = 0; column < columnCount(); ++column) {
+        resizeColumnToContents(column);
+        setColumnWidth(column, std::min(columnWidth(column) + 6, widestColumn));
+    }
+}
+
+void PlacedTree::chooseRow(int row) {
+    if (row >= 0 && row < std::ssize(m_rows))
+        setCurrentItem(m_rows[row].first);
+}
+
+} // namespace tfscope::views
