@@ -28,7 +28,7 @@ public:
     Found find(const formats::ProfileEvent& event) const;
 
 private:
-    struct Known {
+    struct Stored {
         session::Id id = 0;
         std::map<std::string, formats::HloInstruction, std::less<>> instructions;
     };
@@ -37,7 +37,7 @@ private:
 
     session::SessionWriter& m_writer;
     std::set<int64_t> m_seen;
-    std::map<int64_t, Known> m_programs;                        ///< By XLA's id.
+    std::map<int64_t, Stored> m_programs;                       ///< By XLA's id.
     std::map<std::string, int64_t, std::less<>> m_latestByName; ///< For events that name no id.
 };
 
