@@ -5,6 +5,7 @@
 #include "recorder/recorder.h"
 #include "report/terminal_text.h"
 
+#include "parting_search.h"
 #include "report/timing_text.h"
 #include "session/facts.h"
 #include "support/json_fields.h"
@@ -25,6 +26,7 @@ public:
         arguments.option("--function", m_function, "NAME",
                          "Try this function as a tf.function, if it is not one yet, and compile only it with XLA");
         arguments.list("--modes", m_modeNames, "LIST", "Two or three of eager,graph,xla (default: eager,graph)", ',');
+        arguments.flag("--no-rerun", m_noRerun, "If results differ, do not run the script again to find the line");
     }
 
     int run() override {
@@ -110,6 +112,12 @@ private:
             if (outcomes.size() == 1 && outcome.exitStatus == 0)
                 requireFunction(options.script, path);
         }
+        if (outcomes.size() == m_modes.size() && m_modes.front() == Mode::Graph && m_modes.back() == Mode::Eager &&
+            !m_noRerun) {
+            if (const auto fact =
+                    searchForParting(path, optionsFor(Mode::Graph, options), optionsFor(Mode::Eager, options)))
+                recorder.add(*fact);
+        }
         return outcomes;
     }
 
@@ -137,6 +145,7 @@ private:
     std::string m_function;
     std::vector<std::string> m_modeNames;
     std::vector<Mode> m_modes;
+    bool m_noRerun = false;
     uint32_t m_seed = std::random_device()() >> 1;
 };
 

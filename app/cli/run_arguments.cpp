@@ -40,6 +40,9 @@ void RunArguments::declareOptions(Arguments& arguments) {
                      "Which calls get op times (default: sampled)");
     arguments.flag("--eager", m_options.eager, "Run the bodies of functions eagerly");
     arguments.flag("--measure-peak", m_measurePeak, "After the script, measure the machine's peak for a roofline");
+    arguments.list("--include", m_options.includes, "PACKAGE", "Treat an installed package as your own code", ',');
+    arguments.flag("--no-watch", m_noWatch, "Do not watch reads, effects, gradients and random draws");
+    arguments.flag("--no-children", m_noChildren, "Leave child processes unrecorded");
     arguments.count("--skip-calls", m_options.skipCalls, 0, "Start timing after N calls");
     arguments.count("--max-calls", m_options.maxCalls, 1, "Stop the script after N timed calls");
     arguments.flag("--keep-running", m_options.keepRunning, "After --max-calls, let the script go on unrecorded");
@@ -61,6 +64,9 @@ recorder::RunOptions RunArguments::options() const {
         requireScript(options.script);
     if (m_measurePeak)
         options.features["peak"] = "{}";
+    if (m_noWatch)
+        options.features.erase("watch");
+    options.children = !m_noChildren;
     for (const std::string& feature : m_features) {
         const size_t equals = feature.find('=');
         const std::string name = feature.substr(0, equals);

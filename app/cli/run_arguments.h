@@ -28,6 +28,8 @@ private:
     std::string m_output;
     std::vector<std::string> m_features;
     bool m_measurePeak = false;
+    bool m_noWatch = false;
+    bool m_noChildren = false;
     bool m_quiet = false;
 };
 

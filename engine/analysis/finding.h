@@ -46,6 +46,7 @@ struct Finding {
     std::string subject;           ///< The user's name for what is at fault: an argument, a global, a callee.
     std::vector<RelatedPlace> related;
     bool editWouldLose = false; ///< The usual edit for its kind would make this run slower, so none is offered.
+    std::string node;           ///< The place in the graph of `trace`, as "NAME" or "FUNCTION::NAME", if there is one.
 };
 
 /// In the JSON report: "wrong_result".

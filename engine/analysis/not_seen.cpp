@@ -17,6 +17,9 @@ bool NotSeen::mayHide(const FindingKind& kind) const {
     // What is not listed can hide anything.
     static const std::map<std::string_view, std::vector<std::string_view>> hidden{
         {"traced_lines", {"stale_capture", "trace_time_effect", "unrolled_loop"}},
+        {"watchers",
+         {"stale_capture", "trace_time_effect", "unrolled_loop", "repeated_randomness", "dropped_result",
+          "no_gradient"}},
         {"xla", {"recompiling"}},
         {"op_times", {}},
     };

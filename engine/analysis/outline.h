@@ -67,10 +67,12 @@ struct Outline {
         bool hasBrackets = true;
         /// A loop repeats it on new arguments, and nothing in the loop waits for its result: it is only collected.
         bool independent = false;
+        bool discarded = false; ///< It is a whole statement.
         size_t start = 0;
         size_t end = 0;
         std::vector<Argument> arguments; ///< In the order of the text.
-        TFSCOPE_FIELDS(scope, line, calleeLine, callee, assignedTo, hasBrackets, independent, start, end, arguments)
+        TFSCOPE_FIELDS(scope, line, calleeLine, callee, assignedTo, hasBrackets, independent, discarded, start, end,
+                       arguments)
 
         /// "function" for "tf.function".
         std::string_view name() const { return std::string_view(callee).substr(callee.rfind('.') + 1); }

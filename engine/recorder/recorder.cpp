@@ -320,4 +320,10 @@ Outcome Recorder::record(const RunOptions& options) {
     return Supervision(options, m_writer, m_checkpointer, m_signals).run();
 }
 
+void Recorder::add(const session::Observation& observation) {
+    m_writer.selectProcess(1);
+    m_writer.add(observation);
+    m_writer.commit();
+}
+
 } // namespace tfscope::recorder

@@ -44,6 +44,8 @@ std::string toJson(const RunOptions& options) {
                               {"max_calls", options.maxCalls},
                               {"keep_running", options.keepRunning},
                               {"timeout_ms", static_cast<int64_t>(options.timeoutSeconds * 1000)},
+                              {"includes", options.includes},
+                              {"children", options.children},
                               {"features", features}});
 }
 
@@ -64,6 +66,8 @@ RunOptions optionsFromJson(const std::string& text) {
             .maxCalls = integerMember(json, "max_calls"),
             .keepRunning = integerMember(json, "keep_running") != 0,
             .timeoutSeconds = static_cast<double>(integerMember(json, "timeout_ms")) / 1000,
+            .includes = toTexts(member(json, "includes")),
+            .children = !json.contains("children") || integerMember(json, "children") != 0,
             .features = toTextMap(member(json, "features"))};
 }
 

@@ -20,7 +20,9 @@ struct RunOptions {
     int64_t skipCalls = 0;
     int64_t maxCalls = 0; ///< 0 for no bound.
     bool keepRunning = false;
-    double timeoutSeconds = 0; ///< 0 for none.
+    double timeoutSeconds = 0;         ///< 0 for none.
+    std::vector<std::string> includes; ///< Installed packages that count as the user's own code.
+    bool children = true;              ///< Whether child processes are recorded too.
     /// Modules of tfscope_worker, each with its settings as a JSON object.
     std::map<std::string, std::string> features{{"watch", "{}"}, {"sampler", "{}"}, {"memory", "{}"}};
 

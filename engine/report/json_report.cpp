@@ -184,6 +184,7 @@ ReportJson findingJson(const session::Run& run, const analysis::Finding& finding
         {"fix", finding.fix},
         {"cost_us", finding.costNs ? ReportJson(inMicroseconds(*finding.costNs)) : ReportJson()},
         {"related", std::move(related)},
+        {"node", finding.node.empty() ? ReportJson() : ReportJson(finding.node)},
     };
 }
 

@@ -69,6 +69,8 @@ void leaveOutSource(ReportData& data) {
     data.comparison->eagerError.clear();
     for (analysis::FunctionComparison& function : data.comparison->functions) {
         function.resultsDetail.clear();
+        if (function.firstDifference)
+            function.firstDifference->tensor.clear();
         function.traceError.clear();
         if (function.xla) {
             function.xla->resultsDetail.clear();

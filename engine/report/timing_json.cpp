@@ -59,6 +59,16 @@ std::string_view resultsName(const analysis::Contest& contest) {
     return std::array{"not_checked", "same", "differ", "random"}.at(static_cast<size_t>(contest.results));
 }
 
+TimingJson differenceJson(const session::Run& run, const analysis::Contest& contest) {
+    if (!contest.firstDifference)
+        return {};
+    const analysis::FirstDifference& first = *contest.firstDifference;
+    return {{"call", first.call},
+            {"tensor", onlyIf(!first.tensor.empty(), first.tensor)},
+            {"file", onlyIf(first.line > 0, run.shortPath(first.file))},
+            {"line", onlyIf(first.line > 0, first.line)}};
+}
+
 TimingJson refusalJson(const session::Run& run, const analysis::XlaRefusal& refusal) {
     return {{"type", refusal.type},
             {"op", onlyIf(!refusal.op.empty(), refusal.op)},
@@ -97,6 +107,7 @@ TimingJson comparisonJson(const session::Run& run, const analysis::FunctionCompa
         {"speedup_interval",
          onlyIf(function.enoughSamples, std::array{function.speedupInterval.low, function.speedupInterval.high})},
         {"results", resultsName(function)},
+        {"first_difference", differenceJson(run, function)},
         {"tried", function.tried},
         {"replayed", function.replayed},
         {"graph", modeJson(function.graph)},

@@ -51,6 +51,11 @@ struct NotSeen : Fact {
     TFSCOPE_FACT("not_seen", what, message)
 };
 
+struct UsedAfterFork : Fact {
+    Id fork = 0;
+    TFSCOPE_FACT("used_after_fork", fork)
+};
+
 struct VariablesUsed : Fact {
     std::vector<int64_t> variables;
     std::string digest;
@@ -101,6 +106,46 @@ struct ListChanged : Fact {
 
 struct LastStatement : Fact {
     TFSCOPE_FACT("last_statement", )
+};
+
+// Gradients and random draws
+
+struct Differentiated : Fact {
+    TFSCOPE_FACT("differentiated", )
+};
+
+struct NoGradient : Fact {
+    std::string name, cause, op, node;
+    Id cut = 0, tape = 0;
+    bool variable = false, expected = false;
+    TFSCOPE_FACT("no_gradient", name, cause, op, node, cut, tape, variable, expected)
+};
+
+struct SameSeed : Fact {
+    int64_t calls = 0;
+    TFSCOPE_FACT("same_seed", calls)
+};
+
+struct DatasetMade : Fact {
+    std::string method;
+    TFSCOPE_FACT("dataset_made", method)
+};
+
+struct WrittenStage {
+    std::string name, seed, data;
+    Id object = 0, site = 0;
+    int reader = -1;
+    int64_t count = -1;
+    bool library = false, reshuffles = false;
+    std::vector<Id> traces;
+    TFSCOPE_FIELDS(name, seed, data, object, site, reader, count, library, reshuffles, traces)
+};
+
+struct DatasetPass : Fact {
+    std::vector<WrittenStage> stages;
+    int64_t spanNs = 0, gradientsBefore = 0;
+    bool differentiated = false;
+    TFSCOPE_FACT("dataset_pass", stages, spanNs, gradientsBefore, differentiated)
 };
 
 // Steps, layers and input
@@ -242,6 +287,29 @@ struct Result : Fact {
     TFSCOPE_FACT("result", function, number, leaves, last)
 };
 
+struct NamedValue {
+    std::string name;
+    Id site = 0;
+    int64_t order = 0;
+    bool parameter = false, python = false;
+    std::optional<ResultLeaf> leaf;
+    TFSCOPE_FIELDS(name, site, order, parameter, python, leaf)
+};
+
+struct CallValues : Fact {
+    std::vector<NamedValue> values;
+    TFSCOPE_FACT("call_values", values)
+};
+
+struct Parting : Fact {
+    Id function = 0;
+    std::string name, file;
+    int line = 0;
+    bool parameter = false, python = false;
+    ResultLeaf graph, eager;
+    TFSCOPE_FACT("parting", function, name, file, line, parameter, python, graph, eager)
+};
+
 struct Replay : Fact {
     Id function = 0;
     int64_t spentNs = 0;
@@ -296,12 +364,13 @@ struct NodeValue : Fact {
 
 // clang-format off
 using All = std::tuple<
-    ScriptEnded, LineSample, ObjectDied, FunctionDied, NotSeen, VariablesUsed,
+    ScriptEnded, LineSample, ObjectDied, FunctionDied, NotSeen, UsedAfterFork, VariablesUsed,
     StaleRead, Effect, PythonLoop, ArrayRead, TensorEscaped, VariableCreated, ListChanged, LastStatement,
+    Differentiated, NoGradient, SameSeed, DatasetMade, DatasetPass,
     Layer, OpShapes, Pipeline, TraceTimes, KerasEager, NotVectorized, Peak,
     Memory, MemoryHolders, StepBlocks, ModelsMade, Epoch,
     NotConverted, ErrorExplained,
-    Result, Replay, Tried, XlaFunction, XlaModel, XlaRefusal,
+    Result, CallValues, Parting, Replay, Tried, XlaFunction, XlaModel, XlaRefusal,
     Step, NodeValue>;
 // clang-format on
 

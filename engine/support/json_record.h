@@ -66,4 +66,19 @@ void readRecord(const Json& json, Value& value, std::string_view key = "data") {
     }
 }
 
+/// The inverse of `readRecord`.
+template <class Value>
+Json writeRecord(Value value) {
+    if constexpr (requires { value.has_value(); }) {
+        return value ? writeRecord(*value) : Json();
+    } else if constexpr (requires { value.fields(); }) {
+        Json json = Json::object();
+        auto key = Value::keys().begin();
+        std::apply([&](auto&... field) { ((json[*key++] = writeRecord(field)), ...); }, value.fields());
+        return json;
+    } else {
+        return Json(value);
+    }
+}
+
 } // namespace tfscope::support

@@ -51,11 +51,13 @@ class LineFollower:
         self._sites = sites
         self._library_files: set[str] = set()
         self._thread = _ThreadState()
+        self.is_following = 0  # On any thread.
 
     def begin(self) -> None:
         """Follows this thread until the matching `end`. A debugger or coverage tool goes on getting its events."""
         thread = self._thread
         thread.depth += 1
+        self.is_following += 1
         if thread.depth == 1:
             thread.displaced = sys.gettrace()
             thread.tracer = self._tracer()
@@ -67,6 +69,7 @@ class LineFollower:
         """Returns whether the lines were followed to the end: something else may have taken `sys.settrace`."""
         thread = self._thread
         thread.depth -= 1
+        self.is_following -= 1
         is_ours = sys.gettrace() is thread.tracer
         if thread.depth == 0:
             if is_ours:

@@ -42,6 +42,8 @@ class Trace:
         self.graph: Any = None
         # For features, each under its own name.
         self.notes: dict[str, Any] = {}
+        # From this time on, a cached call is worth `trace_reused`. The probe heeds an observer that brings it forward.
+        self.reuse_due_ns = 0
 
 
 class Observer:
@@ -59,6 +61,15 @@ class Observer:
 
     def keras_imported(self, package: str) -> None:
         """Likewise for `keras` or `tf_keras`. TensorFlow only."""
+
+    def datasets_defined(self, dataset_class: Any) -> None:
+        """tf.data.Dataset exists. The embedded engine loads it only when it is asked for."""
+
+    def seed_read(self) -> None:
+        """A random op that is being made takes the global seed."""
+
+    def seed_changing(self, old: Any, new: Any) -> None:
+        """The global seed is about to be set."""
 
     def function_found(self, function: Any, body: Any, origin: str) -> None:
         """A tf.function object is about to be reported, with the settings that it has afterwards. TensorFlow only."""
@@ -81,7 +92,7 @@ class Observer:
     def trace_finished(self, trace: Trace, error: BaseException | None) -> None:
         """The body has returned or raised."""
 
-    def trace_reused(self, trace: Trace, call: int, now_ns: int) -> int:
+    def trace_reused(self, trace: Trace, call: int, now_ns: int, arguments: Any) -> int:
         """A cached call is about to run the trace. Returns the time before which this observer need not hear again."""
         return NEVER
 

@@ -19,6 +19,7 @@ class Options:
     max_calls: int  # 0 for no bound.
     keep_running: bool
     live_output: bool
+    includes: list[str]  # Installed packages that count as the user's.
     features: dict[str, dict]
     version: str
     library: str  # The folder that holds worker/, standin/ and native/.

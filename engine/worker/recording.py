@@ -17,6 +17,7 @@ from .errors import WORKER_FOLDER, describe_error
 from .failures.evidence import Evidence
 from .follower import LineFollower
 from .gauge import Gauge
+from .history import OpHistory
 from .observer import NEVER, FunctionObject, Observer, Trace
 from .sites import Sites
 from .values import EqualityClasses
@@ -63,6 +64,10 @@ class Recording:
         # Set by a backend: the bytes in use by each device whose allocator counts them. Any thread may call it.
         self.read_allocators: Callable[[], dict[str, int]] = dict
         self.evidence = Evidence()
+        self.history = OpHistory()
+        self.eager_gradients = 0
+        # Set by a backend: the graph that this thread is adding to, or None if it runs eagerly.
+        self.current_graph: Callable[[], Any] = lambda: None
         # The exception that ended the script.
         self.error: BaseException | None = None
         # Backends call it for a trace, a call or an import that they pass over, as they do in a forked child.
@@ -191,6 +196,17 @@ class Recording:
     def current_trace(self) -> Trace | None:
         return getattr(self._local, "trace", None)
 
+    def continue_trace(self, trace: Trace, work: Callable[[], Any]) -> Any:
+        """For a thread that does a part of another's trace, as a replica's does."""
+        self._local.trace = trace
+        if not self.follower.is_following:
+            return work()
+        self.follower.begin()
+        try:
+            return work()
+        finally:
+            self.follower.end()
+
     def begin_trace(
         self,
         owner: FunctionObject,
@@ -249,10 +265,10 @@ class Recording:
             except Exception as error:
                 self.fail(error)
 
-    def trace_reused(self, trace: Trace, call: int, now_ns: int) -> int:
+    def trace_reused(self, trace: Trace, call: int, now_ns: int, arguments: Any = ()) -> int:
         """Call it on a trace's first cached call, and on the first one at or after the time that it returned."""
         try:
-            return min((observer.trace_reused(trace, call, now_ns) for observer in self._listening()), default=NEVER)
+            return min((each.trace_reused(trace, call, now_ns, arguments) for each in self._listening()), default=NEVER)
         except Exception as error:
             self.fail(error)
             return NEVER

@@ -23,6 +23,7 @@ MAX_SOURCE_BYTES = 16 << 20
 MAX_OUTLINED_CHARACTERS = 1 << 20
 MAX_STACK = 64
 PACKAGE_FOLDERS = ("/site-packages/", "/dist-packages/")
+GO_BETWEENS = ("/autograph/", "/tfscope_worker/", "/util/traceback_utils.py", "/util/deprecation.py")
 
 
 class Sites:
@@ -39,9 +40,9 @@ class Sites:
         self._outlines: dict[str, Outline] = {}
         self._generated: dict[str, dict[int, Place]] = {}
 
-    def add_user_root(self, folder: str) -> None:
-        """Counts a folder as the user's even if it is among installed packages, as one run with -m may be."""
-        self._user_roots += (os.path.join(folder, ""),)
+    def add_user_root(self, path: str) -> None:
+        """Counts a folder or file as the user's even if it is among installed packages, as one run with -m may be."""
+        self._user_roots += (path if os.path.isfile(path) else os.path.join(path, ""),)
         self._is_user.clear()
 
     def add_generated(self, file: str, lines: dict[int, Place]) -> None:
@@ -69,6 +70,14 @@ class Sites:
         lines = self._generated.get(file)
         place = lines.get(line or frame.f_lineno) if lines else None
         return place if place and self.is_user_file(place[0]) else None
+
+    def is_direct_call(self, frame: FrameType | None) -> bool:
+        """Whether the frame is the user's, or only AutoGraph and our own hooks lie between it and theirs."""
+        while frame is not None and not self.locate(frame):
+            if not any(part in frame.f_code.co_filename for part in GO_BETWEENS):
+                return False
+            frame = frame.f_back
+        return frame is not None
 
     def intern(self, file: str, line: int, function: str, caller: int = 0) -> int:
         key = (file, line, function, caller)

@@ -14,6 +14,7 @@ from .options import VARIABLE, Options
 from .recording import Recording, Refusal
 
 ENGINE_MODULE = "_tfscope_engine"
+NEVER_INCLUDED = ("tensorflow", "keras", "tf_keras", "numpy")
 
 
 def main() -> None:
@@ -24,6 +25,7 @@ def main() -> None:
         choose_backend(options)
         if options.backend == "embedded":
             prepare_engine(options)
+        include_packages(recording)
         install(recording)
     except Refusal as refusal:
         recording.emit("refusal", text=str(refusal))
@@ -45,6 +47,27 @@ def choose_backend(options: Options) -> None:
             f"{sys.executable} has no TensorFlow. Name an interpreter that has it with --python "
             "(`tfscope doctor` lists them), or use --backend embedded."
         )
+
+
+def include_packages(recording: Recording) -> None:
+    """Without importing them, which is for the script to do."""
+    for name in recording.options.includes:
+        from importlib.util import find_spec
+
+        top, *parts = name.replace("-", "_").split(".")
+        if top in NEVER_INCLUDED:
+            raise Refusal(f"--include {name}: {top} is explained in terms of your code. Name a package that uses it.")
+        spec = find_spec(top) if top.isidentifier() else None
+        roots = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
+        paths = [
+            os.path.join(root, *parts) + suffix if parts or not suffix else ""
+            for root in roots
+            for suffix in ("", ".py")
+        ]
+        if not any(map(os.path.exists, paths)):
+            raise Refusal(f"--include {name}: {sys.executable} has no such package. Give the name that `import` takes.")
+        for path in filter(os.path.exists, paths):
+            recording.sites.add_user_root(path)
 
 
 def prepare_engine(options: Options) -> None:
@@ -82,6 +105,9 @@ def install(recording: Recording) -> None:
     # Registered first, so that it runs after the script's own handlers, which may still call functions.
     atexit.register(program.finish, recording)
     recording.observers.append(BlindSpots(recording))
+
+    if "watch" not in options.features and not options.eager:
+        recording.not_seen("watchers", "What traced code read and did, gradients and random draws: `--no-watch` is on.")
 
     backend = "embedded" if options.backend == "embedded" else "probe"
     importlib.import_module(f"{__package__}.{backend}").install(recording)

@@ -12,7 +12,7 @@ INDEPENDENT = True
 FIELD = Path(__file__).parent.parent / "cases/field"
 QUICK_ON_TENSORFLOW = {"fine_tuning", "five_jacobians", "small_table", "harvest_ensemble", "crop_folds"}
 QUICK_ON_TENSORFLOW |= {"bakery_demand", "gauge_bins", "loan_balances", "scan_loader", "verse_encoder"}
-QUICK_ON_TENSORFLOW |= {"scent_search", "survey_shards"}
+QUICK_ON_TENSORFLOW |= {"scent_search", "survey_shards", "spread_fit"}
 
 
 def cases(topic):
@@ -37,11 +37,15 @@ def test_a_healthy_program_has_no_problem(script, truth, backend, record, tfscop
 
 @pytest.mark.parametrize(("script", "truth", "backend"), list(cases("silent")))
 def test_a_silent_fault_is_one_finding(script, truth, backend, record):
-    (finding,) = problems(record(script, backend=backend).report())
-    assert (finding["kind"], finding["severity"]) == (truth["finding"], "wrong_result")
-    assert finding["line"] in truth["lines"]
-    assert all(word in finding["message"] + finding["fix"] for word in truth["mentions"])
-    assert "as an argument" not in finding["fix"]
+    found = problems(record(script, backend=backend).report())
+    assert len(found) == bool(truth["finding"])
+    for finding in found:
+        assert finding["kind"] in truth["finding"].split("|") and finding["severity"] == "wrong_result"
+        assert finding["line"] in truth["lines"]
+        assert all(word in finding["message"] + finding["fix"] for word in truth["mentions"])
+        assert "as an argument" not in finding["fix"]
+    if (cured := script.with_suffix(".fixed.py")).exists() and backend == "embedded":
+        assert problems(record(cured, backend=backend).report()) == []
 
 
 def dearest(rows, *fields):

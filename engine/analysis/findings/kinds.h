@@ -11,6 +11,10 @@ namespace tfscope::analysis::kinds {
 extern const FindingKind error;
 extern const FindingKind staleCapture;
 extern const FindingKind traceTimeEffect;
+extern const FindingKind repeatedRandomness;
+extern const FindingKind droppedResult;
+extern const FindingKind noGradient;
+extern const FindingKind unsafeFork;
 extern const FindingKind retracing;
 extern const FindingKind recompiling;
 extern const FindingKind unrolledLoop;
@@ -23,8 +27,9 @@ extern const FindingKind loopOverhead;
 extern const FindingKind memoryGrowth;
 
 /// In the order in which their rules run.
-inline constexpr std::array all{&error,        &staleCapture,  &traceTimeEffect, &retracing,  &recompiling,
-                                &unrolledLoop, &largeConstant, &callOverhead,    &inputBound, &eagerHotLoop,
-                                &slowFallback, &loopOverhead,  &memoryGrowth};
+inline constexpr std::array all{&error,         &staleCapture, &traceTimeEffect, &repeatedRandomness, &droppedResult,
+                                &noGradient,    &unsafeFork,   &retracing,       &recompiling,        &unrolledLoop,
+                                &largeConstant, &callOverhead, &inputBound,      &eagerHotLoop,       &slowFallback,
+                                &loopOverhead,  &memoryGrowth};
 
 } // namespace tfscope::analysis::kinds

@@ -56,19 +56,73 @@ bool createsVariables(const Diagnosis& diagnosis, Id trace) {
                                            [&](Id each) { return diagnosis.run->trace(each).createdVariables > 0; });
 }
 
+/// The user assigned to it, and a library had read it.
+bool isAssignment(const facts::StaleRead& fact) {
+    return fact.holder == "part" || fact.holder == "seed";
+}
+
 /// Objects that were replaced together, such as a model and its optimiser, are one fault. So is all that was read
 /// through one name.
 bool isSameStaleness(const facts::StaleRead& first, const facts::StaleRead& later) {
     if (first.trace != later.trace || first.call != later.call)
         return false;
+    if (isAssignment(first)) {
+        const std::string attribute = '.' + first.name.substr(first.name.rfind('.') + 1);
+        return later.holder == first.holder || later.name.find(attribute) != std::string::npos;
+    }
     return (first.sort == "object" && later.sort == "object") || later.name == first.name ||
            later.name.starts_with(first.name + '.') || later.name.starts_with(first.name + '[');
+}
+
+void describeAssignment(const facts::StaleRead& fact, const session::Function& function, Finding& finding) {
+    const std::string graph = function.kerasStep.empty() ? fmt::format("`{}`", function.name)
+                                                         : fmt::format("Keras's {} step", function.kerasStep);
+    if (fact.holder == "seed") {
+        finding.message = fmt::format("This sets the global seed to {}, but the random ops of {} keep the seed that "
+                                      "they were traced with ({}), so the new one has no effect on them.",
+                                      fact.now, graph, fact.was);
+        finding.fix = function.kerasStep.empty()
+                          ? "Pass a seed to the function as a tensor and use a stateless op, such as "
+                            "`tf.random.stateless_uniform`, or draw from a `tf.random.Generator` and reset that."
+                          : "Set the seed before you build and compile the model.";
+        return;
+    }
+    const std::string change = fact.was == fact.now ? "" : fmt::format(" from {} to {}", fact.was, fact.now);
+    finding.message =
+        fmt::format("This changes `{}`{} after {} was traced with it. Later calls still use the old value.", fact.name,
+                    change, graph);
+    finding.fix = function.kerasStep.empty()
+                      ? fmt::format("Make a new `tf.function` of {} after you change `{}`.", graph, fact.name)
+                      : fmt::format("Call `compile` again after you change `{}`, so that Keras makes new steps. That "
+                                    "has no effect inside a running `fit`.",
+                                    fact.name);
+    if (!fact.was.empty() && std::isdigit(static_cast<unsigned char>(fact.was.front())))
+        finding.fix += " A number that follows a schedule belongs in a variable, which `assign` can change.";
+}
+
+void describeRead(const Diagnosis& diagnosis, const facts::StaleRead& fact, Finding& finding) {
+    const std::string function = tracedName(diagnosis, fact.trace, fact.site);
+    const std::string_view noun = fact.holder == "global"    ? "The global "
+                                  : fact.holder == "closure" ? "The closure variable "
+                                                             : "";
+    finding.message =
+        fact.was == fact.now
+            ? fmt::format("{}`{}` ({}) has changed since `{}` was traced, but the graph still uses the old one.", noun,
+                          fact.name, fact.was, function)
+            : fmt::format("{}`{}` was {} when `{}` was traced and is {} at a later call, but the graph still uses the "
+                          "old value.",
+                          noun, fact.name, fact.was, function, fact.now);
+    const bool underKeras = !diagnosis.run->function(finding.function).kerasStep.empty() && fact.sort != "variable";
+    finding.fix =
+        underKeras ? staleCureUnderKeras(fact) : staleCure(fact, function, createsVariables(diagnosis, fact.trace));
 }
 
 void findStaleCaptures(const RuleInput& input, std::vector<Finding>& findings) {
     const Diagnosis& diagnosis = input.diagnosis;
     std::vector<std::pair<facts::StaleRead, size_t>> reported; // With the place of its finding.
-    for (const facts::StaleRead& fact : input.facts<facts::StaleRead>()) {
+    std::vector<facts::StaleRead> all = input.facts<facts::StaleRead>();
+    std::ranges::stable_sort(all, std::greater(), isAssignment);
+    for (const facts::StaleRead& fact : all) {
         const auto same =
             std::ranges::find_if(reported, [&](const auto& each) { return isSameStaleness(each.first, fact); });
         if (same != reported.end()) {
@@ -80,24 +134,11 @@ void findStaleCaptures(const RuleInput& input, std::vector<Finding>& findings) {
         }
         reported.emplace_back(fact, findings.size());
         Finding finding = findingAt(diagnosis, kinds::staleCapture, Severity::WrongResult, fact.trace, fact.site);
-        const std::string function = tracedName(diagnosis, fact.trace, fact.site);
-        const std::string& holder = fact.holder;
-        const std::string_view noun = holder == "global"    ? "The global "
-                                      : holder == "closure" ? "The closure variable "
-                                                            : "";
-        const std::string& was = fact.was;
-        const std::string& now = fact.now;
         finding.subject = fact.name;
-        finding.message =
-            was == now
-                ? fmt::format("{}`{}` ({}) has changed since `{}` was traced, but the graph still uses the old one.",
-                              noun, finding.subject, was, function)
-                : fmt::format("{}`{}` was {} when `{}` was traced and is {} at a later call, but the graph still "
-                              "uses the old value.",
-                              noun, finding.subject, was, function, now);
-        const bool underKeras = !diagnosis.run->function(finding.function).kerasStep.empty() && fact.sort != "variable";
-        finding.fix =
-            underKeras ? staleCureUnderKeras(fact) : staleCure(fact, function, createsVariables(diagnosis, fact.trace));
+        if (isAssignment(fact))
+            describeAssignment(fact, input.run.function(finding.function), finding);
+        else
+            describeRead(diagnosis, fact, finding);
         if (const auto call = fact.call ? input.session.call(diagnosis.run->id, fact.call) : std::nullopt) {
             if (const session::Site& site = diagnosis.run->site(call->site); site.line)
                 finding.related.push_back({site.file, site.line, "This call used the old value."});

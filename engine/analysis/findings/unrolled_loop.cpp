@@ -65,6 +65,9 @@ std::string loopCure(const facts::PythonLoop& loop, bool headsNest) {
         return fmt::format("If the items of `{}` are alike, stack them in one variable and work on it at once.", over);
     if (loop.keyword == "while")
         return fmt::format("Make a value in `{}` a tensor, so that the loop becomes one graph loop.", over);
+    if (loop.keyword == "call")
+        return fmt::format("Stack `{}` into one tensor, and use a reduction, `tf.foldl`, `tf.scan` or `tf.map_fn`.",
+                           over);
     if (loop.keyword == "comprehension")
         return fmt::format("Work on all of `{}` at once with tensor ops, or use `tf.map_fn`.", over);
     if (headsNest)

@@ -69,6 +69,16 @@ struct OptimizedOps {
 
 enum class ResultCheck { NotChecked, Same, Differ, Random };
 
+/// The first place at which two runs differ.
+struct FirstDifference {
+    int64_t call = 0;                   ///< Among the function's calls, from 1.
+    session::Id challengerFunction = 0; ///< Its ids in the two runs.
+    session::Id baselineFunction = 0;
+    std::string tensor; ///< The user's name for it. With the place, empty where only the call is known.
+    std::string file;
+    int line = 0;
+};
+
 /// A mode that pays something once, to trace or to compile, against one that pays less.
 struct Contest {
     Mode challenger = Mode::Graph;
@@ -88,6 +98,7 @@ struct Contest {
     ResultCheck results = ResultCheck::NotChecked;
     std::string resultsText;   ///< A sentence that shows none of the script's values.
     std::string resultsDetail; ///< The values that differ.
+    std::optional<FirstDifference> firstDifference;
 };
 
 /// Why a function could not run under XLA.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/timing/comparison.h"
+#include "session/facts.h"
 
 namespace tfscope::analysis {
 
@@ -15,5 +16,8 @@ struct FunctionInRun {
 /// printed. It fills in the `results` fields. `traced` is not the eager run.
 void checkResults(const session::Session& session, const FunctionInRun& traced, const FunctionInRun& other,
                   Contest& contest);
+
+/// The first name to which a statement gave another value, in two runs that each reported the values of one call.
+std::optional<facts::Parting> findParting(const session::Session& session, session::Id graphRun, session::Id eagerRun);
 
 } // namespace tfscope::analysis

@@ -109,8 +109,9 @@ void CallLog::served(RecordedTrace& trace, const runtime::FunctionPtr& function,
         m_record.elements += std::max<int64_t>((variable ? variable->shape : argument.shape()).elementCount(), 0);
     }
     if ((m_record.flags & protocol::CallMiss) == 0 && m_record.startNs >= trace.reportReuseAt)
-        trace.reportReuseAt =
-            toInteger(callBridge("trace_reused", "IKL", trace.id, m_record.id, m_record.startNs).get());
+        trace.reportReuseAt = toInteger(
+            callBridge("trace_reused", "IKLO", trace.id, m_record.id, m_record.startNs, wrapAll(arguments).get())
+                .get());
     if (!runtime::currentGraph())
         beginRun(trace, function);
     if (m_record.executeNs == 0)

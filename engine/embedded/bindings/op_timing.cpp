@@ -26,7 +26,7 @@ public:
         return !call || call->eagerTimer() ? protocol::nowNs() : 0;
     }
 
-    void ended(int64_t start, const runtime::OpDef& op, std::span<const Value>,
+    void ended(int64_t start, const runtime::OpDef& op, std::span<const Value> inputs,
                std::span<const Value> outputs) override {
         if (start == 0 || !recording.active || op.name == "_ResetRandomStreams") // The script ran no op.
             return;
@@ -43,6 +43,7 @@ public:
         if (op.name.starts_with("IteratorGetNext"))
             return; // It is reported as a wait for input.
 
+        keepOp(line, op, inputs, outputs);
         if (line.count++ == 0) {
             line.firstNs = start;
             line.stack = currentUserStack();

@@ -53,6 +53,10 @@ const std::vector<UserLine*>& allUserLines();
 /// The site of the user's frames on this thread, with its callers.
 unsigned currentUserStack();
 
+/// Remembers the ids of an eager op's tensors, if its line has run few ops or a tape asks for all.
+void keepOp(const UserLine& line, const runtime::OpDef& op, std::span<const Value> inputs,
+            std::span<const Value> outputs);
+
 /// Times the steps or eager ops of one call, up to a number of records.
 class OpTimer final : public runtime::RunObserver {
 public:

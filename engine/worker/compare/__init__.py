@@ -1,7 +1,8 @@
 """What `tfscope compare` needs beyond an ordinary run. docs/compare.md explains the method.
 
 Its settings are `seed`, the same for every run; `function`, the name of a function to try; `modes`, those that are
-being compared; and `mode`, this run's.
+being compared; and `mode`, this run's. With `values_of`, a function's id and the number of one of its calls, the run
+only reports what that call computes.
 """
 
 from __future__ import annotations
@@ -20,8 +21,14 @@ if TYPE_CHECKING:
 
 def install(recording: Recording, settings: dict[str, Any]) -> None:
     modes = settings.get("modes", ["graph", "eager"])
-    recording.observers += [SharedSeed(settings["seed"]), ResultDigests(recording)]
-    if not recording.options.eager:
+    recording.observers.append(SharedSeed(settings["seed"]))
+    if "values_of" in settings:
+        from .call_values import CallValues
+
+        recording.observers.append(CallValues(recording, *settings["values_of"]))
+    else:
+        recording.observers.append(ResultDigests(recording))
+    if not recording.options.eager and "values_of" not in settings:
         recording.observers.append(Replayer(recording, "eager" in modes and settings.get("mode", "graph") == modes[0]))
     trial = Trial(recording, settings["function"]) if settings.get("function") else None
     if trial:

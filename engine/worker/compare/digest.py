@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import hashlib
+import math
 from typing import TYPE_CHECKING, Any
 
 from ..observer import FunctionObject, Observer
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
 
 CALLS = 3
 MAX_LEAVES = 64
+# Later results are only held, since a digest between two calls would slow the second.
+MAX_HELD_CALLS = 2000
+MAX_HELD_ELEMENTS = 1 << 21
 PLAIN = (bool, int, float, complex, str, bytes)
 
 
@@ -23,7 +27,9 @@ class ResultDigests(Observer):
         self._recording = recording
         self._tensorflow: Any = None
         self._calls: collections.Counter[int] = collections.Counter()
-        self._latest: dict[int, tuple[int, Any]] = {}
+        self._latest: dict[int, tuple[int, int, Any]] = {}
+        self._held: list[tuple[int, int, int, Any]] = []
+        self._held_elements = 0
 
     def tensorflow_imported(self, tensorflow: Any) -> None:
         self._tensorflow = tensorflow
@@ -31,16 +37,23 @@ class ResultDigests(Observer):
     def call_returned(self, owner: FunctionObject, call: int, args: Any, kwargs: Any, result: Any) -> bool:
         self._calls[owner.function] += 1
         if self._calls[owner.function] <= CALLS:
-            return self._report(owner.function, call, result)
+            return self._report(owner.function, self._calls[owner.function], call, result)
         # The script may go on to change a variable or a container, and a tensor never changes.
         leaves = self._leaves(result)
-        self._latest[owner.function] = (call, [None if hasattr(leaf, "assign") else leaf for leaf in leaves or ()])
+        if owner.function in self._latest and len(self._held) < MAX_HELD_CALLS:
+            earlier = self._latest[owner.function]
+            self._held_elements += sum(map(_size, earlier[2]))
+            self._held += [(owner.function, *earlier)] if self._held_elements < MAX_HELD_ELEMENTS else []
+        kept = [None if hasattr(leaf, "assign") else leaf for leaf in leaves or ()]
+        self._latest[owner.function] = (self._calls[owner.function], call, kept)
         return leaves is not None
 
     def script_ended(self, error: BaseException | None) -> None:
-        latest, self._latest = self._latest, {}
-        for function, (call, leaves) in latest.items():
-            self._report(function, call, leaves, last=True)
+        held, latest, self._held, self._latest = self._held, self._latest, [], {}
+        for row in held:
+            self._report(*row)
+        for function, (number, call, leaves) in latest.items():
+            self._report(function, number, call, leaves, last=True)
 
     def _leaves(self, result: Any) -> list[Any] | None:
         try:
@@ -48,12 +61,17 @@ class ResultDigests(Observer):
         except (TypeError, ValueError):
             return None  # An eager body can return anything, such as a dict whose keys do not sort.
 
-    def _report(self, function: int, call: int, result: Any, last: bool = False) -> bool:
+    def _report(self, function: int, number: int, call: int, result: Any, last: bool = False) -> bool:
         leaves = self._leaves(result)
         if leaves is not None:
-            fields = {"function": function, "number": self._calls[function], "last": last}
+            fields = {"function": function, "number": number, "last": last}
             self._recording.observe("result", call=call, leaves=[digest(leaf) for leaf in leaves], **fields)
         return leaves is not None
+
+
+def _size(leaf: Any) -> int:
+    shape = getattr(leaf, "_shape_tuple", lambda: getattr(leaf, "shape", ()))()
+    return math.prod(size or 1 for size in shape or ())
 
 
 def digest(leaf: Any) -> dict[str, Any] | None:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import warnings
 from typing import TYPE_CHECKING, Any
 
-from ..probe.wrapping import Attached, Hook, wrap
+from ..wrapping import Attached, wrap
 from .imports import after_import
 
 if TYPE_CHECKING:
     from ..recording import Recording
+    from ..wrapping import Hook
 
 # Where the steps are made, in Keras 3, Keras 2 and tf_keras. The class that does it has had several names.
 TRAINERS = ("keras.src.backend.tensorflow.trainer", "keras.src.engine.training", "tf_keras.src.engine.training")

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 from ..errors import MAX_MESSAGE
 from ..observer import Observer, Trace
 from ..probe.support import locate
-from ..probe.wrapping import Attached, Hook, hide_frame, wrap
 from ..recording import identify
+from ..wrapping import Attached, hide_frame, wrap
 
 if TYPE_CHECKING:
     from types import CodeType
 
     from ..recording import Recording
+    from ..wrapping import Hook
 
 
 class XlaSwitch(Observer):

@@ -6,9 +6,16 @@ import os
 
 import _tfscope_engine as engine
 
+from ..history import OpHistory
 from ..recording import Recording
 from .bridge import Bridge
 from .gpu import GpuLog
+
+
+class EngineHistory(OpHistory):
+    keep_all = staticmethod(engine.keep_all_ops)
+    count = staticmethod(engine.count_kept_ops)
+    rows = staticmethod(engine.kept_ops)
 
 
 def install(recording: Recording) -> None:
@@ -18,6 +25,8 @@ def install(recording: Recording) -> None:
     recording.on_stop = lambda: engine.stop_recording(True)
     os.register_at_fork(after_in_child=lambda: engine.stop_recording(False))
     recording.read_allocators = lambda: {"CPU:0": engine.large_bytes_in_use()}
+    recording.history = EngineHistory()
+    recording.current_graph = engine.current_graph
     recording.emit("hello", version=options.version, device="cpu")
     engine.recorder = Bridge(recording)
     GpuLog(recording).install()

@@ -80,6 +80,9 @@ class Bridge:
         recording.phase(records.IMPORT, start_ns, time.monotonic_ns())
         recording.notify("tensorflow_imported", tensorflow)
 
+    def notify(self, hook: str, *arguments: Any) -> None:
+        self.recording.notify(hook, *arguments)
+
     # Places
 
     def is_user_code(self, code: CodeType) -> bool:
@@ -206,9 +209,9 @@ class Bridge:
     def close_window(self) -> None:
         self.recording.close_window()
 
-    def trace_reused(self, trace_id: int, call: int, now_ns: int) -> int:
+    def trace_reused(self, trace_id: int, call: int, now_ns: int, arguments: list[Any]) -> int:
         trace = self._traces.get(trace_id)
-        return NEVER if trace is None else self.recording.trace_reused(trace, call, now_ns)
+        return NEVER if trace is None else self.recording.trace_reused(trace, call, now_ns, arguments)
 
     @contained()
     def watch_call(self, trace_id: int, call: int) -> Any:

@@ -58,7 +58,7 @@ class GpuLog(Observer):
         self._cpu_names[name] = fields
         return name
 
-    def trace_reused(self, trace: Trace, call: int, now_ns: int) -> int:
+    def trace_reused(self, trace: Trace, call: int, now_ns: int, arguments: Any) -> int:
         if not self._is_open:
             return NEVER
         if now_ns >= self._due_ns:

@@ -8,7 +8,7 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from .. import records
-from .wrapping import hide_frame
+from ..wrapping import hide_frame
 
 if TYPE_CHECKING:
     from collections.abc import Sequence

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .wrapping import find
+from .internals import find
 
 
 class Allocators:

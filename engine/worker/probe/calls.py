@@ -10,13 +10,15 @@ import types
 from typing import TYPE_CHECKING, Any
 
 from ..records import DIRECT, EAGER, FAILED, MISS, NESTED, OPS_TIMED, SKIPPED
+from ..wrapping import hide_frame
+from .internals import find
 from .keys import KeyReader, bind_arguments
 from .state import OpenCall, RunHistory, Traced
 from .support import FUNCTIONS
-from .wrapping import Hook, find, hide_frame
 
 if TYPE_CHECKING:
     from ..observer import FunctionObject
+    from ..wrapping import Hook
     from .hooks import Parts
     from .state import FunctionState
 
@@ -133,7 +135,7 @@ class Calls:
                             call.key = traced.requests.get(function_type)
                             if call.key is None:
                                 self._remember_key(call, traced, function_type, context)
-                        if call.start >= traced.notify_at and not call.flags & MISS:
+                        if (call.start >= traced.trace.reuse_due_ns or call.flags & NESTED) and not call.flags & MISS:
                             self._notify_reuse(call, traced)
                 except Exception as fault:
                     recording.fail(fault)
@@ -172,7 +174,10 @@ class Calls:
                     from ..stepping import interpreter
 
                     return interpreter.run(atomic, inputs, visit)
-                return original(atomic, *inputs)
+                outputs = original(atomic, *inputs)
+                if recording.history.wanted and call is not None and not call.flags & NESTED:
+                    self._parts.eager_ops.remember("PartitionedCall", call.site, inputs, outputs)
+                return outputs
             except BaseException as error:
                 if own_call is not None:
                     own_call.flags |= FAILED
@@ -285,7 +290,7 @@ class Calls:
                     traced = tracing.adopt(concrete.graph.name, concrete.graph, concrete.function_type, "")
                     tracing.traced.attach(concrete, traced)
         call = self._begin_concrete(traced)
-        if call is not None and call.start >= traced.notify_at:
+        if call is not None and call.start >= traced.trace.reuse_due_ns:
             self._notify_reuse(call, traced)
         return call
 
@@ -327,7 +332,8 @@ class Calls:
 
     def _notify_reuse(self, call: OpenCall, traced: Traced) -> None:
         before = clock()
-        traced.notify_at = self._recording.trace_reused(traced.trace, call.id, before)
+        arguments = (call.args, call.kwargs)
+        traced.trace.reuse_due_ns = self._recording.trace_reused(traced.trace, call.id, before, arguments)
         self._discount(call, before)
 
     def _remember_key(self, call: OpenCall, traced: Traced, function_type: Any, context: Any) -> None:

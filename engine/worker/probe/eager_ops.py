@@ -8,13 +8,16 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from .. import records
+from ..history import OPS_PER_LINE
+from ..wrapping import hide_frame
+from .internals import find
 from .support import locate
-from .wrapping import Hook, find, hide_frame
 
 if TYPE_CHECKING:
     from types import FrameType
 
     from ..recording import Recording
+    from ..wrapping import Hook
     from .pipelines import Pipelines
     from .profile_schedule import ProfileSchedule
     from .state import Threads, UserFrames
@@ -26,6 +29,10 @@ NOTABLE_END_NS = 20_000_000
 REPORT_EVERY_NS = 1_000_000_000
 # A line is worth the profiler's while once it has run this many ops.
 HOT_LINE_OPS = 64
+UNSEEN = (0, 0)
+MAX_INPUTS = 1024
+# The floats, complex numbers, resources and variants of TensorFlow's enumeration.
+DIFFERENTIABLE = frozenset((1, 2, 8, 14, 18, 19, 20, 21))
 
 
 class EagerOps:
@@ -44,6 +51,7 @@ class EagerOps:
         self._pipelines = pipelines
         self._runtime = find("python.pywrap_tfe")
         self._tensor_class = find("python.framework.ops", "EagerTensor")
+        self._variable_class = find("python.ops.variables", "Variable")
         self._available = bool(locate("eager_op") and locate("slow_eager_op"))
         if self._available:
             self._fast, self._slow = self._runtime.TFE_Py_FastPathExecute, self._runtime.TFE_Py_Execute
@@ -74,6 +82,7 @@ class EagerOps:
     def _hook(self, original: Hook) -> Hook:
         """Graphs run by the slow path too, so it is hooked only for the one op that the fast path has just refused."""
         recording, threads, clock = self._recording, self._threads, time.monotonic_ns
+        history = recording.history
         is_slow = original is self._slow
 
         def execute(*args: Any) -> Any:
@@ -97,6 +106,8 @@ class EagerOps:
                 try:
                     name = os.fsdecode(args[2]) if is_slow else args[1]
                     site = self._executed(name, result, start, end, sys._getframe(1))
+                    if history.wanted or self._totals.get(site, UNSEEN)[1] <= OPS_PER_LINE and top is None:
+                        self.remember(name, site, args[3] if is_slow else args[3:], result)
                     if name in INPUT_WAITS:
                         self._waited(args[3][0] if is_slow else args[3], site, start, end)
                 except Exception as fault:
@@ -104,6 +115,20 @@ class EagerOps:
             return result
 
         return execute
+
+    def remember(self, name: str, site: int, inputs: Any, result: Any) -> None:
+        """The fast path takes variables, lists of tensors and attributes, all in a row."""
+        if name in INPUT_WAITS:
+            return
+        flat = [item for each in inputs for item in (each[:MAX_INPUTS] if type(each) in (list, tuple) else [each])]
+        tensors: Any = (
+            getattr(each, "_handle", None) if isinstance(each, self._variable_class) else each for each in flat
+        )
+        taken = [each._id for each in tensors if type(each) is self._tensor_class]
+        outputs = result if type(result) in (list, tuple) else [result]
+        outputs = [each for each in outputs if type(each) is self._tensor_class]
+        floats = any(each._datatype_enum() in DIFFERENTIABLE for each in outputs)
+        self._recording.history.add((name, site, taken, [each._id for each in outputs], floats))
 
     def _executed(self, name: str, result: Any, start: int, end: int, frame: FrameType) -> int:
         threads, schedule = self._threads, self._schedule

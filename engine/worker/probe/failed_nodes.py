@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..failures.evidence import note_callback_failure
 from ..failures.frames import entries_of, name_of
+from ..wrapping import hide_frame
 from . import raisers
-from .wrapping import Hook, find, hide_frame
+from .internals import find
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from ..recording import Recording
     from ..sites import Place
+    from ..wrapping import Hook
 
     # As `_tfscope_node` in the package `failures`.
     FailedNode = tuple[str, bool, list[Place], str]

@@ -9,12 +9,14 @@ import weakref
 from typing import TYPE_CHECKING, Any
 
 from ..recording import identify
+from ..wrapping import Attached, hide_frame
+from .internals import find
 from .state import FunctionState
-from .wrapping import Attached, Hook, find, hide_frame
 
 if TYPE_CHECKING:
     from ..observer import FunctionObject
     from ..recording import Recording
+    from ..wrapping import Hook
 
 # What stands between the code that applies tf.function and the constructor.
 DECORATING_FILES = ("/polymorphic_function.py", "/util/deprecation.py", "/autograph/impl/api.py")

@@ -8,6 +8,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from ..errors import WORKER_FOLDER
+from ..wrapping import wrap
 from .allocators import Allocators
 from .call_log import CallLog
 from .calls import Calls
@@ -16,6 +17,7 @@ from .devices import Devices
 from .eager_ops import EagerOps
 from .failed_nodes import FailedNodes
 from .functions import Functions
+from .internals import hide_from_tensorflow
 from .keras_hooks import KerasHooks
 from .layers import Layers
 from .node_names import NodeNames
@@ -28,11 +30,12 @@ from .state import Threads, UserFrames
 from .support import OP_TIME_POINTS, describe_missing, describe_support, locate, missing_hooks
 from .trace_work import TraceWork
 from .tracing import Tracing
-from .wrapping import Hook, hide_from_tensorflow, wrap
+from .tracing_context import TracingContext
 from .xla_programs import XlaPrograms
 
 if TYPE_CHECKING:
     from ..recording import Recording
+    from ..wrapping import Hook
 
 SETTINGS = ("TF_ENABLE_ONEDNN_OPTS", "TF_XLA_FLAGS", "XLA_FLAGS", "TF_NUM_INTEROP_THREADS", "TF_NUM_INTRAOP_THREADS")
 
@@ -84,6 +87,7 @@ def attach(recording: Recording, tensorflow: Any) -> None:
     if recording.options.eager:
         tensorflow.config.run_functions_eagerly(True)
     recording.notify("tensorflow_imported", tensorflow)
+    recording.notify("datasets_defined", tensorflow.data.Dataset)
 
 
 def attach_to_keras(recording: Recording, package: str) -> None:
@@ -100,6 +104,7 @@ def _attach_hooks(parts: Parts) -> None:
     parts.recording.read_allocators = Allocators().read
     keras = KerasHooks(parts.recording, parts.layers)
     parts.recording.observers += [parts.layers, parts.pipelines, keras, TraceWork(parts.recording)]
+    TracingContext(parts.recording).attach()
     calls, tracing = Calls(parts), parts.tracing
     failed_nodes = FailedNodes(parts.recording, tracing.pipeline_sites)
     parts.recording.evidence.mark = failed_nodes.mark

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 from .. import records
 from ..observer import Observer
+from ..wrapping import Attached, hide_frame, wrap
 from .functions import KERAS_STEP_MAKERS
-from .wrapping import Attached, Hook, hide_frame, wrap
 
 if TYPE_CHECKING:
     from ..recording import Recording
+    from ..wrapping import Hook
     from .layers import Layers
 
 # A callback is asked several times a step, and mostly does nothing.

@@ -9,13 +9,15 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from ..observer import Observer
-from .wrapping import Attached, Hook, find, wrap
+from ..wrapping import Attached, wrap
+from .internals import find
 
 if TYPE_CHECKING:
     from types import FrameType
 
     from ..observer import Trace
     from ..recording import Recording
+    from ..wrapping import Hook
 
 OWN_WEIGHTS = ("_trainable_variables", "_non_trainable_variables", "_trainable_weights", "_non_trainable_weights")
 

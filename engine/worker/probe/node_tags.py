@@ -8,7 +8,7 @@ from __future__ import annotations
 import functools
 from typing import TYPE_CHECKING, Any
 
-from .wrapping import Attached
+from ..wrapping import Attached
 
 if TYPE_CHECKING:
     from types import CodeType, FrameType

@@ -12,12 +12,14 @@ import weakref
 from typing import TYPE_CHECKING, Any
 
 from ..observer import NEVER, Observer
+from ..wrapping import hide_frame, wrap
+from .internals import find
 from .stage_figures import Figures, measure
 from .stages import Stages, Written, stages_of
-from .wrapping import Hook, find, hide_frame, wrap
 
 if TYPE_CHECKING:
     from ..recording import Recording
+    from ..wrapping import Hook
 
 SHARE = 0.01
 MAX_PIPELINES = 64

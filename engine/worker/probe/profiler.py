@@ -12,8 +12,8 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from .internals import find
 from .support import locate
-from .wrapping import find
 
 # Below level 3, cheap ops vanish once a function is warm.
 HOST_LEVEL = 3

@@ -10,12 +10,13 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from ..failures.frames import entries_of, package_of
-from .wrapping import Hook, find
+from .internals import find
 
 if TYPE_CHECKING:
     from types import FrameType, TracebackType
 
     from ..recording import Recording
+    from ..wrapping import Hook
 
 # By module and function: the rule, and the local that holds the tensor at fault. These do nothing but check that rule.
 CHECKERS = {

@@ -6,9 +6,9 @@ import _thread
 from typing import TYPE_CHECKING, Any
 
 from .graphs import bodies, output_bytes, trim_constant
+from .internals import find
 from .node_names import Outline
 from .support import locate
-from .wrapping import find
 
 if TYPE_CHECKING:
     from ..recording import Recording

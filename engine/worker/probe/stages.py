@@ -7,17 +7,20 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from ..recording import identify
-from .wrapping import Attached, Hook, find
+from ..wrapping import Attached
+from .internals import find
 
 if TYPE_CHECKING:
     from types import FrameType
 
     from ..recording import Recording
+    from ..wrapping import Hook
 
 Stage = dict[str, Any]  # The fields of a `pipeline` fact's stage.
 PYTHON_OPS = ("PyFunc", "PyFuncStateless", "EagerPyFunc")
 IDLE_OPS = {"Placeholder", "Identity", "NoOp"}
 MAX_DATASETS = 200
+PASSED_THROUGH = ("/tensorflow/python/", "/tfscope_worker/")
 
 
 class Written:
@@ -48,7 +51,7 @@ class Stages:
 
     def _describe_call(self, frame: FrameType) -> Stage:
         method = outer = frame
-        while outer.f_back and "/tensorflow/python/" in outer.f_code.co_filename:
+        while outer.f_back and any(part in outer.f_code.co_filename for part in PASSED_THROUGH):
             if "/tensorflow/python/data/" in outer.f_code.co_filename:
                 method = outer
             outer = outer.f_back

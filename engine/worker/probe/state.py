@@ -62,7 +62,6 @@ class Traced:
         self.elements = -1
         # How the user would spell each of those inputs.
         self.paths: list[str] = []
-        self.notify_at = 0
         self.has_run_graph = False
 
 

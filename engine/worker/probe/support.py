@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from typing import Any
 
-from .wrapping import find
+from .internals import find
 
 OLDEST, NEWEST = (2, 14), (2, 21)
 FUNCTIONS = "python.eager.polymorphic_function"

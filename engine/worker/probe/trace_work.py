@@ -9,13 +9,15 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from ..observer import Observer
-from .wrapping import Hook, find, hide_frame, wrap
+from ..wrapping import hide_frame, wrap
+from .internals import find
 
 if TYPE_CHECKING:
     from types import FrameType
 
     from ..observer import Trace
     from ..recording import Recording
+    from ..wrapping import Hook
 
 TIMED = (
     ("python.autograph.impl.api", "_convert_actual", "autograph_ns"),

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any
 
 from .. import records
 from ..failures.evidence import note_conversion_failure
+from ..wrapping import Attached, hide_frame
 from .functions import named
 from .graphs import encode_graph
 from .keys import KeyReader, bind_arguments, spell
 from .state import OpenCall, Traced
-from .wrapping import Attached, Hook, hide_frame
 from .xla_programs import tensor_paths
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
     from ..observer import FunctionObject
     from ..recording import Recording
+    from ..wrapping import Hook
     from .functions import Functions
     from .node_names import NodeNames
     from .node_tags import NodeTags

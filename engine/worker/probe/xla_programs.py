@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..wrapping import Attached
 from .graphs import captures_of, library_graphs
-from .wrapping import Attached
 
 if TYPE_CHECKING:
     from .state import RunHistory, Traced

@@ -86,6 +86,9 @@ class Use:
         self.path = path
         self.conditions = conditions
         self.first_argument: Path | None = None
+        self.last_argument: Path | None = None  # What `reduce` or `map` would range over.
+        self.first_text = ""
+        self.call: ast.Call | None = None
         self.has_arguments = False
         self.augmented = False
 
@@ -99,8 +102,12 @@ class Loop:
         header: Any = node.generators[0] if isinstance(node, COMPREHENSIONS) else node
         self.first_statement: ast.AST | None = getattr(node, "body", [None])[0]
         self.keyword = "while" if isinstance(node, ast.While) else "for" if header is node else "comprehension"
-        self.over: ast.expr = header.test if isinstance(node, ast.While) else header.iter
-        target = ast.walk(header.target) if self.keyword != "while" else ()
+        if isinstance(node, ast.Call):
+            self.keyword = "call"
+            self.over: ast.expr = _ranged_over(node) if node.args else node
+        else:
+            self.over = header.test if isinstance(node, ast.While) else header.iter
+        target = ast.walk(header.target) if hasattr(header, "target") else ()
         self.targets = [name.id for name in target if isinstance(name, ast.Name)]
 
 
@@ -200,6 +207,9 @@ class StatementReader(ast.NodeVisitor):
             return
         call = self._add(self._uses.calls, node.func)
         if call:
+            call.call = node
+            call.first_text = str(node.args[0].value) if node.args and isinstance(node.args[0], ast.Constant) else ""
+            call.last_argument = self._path(_ranged_over(node)) if node.args else None
             call.has_arguments = bool(node.args or node.keywords)
             call.first_argument = self._path(node.args[0]) if node.args else None
         else:
@@ -289,6 +299,11 @@ class StatementReader(ast.NodeVisitor):
     def _mangled(self, name: str) -> str:
         owner = self._statement.scope.class_name.lstrip("_")
         return f"_{owner}{name}" if owner and name.startswith("__") and not name.endswith("__") else name
+
+
+def _ranged_over(call: ast.Call) -> ast.expr:
+    name = getattr(call.func, "attr", getattr(call.func, "id", ""))
+    return call.args[0 if name == "accumulate" else min(1, len(call.args) - 1)]
 
 
 def _keys_in(node: ast.expr) -> Iterator[ast.expr]:

@@ -36,6 +36,7 @@ class _Summary:
         self._rows: dict[str, list[Row]] = {"scopes": [], "imports": [], "loops": [], "calls": []}
         self._assigned: dict[ast.AST, str] = {}
         self._imported: set[str] = set()
+        self._discarded: set[ast.AST] = set()
         self._independent: set[ast.Call] = set()
 
     def read(self) -> dict[str, Any]:
@@ -78,11 +79,13 @@ class _Summary:
         if isinstance(node, ast.Call):
             arguments = sorted(map(self._argument, (*node.args, *node.keywords)), key=lambda row: row["start"])
             row: Row = {"arguments": arguments, "assigned_to": self._assigned.get(node, "")}
-            row["independent"] = node in self._independent
+            row.update(independent=node in self._independent, discarded=node in self._discarded)
             self._rows["calls"].append(self._call(node, node.func, scope) | row)
         elif isinstance(node, (ast.Assign, ast.AnnAssign)) and isinstance(node.value, ast.Call):
             target = node.targets[0] if isinstance(node, ast.Assign) else node.target
             self._assigned[node.value] = getattr(target, "attr", getattr(target, "id", ""))
+        elif isinstance(node, ast.Expr):
+            self._discarded.add(node.value)
         elif isinstance(node, LOOPS):
             keyword = "while" if isinstance(node, ast.While) else "for"
             row = {"scope": scope, "keyword": keyword, "line": node.lineno, "end_line": node.body[-1].end_lineno}

@@ -13,7 +13,12 @@ if TYPE_CHECKING:
 
 
 def install(recording: Recording, settings: dict[str, Any]) -> None:
+    from .gradients import Gradients
+    from .pipelines import Pipelines
+    from .seeds import SeedArguments
     from .variables import VariableWatch
     from .watcher import Watcher
 
-    recording.observers += [Watcher(recording), VariableWatch(recording)]
+    watcher = Watcher(recording)
+    recording.observers += [watcher, Pipelines(recording, watcher.pass_begins), VariableWatch(recording)]
+    recording.observers += [Gradients(recording), SeedArguments(recording)]

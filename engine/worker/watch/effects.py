@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import io
+import types
 
 from ..source.statements import ATTRIBUTE, INDEX
 from . import peek
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from ..sites import Sites
     from ..source.statements import Statement, Use
     from .paths import Address, Lookup, PathResolver, Slot
+    from .snapshots import Snapshot
 
 PRINT, RANDOM, CLOCK, NEXT = "print", "random", "clock", "next"
 APPEND, COUNTER, STATE, STORE = "append", "counter", "state", "store"
@@ -39,6 +41,7 @@ FUNCTION_EFFECTS = {
     "timeit.default_timer": CLOCK,
 }
 GRAPH_LOOP_FUNCTIONS = frozenset(("while_loop", "map_fn", "scan", "foldl", "foldr"))
+CHANGEABLE = (*peek.CONTAINERS, peek.ARRAY)
 SETUP_FUNCTIONS = frozenset(("__init__", "__post_init__", "build"))
 
 
@@ -73,6 +76,8 @@ class Effects:
         self._filled: dict[tuple[Statement, str], Address] = {}
         self._filled_locals: dict[tuple[Statement, str], Any] = {}
         self._scratch: set[int] = set()
+        # What the last statement gave to a library's function, which may change it in place as `heappush` does.
+        self._handed: list[tuple[Statement, Lookup, int, Snapshot, tuple[bool, bool]]] = []
 
     def note_read(self, lookup: Lookup, statement: Statement) -> None:
         if lookup.rest:
@@ -112,7 +117,23 @@ class Effects:
             effect = _effect_of_call(lookup.value, methods, use.has_arguments, self._came_from_outside(lookup))
             if effect:
                 self._add(statement, effect, name, frame)
+            elif use.first_argument and _may_change_in_place(lookup, self._paths):
+                given = self._paths.follow(use.first_argument, frame)
+                if given and not given.rest and self._existed(given) and peek.sort_of(given.value) in CHANGEABLE:
+                    before = snapshot_of(given.value)
+                    self._handed.append((statement, given, _length(given.value), before, self._surroundings(frame)))
         return False
+
+    def settle(self) -> None:
+        """Call it once the last statement has run."""
+        while self._handed:
+            statement, given, length, before, (is_setup, in_graph_loop) = self._handed.pop()
+            if not before.matches(given.value):
+                growth = _length(given.value) - length
+                self._note_change(given, statement)
+                if not (is_setup or statement.runs_once or statement.sets_up or id(given.value) in self._scratch):
+                    effect = APPEND if growth > 0 else NEXT if growth < 0 else STATE
+                    self._found.setdefault((statement, given.name), (effect, in_graph_loop))
 
     def note_store(self, lookup: Lookup, use: Use, statement: Statement, frame: FrameType) -> None:
         """`lookup` stops short of the last step."""
@@ -211,6 +232,17 @@ class Effects:
                 names.add(name.removeprefix("tf__"))
             frame = frame.f_back
         return not names.isdisjoint(SETUP_FUNCTIONS), not names.isdisjoint(GRAPH_LOOP_FUNCTIONS)
+
+
+def _may_change_in_place(callee: Lookup, paths: PathResolver) -> bool:
+    """The user's own functions are followed, and TensorFlow's change no argument."""
+    if paths.is_library_module(callee.value):
+        return vars(callee.value)["__name__"].partition(".")[0] not in ("tensorflow", "keras", "tf_keras")
+    return type(callee.value) is types.BuiltinFunctionType and not callee.rest
+
+
+def _length(value: Any) -> int:
+    return value.size if peek.sort_of(value) is peek.ARRAY else len(value)
 
 
 def _graph_tensor_in(value: Any) -> Any:

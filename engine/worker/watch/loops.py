@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from ..source.statements import Loop
 from . import peek
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import ast
     from collections.abc import Iterator
     from types import FrameType
     from typing import Any
 
-    from ..source.statements import Loop, Statement
+    from ..source.statements import Statement
 
 REPORTED_COPIES = 8
 INSPECTED_ROUNDS = 3
@@ -41,6 +43,9 @@ class Loops:
 
     def __init__(self) -> None:
         self._counts: dict[Loop, LoopCount] = {}
+        self._folds: dict[ast.Call, Loop] = {}
+        # The calls of `reduce` and its like that are running, each with the depth of the frame that made it.
+        self._folding: list[tuple[int, LoopCount]] = []
 
     def arrive(self, statement: Statement, frame: FrameType, opened: list[LoopCount]) -> None:
         """`opened` holds the loops that this frame has begun and not left."""
@@ -64,6 +69,26 @@ class Loops:
             opened.append(count)
         return count
 
+    def enter_fold(self, statement: Statement, call: ast.Call, depth: int, items: Any) -> None:
+        """Its rounds are the calls of the user's function, or the items if that function is a library's."""
+        loop = self._folds.get(call) or self._folds.setdefault(call, Loop(statement.file, statement.scope.name, call))
+        count = self._counts.setdefault(loop, LoopCount(loop))
+        count.in_a_row = 0
+        if peek.sort_of(items) is peek.SEQUENCE or type(items) is range:
+            count.copies, count.longest = count.copies + len(items), max(count.longest, len(items))
+            count.over_parts |= is_model_part(items)
+        else:
+            self._folding.append((depth, count))
+
+    def count_fold(self, depth: int, frame: FrameType) -> None:
+        if self._folding and self._folding[-1][0] == depth - 1:
+            self._folding[-1][1].count_round(frame)
+            self._folding[-1][1].over_parts |= any(map(is_model_part, _arguments_of(frame)[1:]))
+
+    def leave_fold(self, depth: int) -> None:
+        while self._folding and self._folding[-1][0] >= depth:
+            self._folding.pop()
+
     def note_indexing(self, statement: Statement, indices: list[str], value: Any) -> None:
         """`self.layers[i]` makes the loop of `i` one over layers."""
         if is_model_part(value):
@@ -73,6 +98,10 @@ class Loops:
 
     def repeated(self) -> Iterator[LoopCount]:
         return (count for count in self._counts.values() if count.copies >= REPORTED_COPIES and count.longest > 1)
+
+
+def _arguments_of(frame: FrameType) -> list[Any]:
+    return [frame.f_locals.get(name) for name in frame.f_code.co_varnames[: frame.f_code.co_argcount]]
 
 
 def is_model_part(value: Any) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import functools
+import os
 import types
 import weakref
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     # One attribute, item or variable, for telling whether two paths meet: the id of its holder, and its key.
     Slot = tuple[int, Any]
 
-GLOBAL, CLOSURE, INSTANCE = "global", "closure", "instance"
+GLOBAL, CLOSURE, INSTANCE, ENVIRONMENT = "global", "closure", "instance", "environment"
 MAX_ALIASED_ITEMS = 64
 
 
@@ -118,7 +119,12 @@ class PathResolver:
                     lookup.indices.append(step[1].root)
                     step = (ITEM, key)
             stops = step[0] is INDEX or (stop_short and position == len(path.steps) - 1)
-            value = UNKNOWN if stops or self.is_library_module(lookup.value) else peek.take(lookup.value, step)
+            if lookup.value is os.environ and step[0] is ITEM and not stops and type(step[1]) is str:
+                lookup = self.environment_variable(step[1])
+                lookup.rest = path.steps[position + 1 :]
+                break
+            is_closed = self.is_library_module(lookup.value) and not (lookup.value is os and step[1] == "environ")
+            value = UNKNOWN if stops or is_closed else peek.take(lookup.value, step)
             if value is UNKNOWN:
                 lookup.rest = (step, *path.steps[position + 1 :])
                 break
@@ -127,6 +133,11 @@ class PathResolver:
                 self.picked_from.add(id(lookup.value))
             lookup.advance(step, value)
         return lookup
+
+    @staticmethod
+    def environment_variable(name: str) -> Lookup:
+        address = Address(ENVIRONMENT, functools.partial(os.environ.get, name))
+        return Lookup(address.root(), f"os.environ[{name!r}]", address, ((id(os.environ), name),))
 
     def plain_value(self, path: Path | None, frame: types.FrameType) -> Any:
         lookup = path and self.follow(path, frame)

@@ -47,6 +47,7 @@ class Read:
 class Reads:
     def __init__(self, paths: PathResolver) -> None:
         self.big: dict[tuple[Statement, int, str], int] = {}  # The bytes of each big array, by where it was read.
+        self.tensors: list[Any] = []  # The eager ones.
         self._paths = paths
         self._by_slot: dict[Slot, Read] = {}
 
@@ -62,6 +63,7 @@ class Reads:
         if lookup.slots[-1] not in self._by_slot and len(self._by_slot) < MAX_READS:
             self._by_slot[lookup.slots[-1]] = Read(lookup, lookup.address, statement, line)
             self._paths.remember(lookup)
+            self.tensors += [value] if sort is peek.TENSOR else []
 
     def inherit(self, reads: list[Read]) -> None:
         for read in reads:

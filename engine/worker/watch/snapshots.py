@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import weakref
 
 from ..values import describe
@@ -13,8 +14,8 @@ if TYPE_CHECKING:
 
 MAX_ITEMS = 256
 MAX_DEPTH = 3
-# A bigger array is compared by a sample of this many elements, evenly spread.
-MAX_ELEMENTS = 8192
+# A bigger array is summed in this many columns, which is as quick as memory. A prime, so that moved rows show too.
+COLUMNS = 8191
 MAX_TEXT = 60
 
 
@@ -101,8 +102,12 @@ def snapshot_of(value: Any, depth: int = 0) -> Snapshot:
 
 
 def _digest(array: Any) -> tuple:
-    sample = array if array.size <= MAX_ELEMENTS else array.flat[:: array.size // MAX_ELEMENTS * 2 + 1]
-    return array.shape, array.dtype, hash(sample.tobytes())
+    if array.nbytes <= 8 * COLUMNS or array.dtype.hasobject:
+        return array.shape, array.dtype, hash(array.tobytes())
+    data = sys.modules["numpy"].asarray(array).ravel(order="K").view("uint8")
+    whole = data.size - data.size % (8 * COLUMNS)
+    sums = data[:whole].view("uint64").reshape(-1, COLUMNS).sum(axis=0)
+    return array.shape, array.dtype, hash(sums.tobytes()), hash(data[whole:].tobytes())
 
 
 def show(value: Any) -> str:

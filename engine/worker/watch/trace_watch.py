@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import functools
+import itertools
+import os
 import sys
+import types
 
 from ..follower import FrameListener
 from ..source.statements import spell
@@ -15,7 +18,7 @@ from .reads import Reads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
     from types import FrameType
     from typing import Any
 
@@ -31,10 +34,14 @@ if TYPE_CHECKING:
 MAX_VISITS = 32
 COMPREHENSION_FRAMES = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 COMPREHENSIONS_ARE_INLINED = sys.version_info >= (3, 12)
+KNOWN_FUNCTIONS = {id(each): each.__name__ for each in (os.getenv, functools.reduce, itertools.accumulate, map)}
+FOLDS = ("reduce", "accumulate", "map")
 
 
 class TraceWatch:
-    def __init__(self, recording: Recording, trace: Trace) -> None:
+    def __init__(self, recording: Recording, trace: Trace, meet: Callable[[Any], None]) -> None:
+        self._meet = meet
+        self.depth = 0  # Of the user's frames.
         self.paths = PathResolver(recording.sites.is_user_file, trace.arguments.values())
         self.reads = Reads(self.paths)
         self.loops = Loops()
@@ -53,6 +60,7 @@ class TraceWatch:
 
     def finish(self, failed: bool) -> list[Read]:
         """Reports what the trace did, and returns the reads to check at later calls."""
+        self._effects.settle()
         for statement, effect, name, in_graph_loop in self._effects.found():
             self._observe("effect", statement, effect=effect, name=name, in_graph_loop=in_graph_loop)
         for statement, name, tensor in self._effects.escapes(self._trace.graph, failed):
@@ -93,14 +101,22 @@ class TraceWatch:
     def run(self, statement: Statement, frame: FrameType) -> None:
         if self._last_of_body is None or statement.scope is self._last_of_body.scope:
             self._last_of_body = statement
+        self.loops.leave_fold(self.depth)
         visits = self._visits[statement] = self._visits.get(statement, 0) + 1
         if visits > self._max_visits:
             return
         self.paths.entered.add(statement.scope)
+        self._effects.settle()
         uses = statement.uses
         for use, lookup in self._looked_up(uses.reads, frame):
             self._read(lookup, statement, use)
         for use, lookup in self._looked_up(uses.calls, frame):
+            callee = _library_function(lookup)
+            if callee == "getenv" and use.first_text:
+                self._read(self.paths.environment_variable(use.first_text), statement, use)
+            elif callee in FOLDS and use.call:
+                items = self.paths.follow(use.last_argument, frame) if use.last_argument else None
+                self.loops.enter_fold(statement, use.call, self.depth, items.value if items else None)
             if not self._effects.note_call(lookup, use, statement, frame):
                 self._read(lookup, statement, use)
         for use, lookup in self._looked_up(uses.stores, frame, stop_short=True):
@@ -117,6 +133,7 @@ class TraceWatch:
     def _read(self, lookup: Lookup, statement: Statement, use: Use) -> None:
         self._effects.note_read(lookup, statement)
         self.reads.add(lookup, statement, use.path.line)
+        self._meet(lookup.value)
         if lookup.indices:
             self.loops.note_indexing(statement, lookup.indices, lookup.value)
 
@@ -139,6 +156,8 @@ class FrameWatch(FrameListener):
         self._line = 0
         self._bound_at_entry = set(frame.f_locals) if self._name == "<genexpr>" else set()
         self._opened: list[LoopCount] = []
+        watch.depth += 1
+        watch.loops.count_fold(watch.depth, frame)
 
     def line(self, frame: FrameType, statements: list[Statement]) -> None:
         if vars(self._watch):  # Else this is a generator that outlived the trace.
@@ -150,6 +169,8 @@ class FrameWatch(FrameListener):
     def leave(self, frame: FrameType) -> None:
         for count in self._opened:
             count.is_open = False
+        if vars(self._watch):
+            self._watch.depth -= 1
 
     def _on_line(self, frame: FrameType, statements: list[Statement]) -> None:
         watch = self._watch
@@ -186,6 +207,14 @@ class FrameWatch(FrameListener):
                     count.count_round(frame)
                 self._watch.run(inner, frame)
         self._bound_at_entry.clear()
+
+
+def _library_function(lookup: Lookup) -> str:
+    """The name of the callee, if it is a function of the standard library that has a meaning here."""
+    value = lookup.value
+    if type(value) is types.ModuleType and len(lookup.rest) == 1:
+        value = vars(value).get(lookup.rest[0][1])
+    return KNOWN_FUNCTIONS.get(id(value), "")
 
 
 def _inner_of(statements: list[Statement]) -> Iterator[Statement]:

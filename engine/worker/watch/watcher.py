@@ -6,7 +6,7 @@ import time
 
 from ..follower import FrameListener, LineListener
 from ..observer import NEVER, Observer, Trace
-from .pipelines import Pipelines
+from .library_state import LibraryState
 from .trace_watch import FrameWatch, TraceWatch
 
 TYPE_CHECKING = False
@@ -23,6 +23,8 @@ FOLLOWED_AT_FIRST = 8
 # Every call of a function is checked, for as long as that has taken no more than this and a share of the run.
 FULL_CHECKS_NS = 5_000_000
 TIME_PER_CHECK_TIME = 100
+# A check that takes this long reads a big array, and would use that up in a few calls.
+DEAR_CHECK_NS, ARRAY_CHECKS_NS = 200_000, 100_000_000
 UNWATCHED_ROLES = ("gradient", "initializer", "saving")
 
 
@@ -30,7 +32,8 @@ class Watcher(Observer, LineListener):
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
         self._start_ns = time.monotonic_ns()
-        self._pipelines = Pipelines(self._pass_begins)
+        self._library = LibraryState(recording)
+        self._seed: Any = None
         self._trace_counts: dict[int, int] = {}
         self._check_ns: dict[int, int] = {}
         self._reported: set[tuple[str, int, str]] = set()
@@ -41,7 +44,8 @@ class Watcher(Observer, LineListener):
         is_power_of_two = count & (count - 1) == 0
         is_due = count <= FOLLOWED_AT_FIRST or is_power_of_two or self._recording.wants_changes
         if is_due and trace.owner.role not in UNWATCHED_ROLES:
-            trace.notes["watch"] = TraceWatch(self._recording, trace)
+            trace.notes["watch"] = TraceWatch(self._recording, trace, self._library.meet)
+            self._library.begin(trace)
             self._recording.follower.begin()
 
     def enter(self, frame: FrameType) -> FrameListener | None:
@@ -67,14 +71,27 @@ class Watcher(Observer, LineListener):
                     f"What the Python of `{trace.owner.name}` read and did while it was traced, since something else "
                     "called `sys.settrace` meanwhile. Run it without the debugger or tracer.",
                 )
+            self._library.end(trace)
             trace.notes["reads"] = watch.finish(failed=error is not None)
             self._pass_reads_outwards(trace, trace.parent)
-            if trace.owner.role == "dataset" and trace.notes["reads"]:
-                self._pipelines.add(trace)
 
-    def trace_reused(self, trace: Trace, call: int, now_ns: int) -> int:
-        reads = trace.notes.get("reads")
-        if not reads:
+    def seed_read(self) -> None:
+        self._library.seed_read()
+
+    def seed_changing(self, old: Any, new: Any) -> None:
+        self._seed = old
+        self._library.seed_set(lambda: self._seed)
+        self._seed = new
+
+    def trace_reused(self, trace: Trace, call: int, now_ns: int, arguments: Any = ()) -> int:
+        outer = self._recording.current_trace()
+        if outer:
+            self._library.pass_outwards(trace)
+            outer.notes["differentiates"] = outer.notes.get("differentiates") or trace.notes.get("differentiates")
+        reads = trace.notes.setdefault("reads", [])
+        # The engine cannot be told to ask sooner.
+        is_polled = self._recording.options.backend == "embedded" and self._library.may_change(trace)
+        if not (reads or is_polled):
             return NEVER
         start_ns = time.monotonic_ns()
         stale = [read for read in reads if not read.holds()]
@@ -82,18 +99,16 @@ class Watcher(Observer, LineListener):
             trace.notes["reads"] = [read for read in reads if read not in stale]
             for read in stale:
                 self._report(read, trace, call)
-        self._pass_reads_outwards(trace, self._recording.current_trace())
+        self._pass_reads_outwards(trace, outer)
         # The quickest check gives their cost, since any other may have been interrupted.
         cost_ns = trace.notes["check_ns"] = min(time.monotonic_ns() - start_ns, trace.notes.get("check_ns", NEVER))
         spent_ns = self._check_ns[trace.owner.function] = self._check_ns.get(trace.owner.function, 0) + cost_ns
         allowed_ns = FULL_CHECKS_NS + (start_ns - self._start_ns) // TIME_PER_CHECK_TIME
+        allowed_ns += ARRAY_CHECKS_NS if cost_ns > DEAR_CHECK_NS else 0
         return now_ns if spent_ns < allowed_ns else now_ns + cost_ns * TIME_PER_CHECK_TIME
 
-    def _pass_begins(self, trace: Trace) -> None:
-        try:
-            self.trace_reused(trace, 0, 0)
-        except Exception as error:  # The recording guards its own hooks, but not this one.
-            self._recording.fail(error)
+    def pass_begins(self, trace: Trace) -> None:
+        self.trace_reused(trace, 0, 0)
 
     def _pass_reads_outwards(self, trace: Trace, outer: Trace | None) -> None:
         """An outer graph runs the inner one with no call from Python, so it takes over its reads."""

@@ -46,6 +46,9 @@ class _GraphMethods:
     def as_graph_def(self: Any, from_version: Any = None, add_shapes: bool = False) -> Any:
         return engine.Message("GraphDef", self._serialize(add_shapes))
 
+    def num_operations(self: Any) -> int:
+        return len(self.get_operations())
+
     def get_name_scope(self: Any) -> str:
         return self._name_scope.rstrip("/")
 
@@ -113,7 +116,7 @@ lacks(
     "collections colocate_with container control_dependencies create_op deferred_external_captures "
     "deferred_internal_captures device finalize finalized function_captures get get_all_collection_keys "
     "get_collection get_collection_ref gradient_override_map graph_def_versions is_feedable is_fetchable "
-    "mark_as_unsaveable name_scope new_operations num_operations op_def_for_type output_shapes output_types "
+    "mark_as_unsaveable name_scope new_operations op_def_for_type output_shapes output_types "
     "prevent_feeding prevent_fetching replace_capture replace_capture_with_deferred_capture saveable saving_errors "
     "seed switch_to_thread_local variable_captures version watch_variable",
 )

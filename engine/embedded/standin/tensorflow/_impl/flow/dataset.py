@@ -20,6 +20,7 @@ from tensorflow._impl.core.api import (
     static_shape_value,
 )
 from tensorflow._impl.exports import export, lacks, unsupported
+from tensorflow._impl.native import engine
 from tensorflow._impl.ops.random import seed_attrs
 
 from .elements import ElementFunction, as_arguments, as_element, common_spec, flat_attrs, map_parts, reshape_specs
@@ -52,7 +53,6 @@ def _made_by(kind: str, element_spec: Any, *inputs: Any, **attrs: Any) -> Datase
         return value._handle if isinstance(value, Dataset) else value
 
     dataset = Dataset(op(kind, *map(as_input, inputs), **attrs, **flat_attrs(element_spec)), element_spec)
-    dataset._input_datasets = [value for value in nest.flatten(inputs) if isinstance(value, Dataset)]
     dataset._kind = kind.removesuffix("V2")
     return dataset
 
@@ -66,7 +66,6 @@ def _batch_axis(size: Any, drop_remainder: Any) -> Any:
 class Dataset(HandleValue):
     _staging_kind = "dataset"
     _kind = "VariantDataset"
-    _input_datasets: Sequence[Dataset] = ()  # By these, findings trace an iterator back to the functions that it runs.
 
     @property
     def _type_spec(self) -> DatasetSpec:
@@ -425,3 +424,5 @@ lacks(
     "choose_from_datasets fingerprint ignore_errors list_files load options ragged_batch random rebatch "
     "rejection_resample sample_from_datasets save snapshot sparse_batch unique with_options",
 )
+if engine.recorder:
+    engine.recorder.notify("datasets_defined", Dataset)

@@ -8,6 +8,7 @@ from typing import Any, Callable
 
 from tensorflow._impl.core.api import Tensor, convert_to_tensor, current_graph, dtypes, init_scope, op, scope
 from tensorflow._impl.exports import export
+from tensorflow._impl.native import engine
 from tensorflow._impl.ops.arguments import DTypeLike, Name, TensorLike
 from tensorflow._impl.ops.arithmetic import add
 
@@ -36,9 +37,11 @@ _seeds = _Seeds()
 
 def seed_attrs(seed: int | None) -> dict[str, Any]:
     """The attributes that seed one use of a random op."""
+    graph = current_graph()
+    if graph is not None and engine.recorder:
+        engine.recorder.notify("seed_read")
     if seed is None and _seeds.global_seed is None:
         return {}
-    graph = current_graph()
     first = _SEED_WHEN_NO_GLOBAL_ONE if _seeds.global_seed is None else _seeds.global_seed % _LARGEST_SEED
     second = (_seeds.next_op_seed(graph) if seed is None else int(seed)) % _LARGEST_SEED
     # Two zeros would mean no seed at all.
@@ -51,7 +54,10 @@ def seed_attrs(seed: int | None) -> dict[str, Any]:
 
 @export("random.set_seed")
 def set_seed(seed: int | None) -> None:
-    _seeds.global_seed = None if seed is None else int(seed)
+    seed = None if seed is None else int(seed)
+    if engine.recorder:
+        engine.recorder.notify("seed_changing", _seeds.global_seed, seed)
+    _seeds.global_seed = seed
     _seeds.eager_source = random.Random(_seeds.global_seed)
     with init_scope():
         op("_ResetRandomStreams")
