@@ -51,7 +51,7 @@ if(SKBUILD)
             file(REAL_PATH \"\${library}\" real)
             file(INSTALL \"\${real}\" DESTINATION \"\${CMAKE_INSTALL_PREFIX}/lib/tfscope/bundled\" RENAME \"\${name}\")
         endforeach()")
-    install(FILES engine/worker/public/__init__.py engine/worker/public/__main__.py DESTINATION .)
+    install(DIRECTORY engine/worker/public/ DESTINATION . PATTERN __pycache__ EXCLUDE)
     return()
 endif()
 

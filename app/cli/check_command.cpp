@@ -91,8 +91,10 @@ public:
                     kinds.empty() ? finding.severity != analysis::Severity::Note : kinds.contains(finding.kind));
         }
         for (const analysis::FunctionDiagnosis& function : diagnosis.functions) {
-            if (m_maxTraces >= 0 && std::ssize(function.traces) > m_maxTraces)
-                add(overBudget(diagnosis, function, m_maxTraces), true);
+            const analysis::FunctionDiagnosis worst = std::ranges::max(
+                splitByProcess(diagnosis, function), {}, [](const auto& part) { return part.traces.size(); });
+            if (m_maxTraces >= 0 && std::ssize(worst.traces) - worst.earlierTraces > m_maxTraces)
+                add(overBudget(diagnosis, worst, m_maxTraces), true);
         }
         const analysis::MemoryUse memory(*session, run);
         if (m_maxMemory && memory.peakBytes > m_maxMemory)

@@ -53,6 +53,8 @@ int dispatch(std::vector<std::string> words) {
     std::ranges::sort(commands(), {}, &CommandEntry::position);
     for (const CommandEntry& entry : commands()) {
         CLI::App* sub = app.add_subcommand(entry.name, entry.description);
+        if (sub->get_description().empty())
+            sub->group("");
         declared.push_back({entry.make(), sub, Arguments(*sub, afterDashes)});
         declared.back().command->declare(declared.back().arguments);
     }
@@ -121,7 +123,9 @@ void Arguments::bytes(const std::string& names, int64_t& value, const std::strin
 
 void Arguments::list(const std::string& names, std::vector<std::string>& values, const std::string& metavar,
                      const std::string& help, char separator) {
-    shownAs(m_app.add_option(names, values, help), metavar)->allow_extra_args(false)->delimiter(separator);
+    shownAs(m_app.add_option(names, values, help), metavar)
+        ->allow_extra_args(!names.starts_with('-'))
+        ->delimiter(separator);
 }
 
 void Arguments::afterDashes(std::vector<std::string>& values) {

@@ -1,6 +1,7 @@
 #include "run_arguments.h"
 
 #include "session/session.h"
+#include "session_pattern.h"
 #include "support/json_fields.h"
 
 #include <cstring>
@@ -25,7 +26,8 @@ void requireScript(const std::string& script) {
 void RunArguments::declare(Arguments& arguments) {
     arguments.positional("SCRIPT", m_options.script, "A Python script or a notebook", false);
     arguments.option("-m,--module", m_module, "MODULE", "Run a module, as python -m does");
-    arguments.option("-o,--output", m_output, "SESSION", "Where to record (default: NAME.tfscope)");
+    arguments.option("-o,--output", m_output, "SESSION",
+                     "Where to record, with {host} and {rank} filled in (default: NAME.tfscope)");
     arguments.flag("-q,--quiet", m_quiet, "Print no summary");
     declareOptions(arguments);
 }
@@ -83,7 +85,7 @@ recorder::RunOptions RunArguments::options() const {
 
 std::string RunArguments::sessionPath() const {
     if (!m_output.empty())
-        return m_output;
+        return expandSessionPattern(m_output);
     return (m_module.empty() ? std::filesystem::path(m_options.script).stem().string() : m_module) + ".tfscope";
 }
 

@@ -95,15 +95,17 @@ std::string rebirthSentence(const session::Run& run, const session::Trace& trace
 void explainTraces(const FunctionDiagnosis& function, Diagnosis& diagnosis) {
     const session::Run& run = *diagnosis.run;
     std::map<Id, KeyHistory> histories;
-    Id previous = 0;
+    std::map<Id, Id> latestOfProcess;
     int number = 0;
     for (const Id id : function.traces) {
         const session::Trace& trace = run.trace(id);
         TraceDiagnosis& result = diagnosis.traces[id];
-        KeyHistory& history = histories[trace.object];
+        Id& previous = latestOfProcess[trace.process];
+        KeyHistory& history = histories[trace.object + (trace.process << 44)]; // A fork has a copy of the cache.
         result.number = ++number;
         result.nearest = history.nearest(run.key(trace.key));
-        if (!previous) {
+        if (!previous || trace.isEarlier()) {
+            result.nearest = 0;
             result.cause = Cause::FirstCall;
         } else if (trace.reason == "variable_creation") {
             result.cause = Cause::VariableCreation;
@@ -137,7 +139,7 @@ std::string Diagnosis::headline(Id id) const {
     case Cause::VariableCreation: return "after creating variables";
     case Cause::FailedBefore: return "failed before";
     case Cause::Context: return "same arguments, not yet cached";
-    default: return "first call";
+    default: return run->trace(id).isEarlier() ? "before the recording" : "first call";
     }
 }
 
@@ -145,7 +147,11 @@ std::string Diagnosis::explanation(Id id) const {
     const TraceDiagnosis& row = trace(id);
     const int other = trace(row.nearest).number;
     switch (row.cause) {
-    case Cause::FirstCall: return fmt::format("The first trace of `{}`.", run->function(row.function).title());
+    case Cause::FirstCall:
+        if (run->trace(id).isEarlier())
+            return "This was traced before the recording began.";
+        return fmt::format("The first trace of `{}`{}.", run->function(row.function).title(),
+                           run->processes.size() > 1 ? " in its process" : "");
     case Cause::NewFunction: return rebirthSentence(*run, run->trace(id), row.rebirth);
     case Cause::VariableCreation:
         return fmt::format("Trace #{} created variables, so the body is traced once more, without creating them.",

@@ -47,6 +47,7 @@ void gatherFunctions(Diagnosis& diagnosis) {
         row.function = entry.id;
         row.durationNs = trace.finished ? trace.endNs - trace.startNs : 0;
         entry.traces.push_back(id);
+        entry.earlierTraces += trace.isEarlier();
         entry.traceNs += row.durationNs;
         diagnosis.traceNs += trace.parent ? 0 : row.durationNs;
     }
@@ -102,8 +103,9 @@ void markDeaths(const session::Session& session, Diagnosis& diagnosis) {
 
 int64_t timeAfterImport(const session::Session& session, const session::Run& run) {
     // An interpreter with TensorFlow in it takes a second or two to exit.
-    const auto ends = session::factsOf<facts::ScriptEnded>(session, run.id);
-    int64_t work = ends.empty() ? run.durationNs : ends.front().timeNs;
+    int64_t work = run.recordedNs();
+    for (const facts::ScriptEnded& end : session::factsOf<facts::ScriptEnded>(session, run.id))
+        work -= std::max<int64_t>(0, run.process(end.process).endNs - end.timeNs);
     for (const session::PhaseTotal& phase : run.phaseTotals)
         work -= phase.kind == protocol::PhaseKind::Import ? phase.totalNs : 0;
     return std::max<int64_t>(work, 1);
@@ -115,6 +117,24 @@ const FunctionDiagnosis* entryIn(const std::vector<FunctionDiagnosis>& entries, 
 }
 
 } // namespace
+
+std::vector<FunctionDiagnosis> splitByProcess(const Diagnosis& diagnosis, const FunctionDiagnosis& function) {
+    std::map<Id, FunctionDiagnosis> parts;
+    for (const Id id : function.traces) {
+        FunctionDiagnosis& part = parts[diagnosis.run->trace(id).process];
+        part.id = function.id;
+        part.traces.push_back(id);
+        part.earlierTraces += diagnosis.run->trace(id).isEarlier();
+        part.calls += diagnosis.trace(id).calls;
+    }
+    if (parts.size() <= 1)
+        return {function};
+    std::vector<FunctionDiagnosis> found;
+    found.reserve(parts.size());
+    for (auto& [process, part] : parts)
+        found.push_back(std::move(part));
+    return found;
+}
 
 const TraceDiagnosis& Diagnosis::trace(Id id) const {
     static const TraceDiagnosis none;
@@ -145,7 +165,7 @@ const FunctionDiagnosis* Diagnosis::functionOfTrace(Id id) const {
 int64_t Diagnosis::traceCount() const {
     int64_t count = 0;
     for (const FunctionDiagnosis& entry : functions)
-        count += std::ssize(entry.traces);
+        count += std::ssize(entry.traces) - entry.earlierTraces;
     return count;
 }
 

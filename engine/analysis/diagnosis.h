@@ -41,8 +41,9 @@ struct FunctionDiagnosis {
     Id id = 0;
     bool internal = false;
     std::vector<Id> objects;
-    int64_t objectCount = 0; ///< Without the object in a class, which only makes one for each instance.
-    std::vector<Id> traces;  ///< In order.
+    int64_t objectCount = 0;   ///< Without the object in a class, which only makes one for each instance.
+    std::vector<Id> traces;    ///< In order.
+    int64_t earlierTraces = 0; ///< Those of them that were made before the recording began.
     int64_t calls = 0;
     int64_t callNs = 0; ///< Tracing included.
     int64_t traceNs = 0;
@@ -83,6 +84,9 @@ struct Diagnosis {
     /// The cause as a whole sentence, with code between backticks.
     std::string explanation(Id trace) const;
 };
+
+/// Each process has its own cache, so it is judged by its own traces and the calls that they served.
+std::vector<FunctionDiagnosis> splitByProcess(const Diagnosis& diagnosis, const FunctionDiagnosis& function);
 
 /// Works on a session that is still growing. Takes time in proportion to the traces, so call it off the UI thread.
 /// Throws SessionError.

@@ -1,20 +1,30 @@
 #include "protocol/channel.h"
 
 #include <algorithm>
+#include <csignal>
 #include <cstring>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <system_error>
 #include <unistd.h>
+#include <utility>
 
 namespace tfscope::protocol {
 namespace {
 
-bool inForkedChild = false;
+constexpr uint64_t everythingConsumed = uint64_t{1} << 62;
 
 [[noreturn]] void failChannel() {
     throw std::system_error(errno, std::generic_category(), "cannot set up the worker's channel");
+}
+
+size_t capacityOf(int descriptor) {
+    struct stat status {};
+    if (fstat(descriptor, &status) != 0 || static_cast<size_t>(status.st_size) <= sizeof(RingHeader))
+        failChannel();
+    return static_cast<size_t>(status.st_size) - sizeof(RingHeader);
 }
 
 RingHeader* mapRing(int descriptor, size_t capacity) {
@@ -27,24 +37,30 @@ RingHeader* mapRing(int descriptor, size_t capacity) {
 } // namespace
 
 ChannelWriter::ChannelWriter(int descriptor) {
-    struct stat status {};
-    if (fstat(descriptor, &status) != 0)
-        failChannel();
-    m_capacity = static_cast<size_t>(status.st_size) - sizeof(RingHeader);
+    map(descriptor);
+}
+
+void ChannelWriter::map(int descriptor) {
+    m_capacity = capacityOf(descriptor);
     m_header = mapRing(descriptor, m_capacity);
     m_data = reinterpret_cast<char*>(m_header + 1);
-    pthread_atfork(nullptr, nullptr, [] { inForkedChild = true; });
+}
+
+bool ChannelWriter::isOpen() {
+    if (const int descriptor = m_open ? std::exchange(m_open, nullptr)() : -1; descriptor >= 0)
+        map(descriptor);
+    return m_header != nullptr;
 }
 
 void ChannelWriter::write(std::string_view frames) {
-    if (inForkedChild)
+    if (!isOpen())
         return;
     const std::lock_guard lock(m_mutex);
     append(frames.data(), frames.size());
 }
 
 void ChannelWriter::writeFrame(FrameType type, const void* payload, size_t size) {
-    if (inForkedChild || size == 0)
+    if (size == 0 || !isOpen())
         return;
     const FrameHeader header{static_cast<uint32_t>(size), type};
     const std::lock_guard lock(m_mutex);
@@ -58,7 +74,9 @@ void ChannelWriter::append(const void* data, size_t size) {
         const uint64_t written = m_header->written.load(std::memory_order_relaxed);
         const size_t room = m_capacity - (written - m_header->consumed.load(std::memory_order_acquire));
         if (room == 0) {
-            usleep(200); // The worker dies with the recorder, so this cannot wait for ever.
+            if (m_header->reader != 0 && kill(static_cast<pid_t>(m_header->reader), 0) != 0)
+                m_header->consumed = everythingConsumed;
+            usleep(200);
             continue;
         }
         const size_t offset = written % m_capacity;
@@ -77,7 +95,13 @@ ChannelReader::ChannelReader(size_t capacity)
     m_header = mapRing(m_descriptor, capacity);
 }
 
+ChannelReader::ChannelReader(const std::string& path)
+    : m_descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW)), m_capacity(capacityOf(m_descriptor)) {
+    m_header = mapRing(m_descriptor, m_capacity);
+}
+
 ChannelReader::~ChannelReader() {
+    m_header->consumed = everythingConsumed;
     munmap(m_header, sizeof(RingHeader) + m_capacity);
     close(m_descriptor);
 }

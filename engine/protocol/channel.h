@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <functional>
 #include <mutex>
 #include <span>
 #include <string>
@@ -17,14 +18,17 @@ namespace tfscope::protocol {
 struct RingHeader {
     alignas(64) std::atomic<uint64_t> written;
     alignas(64) std::atomic<uint64_t> consumed;
+    int64_t reader; ///< The pid of a recorder that the writer can outlive, or 0.
 };
 static_assert(sizeof(RingHeader) == 128);
 
-/// The worker's end. Thread-safe. A full ring makes it wait, so nothing is lost; in a forked child it writes nothing.
+/// The worker's end. Thread-safe. A full ring makes it wait, so nothing is lost, unless the recorder has gone.
 class ChannelWriter {
 public:
-    /// Maps the inherited descriptor for the rest of the process's life. Throws std::system_error.
+    /// Maps the descriptor for the rest of the process's life. Throws std::system_error.
     explicit ChannelWriter(int descriptor);
+    /// For a fork, which may never write: `open` is called before the first frame, and gives -1 to drop them all.
+    explicit ChannelWriter(std::function<int()> open) : m_open(std::move(open)) {}
 
     /// Writes whole frames that are already encoded.
     void write(std::string_view frames);
@@ -40,9 +44,13 @@ private:
     void writeFrame(FrameType type, const void* payload, size_t size);
     void append(const void* data, size_t size);
 
-    RingHeader* m_header;
-    char* m_data;
-    size_t m_capacity;
+    void map(int descriptor);
+    bool isOpen();
+
+    std::function<int()> m_open;
+    RingHeader* m_header = nullptr;
+    char* m_data = nullptr;
+    size_t m_capacity = 0;
     std::mutex m_mutex;
 };
 
@@ -50,6 +58,9 @@ private:
 class ChannelReader {
 public:
     explicit ChannelReader(size_t capacity = size_t{4} << 20);
+    /// Of a ring that a process has made in a file. Throws std::system_error.
+    explicit ChannelReader(const std::string& path);
+    /// A writer that lives on then finds the ring never full.
     ~ChannelReader();
     ChannelReader(const ChannelReader&) = delete;
     ChannelReader& operator=(const ChannelReader&) = delete;

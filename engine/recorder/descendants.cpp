@@ -31,14 +31,21 @@ std::vector<pid_t> childrenOf(pid_t process) {
     return found;
 }
 
-bool descendantHasTensorFlow(pid_t process) {
+bool isRunning(pid_t process) {
+    const std::string status = procEntry(process, "stat");
+    const size_t name = status.rfind(") ");
+    return name != std::string::npos && status[name + 2] != 'Z';
+}
+
+bool descendantHasTensorFlow(pid_t process, const std::function<bool(pid_t)>& recorded) {
     return std::ranges::any_of(childrenOf(process), [&](pid_t child) {
         // In this order, since a child that is about to start another program still has its parent's libraries.
         const std::string command = procEntry(child, "cmdline");
         const std::string parentCommand = procEntry(process, "cmdline");
         const bool isOwnProgram = !command.empty() && !parentCommand.empty() && command != parentCommand;
-        return (isOwnProgram && procEntry(child, "maps").find("/libtensorflow_") != std::string::npos) ||
-               descendantHasTensorFlow(child);
+        return (isOwnProgram && !recorded(child) &&
+                procEntry(child, "maps").find("/libtensorflow_") != std::string::npos) ||
+               descendantHasTensorFlow(child, recorded);
     });
 }
 

@@ -182,6 +182,7 @@ bool EventDecoder::decodeTracing(const std::string& name, const support::Json& e
             number("id"),   number("object"), number("key"),    number("traced_key"), textMember(event, "reason"),
             number("site"), number("call"),   number("parent"), number("track"),      sinceStart(number("time_ns"))};
         trace.endNs = trace.startNs;
+        m_state.hasTraced = true;
         m_writer.add(trace);
     } else if (name == "trace_end") {
         auto open = m_openTraces.extract(number("id"));
@@ -216,18 +217,27 @@ bool EventDecoder::decodeStatus(const std::string& name, const support::Json& ev
     using namespace session;
     using namespace support;
     RunInfo& info = m_writer.info();
+    const bool isChild = m_writer.process().id != 1;
     if (name == "hello") {
+        // A script that leaves TensorFlow to its children learns its version and device from them.
         for (const auto& [field, value] : {std::pair{"backend", &info.backend},
                                            {"version", &info.version},
                                            {"device", &info.device},
                                            {"python", &info.python}})
-            if (event.contains(field))
+            if (event.contains(field) && (!isChild || value->empty() || textMember(event, field) == "gpu"))
                 *value = textMember(event, field);
         for (const auto& [field, value] : toTextMap(member(event, "environment")))
-            info.environment[field] = value;
+            if (!isChild || !info.environment.contains(field))
+                info.environment[field] = value;
     } else if (name == "process") {
         m_writer.process().pid = integerMember(event, "pid");
         m_writer.process().host = textMember(event, "host");
+        if (event.contains("name"))
+            m_writer.process().name = textMember(event, "name");
+    } else if (name == "child_ended") {
+        m_state.endedChildren.emplace_back(integerMember(event, "pid"), integerMember(event, "status"));
+    } else if (name == "finished") {
+        m_state.finished = true;
     } else if (name == "started") {
         m_state.started = true;
     } else if (name == "notice") {

@@ -11,6 +11,9 @@ struct WorkerState {
     bool started = false;
     bool interrupted = false;
     bool wantsCommit = false; ///< Somebody is waiting to see the last event.
+    bool hasTraced = false;
+    bool finished = false;                          ///< It will report no more.
+    std::vector<std::pair<int, int>> endedChildren; ///< Each with its pid and status.
     std::string refusal;
     std::string cutShort;
     std::vector<std::string> userFiles;

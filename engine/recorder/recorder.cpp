@@ -1,12 +1,11 @@
 #include "recorder/recorder.h"
 
-#include "formats/format_error.h"
+#include "recorder/attachment.h"
+#include "recorder/child_streams.h"
 #include "recorder/descendants.h"
-#include "recorder/event_decoder.h"
 #include "recorder/output_relay.h"
 #include "recorder/stack_dump.h"
 #include "recorder/worker_process.h"
-#include "session/facts.h"
 #include "support/files.h"
 #include "support/json_fields.h"
 #include "support/version.h"
@@ -79,9 +78,11 @@ class Supervision {
 public:
     Supervision(const RunOptions& options, session::SessionWriter& writer, Checkpointer& checkpointer,
                 SignalWatch& signals)
-        : m_options(options), m_writer(writer), m_checkpointer(checkpointer), m_signals(signals), m_decoder(writer),
-          m_relays(makeRelays(options)), m_worker(options, m_relays.front().scriptEnd(), m_relays.back().scriptEnd()),
+        : m_options(options), m_writer(writer), m_checkpointer(checkpointer), m_signals(signals), m_events(writer, 1),
+          m_children(writer), m_relays(makeRelays(options)),
+          m_worker(options, m_children.folder(), m_relays.front().scriptEnd(), m_relays.back().scriptEnd()),
           m_listening(options.control), m_lastTick(protocol::nowNs()), m_lastCheckpoint(m_lastTick) {
+        m_children.setMainProcess(m_worker.pid());
         for (OutputRelay& relay : m_relays)
             relay.closeScriptEnd();
     }
@@ -98,6 +99,7 @@ public:
             tick();
         }
         takeEvents();
+        writing([&] { m_children.finish(); });
         drainOutput();
         return finish(*status);
     }
@@ -125,20 +127,14 @@ private:
     }
 
     void takeEvents() {
-        m_lastRead = m_worker.channel().read(m_bytes);
-        writing([&] {
-            try {
-                if (!m_garbled)
-                    m_decoder.decode(m_bytes);
-            } catch (const formats::FormatError& error) {
-                m_garbled = true;
-                m_writer.addNotice(fmt::format("Recording stopped, because the worker's events could not be read: {}. "
-                                               "The script ran on.",
-                                               error.what()));
-            }
-        });
-        if (m_garbled || !m_failure.empty())
-            m_bytes.clear();
+        const auto take = [&](bool store) {
+            m_lastRead = m_events.take(m_worker.channel(), store);
+            m_children.takeStatuses(m_events.state());
+            m_lastRead = std::max(m_lastRead, 4 * m_children.take(store)); // Their rings are smaller.
+        };
+        writing([&] { take(true); });
+        if (!m_failure.empty())
+            take(false);
     }
 
     bool takeOutput(OutputRelay& relay) {
@@ -203,7 +199,7 @@ private:
         if (m_stop && now > m_stop->killAt)
             m_worker.killTree();
 
-        WorkerState& state = m_decoder.state();
+        WorkerState& state = m_events.state();
         if (!state.started || !state.refusal.empty() ||
             (!std::exchange(state.wantsCommit, false) && now - m_lastCommit < commitInterval))
             return;
@@ -221,19 +217,20 @@ private:
 
     /// Importing TensorFlow takes longer than the time between two looks.
     void lookForChildren() {
-        if (m_foundChildren || !descendantHasTensorFlow(m_worker.pid()))
+        if (m_foundChildren ||
+            !descendantHasTensorFlow(m_worker.pid(), [&](pid_t child) { return m_children.isRecorded(child); }))
             return;
         m_foundChildren = true;
-        const support::Json fact{
-            {"what", "child_processes"},
-            {"message", "What the script's child processes did after they loaded TensorFlow. To record it, run "
-                        "their script under tfscope, or call their function in the main process."}};
-        m_writer.add(session::Observation{
-            .kind = std::string(facts::NotSeen::kind), .timeNs = elapsed(), .data = support::dumpJson(fact)});
+        addNotSeen(m_writer, "child_processes",
+                   m_options.children
+                       ? "What a child process did after it loaded TensorFlow. It is no Python of 3.9 or later, or "
+                         "was started with -I, -E, -S or an environment that tfscope could not add to."
+                       : "What the script's child processes did after they loaded TensorFlow. To record it, leave "
+                         "out `--no-children`.");
     }
 
     Outcome finish(int waitStatus) {
-        const WorkerState& state = m_decoder.state();
+        const WorkerState& state = m_events.state();
         session::RunInfo& info = m_writer.info();
         const int status = WIFSIGNALED(waitStatus) ? 128 + WTERMSIG(waitStatus) : WEXITSTATUS(waitStatus);
         if (!state.refusal.empty())
@@ -251,7 +248,7 @@ private:
             info.ending = Ending::Stopped;
         else if (WIFSIGNALED(waitStatus))
             info.ending = Ending::Crashed;
-        else if (m_garbled || state.cutShort == "fault")
+        else if (m_events.isGarbled() || state.cutShort == "fault")
             info.ending = Ending::Failed;
         else
             info.ending = state.cutShort.empty() ? Ending::Exited : Ending::MaxCalls;
@@ -271,7 +268,7 @@ private:
         session::RunInfo& info = m_writer.info();
         session::ScriptError error = describeSignal(signal);
         error.traceback = m_worker.stackDump();
-        error.frames = userFramesOf(error.traceback, m_decoder.state().userFiles);
+        error.frames = userFramesOf(error.traceback, m_events.state().userFiles);
         if (!error.frames.empty()) {
             error.file = info.endFile = error.frames.back().file;
             error.line = info.endLine = error.frames.back().line;
@@ -292,13 +289,12 @@ private:
     session::SessionWriter& m_writer;
     Checkpointer& m_checkpointer;
     SignalWatch& m_signals;
-    EventDecoder m_decoder;
+    EventStream m_events;
+    ChildStreams m_children;
     std::list<OutputRelay> m_relays;
     WorkerProcess m_worker;
 
-    std::string m_bytes;
     size_t m_lastRead = 0;
-    bool m_garbled = false;
     std::string m_failure;
     std::string m_commands;
     bool m_listening;
@@ -318,6 +314,11 @@ Recorder::Recorder(const std::string& sessionPath) : m_checkpointer(sessionPath)
 Outcome Recorder::record(const RunOptions& options) {
     m_writer.beginRun(describeRun(options));
     return Supervision(options, m_writer, m_checkpointer, m_signals).run();
+}
+
+Outcome Recorder::attach(const RunOptions& options) {
+    m_writer.beginRun(describeRun(options));
+    return recordAttached(options, m_writer, m_checkpointer);
 }
 
 void Recorder::add(const session::Observation& observation) {

@@ -29,6 +29,8 @@ public:
     /// Throws std::runtime_error, with a message for the user, if the script cannot be started. If that is the first
     /// run, a session already at the path is left as it was.
     Outcome record(const RunOptions& options);
+    /// Records a program that is running already, and that started this one: see attachment.h.
+    Outcome attach(const RunOptions& options);
     /// Adds a fact to the latest run.
     void add(const session::Observation& observation);
 

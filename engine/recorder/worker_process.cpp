@@ -32,7 +32,21 @@ void killWithDescendants(pid_t process) {
 
 } // namespace
 
-WorkerProcess::WorkerProcess(const RunOptions& options, int standardOutput, int standardError)
+support::Json workerSettings(const RunOptions& options, const std::string& ringFolder) {
+    support::Json json = support::parseJson(toJson(options));
+    json.erase("script");
+    json.erase("arguments");
+    json.update({{"live_output", options.control},
+                 {"version", support::releaseVersion()},
+                 {"library", support::installedPath("lib/tfscope")},
+                 {"engine_python", support::enginePython()},
+                 {"rings", ringFolder},
+                 {"recorder", getpid()}});
+    return json;
+}
+
+WorkerProcess::WorkerProcess(const RunOptions& options, const std::string& ringFolder, int standardOutput,
+                             int standardError)
     : m_faults(memfd_create("tfscope-faults", MFD_CLOEXEC)) {
     const std::string python = findInterpreter(options.python);
     const std::string entry = support::workerEntry("start_worker.py");
@@ -40,7 +54,12 @@ WorkerProcess::WorkerProcess(const RunOptions& options, int standardOutput, int 
         throw std::runtime_error(fmt::format("{} is missing. Build or install tfscope again.", entry));
     Pipe commands;
     Pipe failure;
-    const std::string variable = settings(options, commands.reader.get());
+    support::Json settings = workerSettings(options, ringFolder);
+    settings.update({{"channel_fd", m_channel.descriptor()},
+                     {"command_fd", commands.reader.get()},
+                     {"fault_fd", m_faults.get()},
+                     {"stop_signal", stopSignal()}});
+    const std::string variable = support::dumpJson(settings);
 
     // The script's name and arguments travel as arguments, since they need not be UTF-8.
     std::vector<const char*> arguments{python.c_str(), entry.c_str(), options.script.c_str()};
@@ -84,21 +103,6 @@ WorkerProcess::~WorkerProcess() {
         killTree();
         waitpid(m_pid, nullptr, 0);
     }
-}
-
-std::string WorkerProcess::settings(const RunOptions& options, int commandReader) const {
-    support::Json json = support::parseJson(toJson(options));
-    json.erase("script");
-    json.erase("arguments");
-    json.update({{"live_output", options.control},
-                 {"version", support::releaseVersion()},
-                 {"library", support::installedPath("lib/tfscope")},
-                 {"engine_python", support::enginePython()},
-                 {"channel_fd", m_channel.descriptor()},
-                 {"command_fd", commandReader},
-                 {"fault_fd", m_faults.get()},
-                 {"stop_signal", stopSignal()}});
-    return support::dumpJson(json);
 }
 
 void WorkerProcess::sendCommand(std::string_view line) {

@@ -3,16 +3,20 @@
 #include "protocol/channel.h"
 #include "recorder/descriptor.h"
 #include "recorder/run_options.h"
+#include "support/json_fields.h"
 
 #include <optional>
 
 namespace tfscope::recorder {
 
+/// What every recorded process is told: the fields of tfscope_worker/options.py that need no descriptor.
+support::Json workerSettings(const RunOptions& options, const std::string& ringFolder);
+
 /// The Python process that runs the script. It dies with this object, and with this process.
 class WorkerProcess {
 public:
     /// Throws std::runtime_error if it cannot be started.
-    WorkerProcess(const RunOptions& options, int standardOutput, int standardError);
+    WorkerProcess(const RunOptions& options, const std::string& ringFolder, int standardOutput, int standardError);
     ~WorkerProcess();
     WorkerProcess(const WorkerProcess&) = delete;
     WorkerProcess& operator=(const WorkerProcess&) = delete;
@@ -33,8 +37,6 @@ public:
     std::string stackDump() const;
 
 private:
-    std::string settings(const RunOptions& options, int commandReader) const;
-
     protocol::ChannelReader m_channel;
     Descriptor m_commands;
     Descriptor m_faults;

@@ -95,8 +95,9 @@ ReportJson functionsJson(const analysis::Diagnosis& diagnosis,
     for (const analysis::FunctionDiagnosis& entry : entries) {
         const session::Function& function = run.function(entry.id);
         ReportJson traces = ReportJson::array();
+        ReportJson earlier = ReportJson::array();
         for (const session::Id trace : entry.traces)
-            traces.push_back(traceJson(diagnosis, trace));
+            (run.trace(trace).isEarlier() ? earlier : traces).push_back(traceJson(diagnosis, trace));
         list.push_back({
             {"name", function.name},
             {"label", function.kerasStep.empty() ? function.name : function.label()},
@@ -110,6 +111,7 @@ ReportJson functionsJson(const analysis::Diagnosis& diagnosis,
             {"trace_us", inMicroseconds(entry.traceNs)},
             {"compile_us", inMicroseconds(entry.compileNs)},
             {"traces", std::move(traces)},
+            {"earlier_traces", std::move(earlier)},
             {"padding", paddingJson(diagnosis, entry)},
             {"steps", nullptr},
             {"comparison", nullptr},

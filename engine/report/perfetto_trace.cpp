@@ -1,6 +1,7 @@
 #include "report/perfetto_trace.h"
 
 #include "analysis/profile/op_sites.h"
+#include "analysis/workers/collectives.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -43,7 +44,7 @@ public:
             writeOp(op);
             return true;
         });
-        for (const facts::Memory& sample : session::factsOf<facts::Memory>(m_data.session, m_run.id)) {
+        for (const facts::Memory& sample : analysis::MemoryUse(m_data.session, m_run).samples) {
             writeCounter("resident memory", sample.timeNs, sample.resident);
             for (const facts::AllocatorUse& allocator : sample.allocators)
                 writeCounter("allocator of " + allocator.device, sample.timeNs, allocator.bytes);
@@ -57,6 +58,11 @@ private:
                           m_run.id, static_cast<double>(timeNs) / 1000, jsonString(name), bytes));
     }
 
+    std::string processPrefix(Id track) const {
+        return m_run.processes.size() > 1 && track ? analysis::titleOfProcess(m_run, m_run.track(track).process) + ": "
+                                                   : "";
+    }
+
     /// Perfetto drops a slice that half overlaps another on its thread, so what need not nest gets threads apart.
     size_t threadOf(Id track, std::string_view suffix) {
         const auto [at, fresh] =
@@ -65,7 +71,8 @@ private:
             m_out(fmt::format(",\n"
                               R"({{"ph":"M","pid":{},"tid":{},"name":"thread_name","args":{{"name":{}}}}})",
                               m_run.id, at->second,
-                              jsonString((track ? m_run.track(track).name : "all threads") + std::string(suffix))));
+                              jsonString(processPrefix(track) + (track ? m_run.track(track).name : "all threads") +
+                                         std::string(suffix))));
         return at->second;
     }
 

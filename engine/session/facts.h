@@ -56,6 +56,16 @@ struct UsedAfterFork : Fact {
     TFSCOPE_FACT("used_after_fork", fork)
 };
 
+struct Collective : Fact {
+    int64_t ns = 0;
+    TFSCOPE_FACT("collective", ns)
+};
+
+struct OwnWork : Fact {
+    int64_t ns = 0;
+    TFSCOPE_FACT("own_work", ns)
+};
+
 struct VariablesUsed : Fact {
     std::vector<int64_t> variables;
     std::string digest;
@@ -117,8 +127,14 @@ struct Differentiated : Fact {
 struct NoGradient : Fact {
     std::string name, cause, op, node;
     Id cut = 0, tape = 0;
+    int64_t number = 0;
     bool variable = false, expected = false;
-    TFSCOPE_FACT("no_gradient", name, cause, op, node, cut, tape, variable, expected)
+    TFSCOPE_FACT("no_gradient", number, name, cause, op, node, cut, tape, variable, expected)
+};
+
+struct GradientFound : Fact {
+    int64_t number = 0;
+    TFSCOPE_FACT("gradient_found", number)
 };
 
 struct SameSeed : Fact {
@@ -364,9 +380,9 @@ struct NodeValue : Fact {
 
 // clang-format off
 using All = std::tuple<
-    ScriptEnded, LineSample, ObjectDied, FunctionDied, NotSeen, UsedAfterFork, VariablesUsed,
+    ScriptEnded, LineSample, ObjectDied, FunctionDied, NotSeen, UsedAfterFork, Collective, OwnWork, VariablesUsed,
     StaleRead, Effect, PythonLoop, ArrayRead, TensorEscaped, VariableCreated, ListChanged, LastStatement,
-    Differentiated, NoGradient, SameSeed, DatasetMade, DatasetPass,
+    Differentiated, NoGradient, GradientFound, SameSeed, DatasetMade, DatasetPass,
     Layer, OpShapes, Pipeline, TraceTimes, KerasEager, NotVectorized, Peak,
     Memory, MemoryHolders, StepBlocks, ModelsMade, Epoch,
     NotConverted, ErrorExplained,

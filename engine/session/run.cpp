@@ -90,6 +90,19 @@ std::vector<const Site*> Run::stack(Id innermost) const {
     return frames;
 }
 
+const Process& Run::process(Id id) const {
+    static const Process none;
+    const auto found = processes.find(id);
+    return found == processes.end() ? none : found->second;
+}
+
+int64_t Run::recordedNs() const {
+    int64_t ns = processes.empty() ? durationNs : 0;
+    for (const auto& [id, each] : processes)
+        ns += each.endNs - each.startNs;
+    return ns;
+}
+
 int64_t Run::droppedEvents() const {
     int64_t dropped = 0;
     for (const auto& [name, value] : counters)

@@ -82,6 +82,8 @@ struct Process {
     std::string host;
     std::string name;
     std::optional<int> status;
+    int64_t startNs = 0; ///< The span for which it was recorded.
+    int64_t endNs = 0;
 };
 
 struct Source {
@@ -157,6 +159,9 @@ struct Trace {
     int64_t retainedBytes = 0;
     int64_t createdVariables = 0;
     Id process = 1;
+
+    /// It was in the cache when `tfscope.record()` began.
+    bool isEarlier() const { return reason == "earlier"; }
 };
 
 /// XLA compiled a program for one set of argument shapes and constants.
@@ -263,12 +268,15 @@ struct Run : RunInfo {
     const Key& key(Id id) const;
     const OpName& opName(Id id) const;
     const Track& track(Id id) const;
+    const Process& process(Id id) const;
 
     const Function& functionOf(const Trace& trace) const { return function(object(trace.object).function); }
     const Source* source(const std::string& file) const;
     /// The site and its callers, innermost first.
     std::vector<const Site*> stack(Id site) const;
     int64_t droppedEvents() const;
+    /// The durations of all its processes together.
+    int64_t recordedNs() const;
 
     /// The path from the script's folder, for a file below it; else unchanged.
     std::string shortPath(const std::string& file) const;

@@ -16,9 +16,11 @@ void keepById(std::map<Id, Row>& rows, const Row& row) {
 
 void readProcesses(Database& database, Run& run) {
     Process process;
-    for (Rows rows = database.query(
-             "SELECT id, iif(parent < id, parent, 0), pid, host, name, status FROM process WHERE run = ?", run.id);
-         rows.next(process.id, process.parent, process.pid, process.host, process.name, process.status);)
+    for (Rows rows = database.query("SELECT id, iif(parent < id, parent, 0), pid, host, name, status, start_ns, end_ns "
+                                    "FROM process WHERE run = ?",
+                                    run.id);
+         rows.next(process.id, process.parent, process.pid, process.host, process.name, process.status, process.startNs,
+                   process.endNs);)
         keepById(run.processes, process);
 }
 

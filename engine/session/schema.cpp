@@ -53,9 +53,9 @@ CREATE TABLE eager_total(run INT, site INT, count INT, busy_ns INT, first_ns INT
 )sql";
 
 constexpr const char* secondFormat = R"sql(
-CREATE TABLE process(run INT, id INT, parent INT, pid INT, host TEXT, name TEXT, status INT,
+CREATE TABLE process(run INT, id INT, parent INT, pid INT, host TEXT, name TEXT, status INT, start_ns INT, end_ns INT,
     PRIMARY KEY(run, id)) WITHOUT ROWID;
-INSERT INTO process SELECT id, 1, 0, 0, '', script, status FROM run;
+INSERT INTO process SELECT id, 1, 0, 0, '', script, status, 0, duration_ns FROM run;
 ALTER TABLE track ADD COLUMN process INT DEFAULT 1;
 ALTER TABLE object ADD COLUMN process INT DEFAULT 1;
 ALTER TABLE trace ADD COLUMN process INT DEFAULT 1;

@@ -3,10 +3,12 @@
 #include "session/console_store.h"
 #include "session/destination.h"
 #include "session/error_json.h"
+#include "session/process_ids.h"
 #include "session/schema.h"
 #include "session/span_store.h"
 #include "support/json_fields.h"
 
+#include <set>
 #include <utility>
 
 namespace tfscope::session {
@@ -32,9 +34,13 @@ struct SessionWriter::Impl {
                           support::dumpJson(info.environment), info.durationNs, endingName(info.ending), info.paused,
                           info.status, dumpScriptError(info.error), info.endFile, info.endLine);
         processes.front().status = info.status;
-        for (const Process& each : processes)
-            database->execute("REPLACE INTO process VALUES(?,?,?,?,?,?,?)", info.id, each.id, each.parent, each.pid,
-                              each.host, each.name, each.status);
+        processes.front().endNs = info.durationNs;
+        changedProcesses.insert(1);
+        for (const Id id : std::exchange(changedProcesses, {})) {
+            const Process& each = processes[id - 1];
+            database->execute("REPLACE INTO process VALUES(?,?,?,?,?,?,?,?,?)", info.id, each.id, each.parent, each.pid,
+                              each.host, each.name, each.status, each.startNs, each.endNs);
+        }
         database->script("COMMIT");
         if (!published)
             publish();
@@ -51,6 +57,13 @@ struct SessionWriter::Impl {
         published = true;
     }
 
+    Id trackOf(Id local) {
+        if (ids.isNewTrack(local))
+            database->execute("REPLACE INTO track VALUES(?,?,'MainThread','python',?)", info.id,
+                              ids.define(IdKind::Track, local), process);
+        return ids(IdKind::Track, local);
+    }
+
     Destination destination;
     Limits limits;
     std::unique_ptr<Database> database;
@@ -58,8 +71,11 @@ struct SessionWriter::Impl {
     RunInfo info;
     RunClock clock;
     std::vector<Process> processes{{.id = 1}};
+    std::set<Id> changedProcesses;
     Id process = 1;
-    std::map<Id, int64_t> programBytes; ///< By run.
+    ProcessIds ids;
+    std::set<std::string> files, notices; ///< Several processes report the same.
+    std::map<Id, int64_t> programBytes;   ///< By run.
     SpanStore spans{0, 0, limits};
     ConsoleStore console{0, limits};
     std::map<std::string, int64_t> counters;
@@ -97,6 +113,9 @@ Id SessionWriter::beginRun(const RunInfo& info) {
     m_impl->clock = RunClock(info.originNs);
     m_impl->processes = {{.id = 1, .name = info.script}};
     m_impl->process = 1;
+    m_impl->ids = {};
+    m_impl->files = m_impl->notices = {};
+    m_impl->changedProcesses = {};
     m_impl->spans = SpanStore(run, m_impl->database->integer("SELECT max(id) FROM block") + 1, m_impl->limits);
     m_impl->console = ConsoleStore(run, m_impl->limits);
     return run;
@@ -106,16 +125,20 @@ RunInfo& SessionWriter::info() {
     return m_impl->info;
 }
 
-Id SessionWriter::addProcess(Process process) {
+Id SessionWriter::addProcess(Process process, bool isFork) {
     process.id = std::ssize(m_impl->processes) + 1;
+    m_impl->ids.addProcess(isFork ? process.parent : 0);
+    m_impl->changedProcesses.insert(process.id);
     return m_impl->processes.emplace_back(std::move(process)).id;
 }
 
 void SessionWriter::selectProcess(Id process) {
     m_impl->process = m_impl->processes.at(process - 1).id;
+    m_impl->ids.select(process);
 }
 
 Process& SessionWriter::process() {
+    m_impl->changedProcesses.insert(m_impl->process);
     return m_impl->processes[m_impl->process - 1];
 }
 
@@ -128,63 +151,79 @@ void SessionWriter::commit() {
 }
 
 void SessionWriter::add(const Source& source) {
-    m_impl->database->execute("INSERT INTO source VALUES(NULL,?,?,?,?,?,NULL)", info().id, source.file, source.text,
-                              source.main, support::dumpJson(source.cells));
+    if (m_impl->files.insert(source.file).second)
+        m_impl->database->execute("INSERT INTO source VALUES(NULL,?,?,?,?,?,NULL)", info().id, source.file, source.text,
+                                  source.main, support::dumpJson(source.cells));
 }
 
 void SessionWriter::addOutline(const std::string& file, std::string_view json) {
     m_impl->database->execute("UPDATE source SET outline = ? WHERE run = ? AND file = ?", json, info().id, file);
 }
 
-void SessionWriter::add(const Site& site) {
-    m_impl->database->execute("REPLACE INTO site VALUES(?,?,?,?,?,?)", info().id, site.id, site.file, site.line,
-                              site.function, site.caller);
+void SessionWriter::add(Site site) {
+    if (m_impl->ids.define(site))
+        m_impl->database->execute("REPLACE INTO site VALUES(?,?,?,?,?,?)", info().id, site.id, site.file, site.line,
+                                  site.function, site.caller);
 }
 
 void SessionWriter::add(const Track& track) {
-    m_impl->database->execute("REPLACE INTO track VALUES(?,?,?,?,?)", info().id, track.id, track.name, track.kind,
-                              m_impl->process);
+    m_impl->database->execute("REPLACE INTO track VALUES(?,?,?,?,?)", info().id,
+                              m_impl->ids.define(IdKind::Track, track.id), track.name, track.kind, m_impl->process);
 }
 
-void SessionWriter::add(const Function& function) {
-    m_impl->database->execute("REPLACE INTO function VALUES(?,?,?,?,?,?,?,?)", info().id, function.id, function.name,
-                              function.qualifiedName, function.file, function.line, function.library,
-                              function.kerasStep);
+void SessionWriter::add(Function function) {
+    if (m_impl->ids.define(function))
+        m_impl->database->execute("REPLACE INTO function VALUES(?,?,?,?,?,?,?,?)", info().id, function.id,
+                                  function.name, function.qualifiedName, function.file, function.line, function.library,
+                                  function.kerasStep);
 }
 
 void SessionWriter::add(const FunctionObject& object) {
-    m_impl->database->execute("REPLACE INTO object VALUES(?,?,?,?,?,?,?,?,?,?,?)", info().id, object.id,
-                              object.function, object.site, object.origin, object.role, object.reduceRetracing,
+    ProcessIds& ids = m_impl->ids;
+    m_impl->database->execute("REPLACE INTO object VALUES(?,?,?,?,?,?,?,?,?,?,?)", info().id,
+                              ids.define(IdKind::Object, object.id), ids(IdKind::Function, object.function),
+                              ids(IdKind::Site, object.site), object.origin, object.role, object.reduceRetracing,
                               object.jitCompile, object.inputSignature, m_impl->process, object.model);
 }
 
 void SessionWriter::addKey(Id id, std::string_view treeJson) {
-    m_impl->database->execute("REPLACE INTO cache_key VALUES(?,?,?)", info().id, id, treeJson);
+    m_impl->database->execute("REPLACE INTO cache_key VALUES(?,?,?)", info().id, m_impl->ids.define(IdKind::Key, id),
+                              treeJson);
 }
 
 void SessionWriter::add(const Trace& trace) {
-    m_impl->database->execute("REPLACE INTO trace VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", info().id, trace.id,
-                              trace.object, trace.key, trace.tracedKey, trace.reason, trace.site, trace.call,
-                              trace.parent, trace.track, trace.startNs, trace.finished, trace.endNs,
+    ProcessIds& ids = m_impl->ids;
+    m_impl->database->execute("REPLACE INTO trace VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", info().id,
+                              ids.define(IdKind::Trace, trace.id), ids(IdKind::Object, trace.object),
+                              ids(IdKind::Key, trace.key), ids(IdKind::Key, trace.tracedKey), trace.reason,
+                              ids(IdKind::Site, trace.site), ids.call(trace.call), ids(IdKind::Trace, trace.parent),
+                              m_impl->trackOf(trace.track), trace.startNs, trace.finished, trace.endNs,
                               dumpScriptError(trace.error), trace.signature, trace.nodes, trace.retainedBytes,
                               trace.createdVariables, m_impl->process);
 }
 
 void SessionWriter::addGraph(Id trace, GraphVariant variant, std::string_view graphDef, std::string_view detailsJson) {
-    m_impl->database->execute("REPLACE INTO graph VALUES(?,?,?,?,?)", info().id, trace, variant, detailsJson,
-                              Blob{graphDef});
+    ProcessIds& ids = m_impl->ids;
+    const std::string details =
+        ids.isIdentity() ? std::string(detailsJson) : translateDetails(detailsJson, std::ref(ids));
+    m_impl->database->execute("REPLACE INTO graph VALUES(?,?,?,?,?)", info().id, ids(IdKind::Trace, trace), variant,
+                              details, Blob{graphDef});
 }
 
 void SessionWriter::add(const Compilation& row) {
-    m_impl->database->execute("REPLACE INTO compilation VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", info().id, row.id,
-                              row.trace, row.kind, row.name, row.program, row.key, row.caller, row.call, row.site,
-                              row.track, row.startNs, row.endNs, row.runs, m_impl->process);
+    ProcessIds& ids = m_impl->ids;
+    m_impl->database->execute("REPLACE INTO compilation VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", info().id,
+                              ids.define(IdKind::Compilation, row.id), ids(IdKind::Trace, row.trace), row.kind,
+                              row.name, row.program, ids(IdKind::Key, row.key), ids(IdKind::Trace, row.caller),
+                              ids.call(row.call), ids(IdKind::Site, row.site), m_impl->trackOf(row.track), row.startNs,
+                              row.endNs, row.runs, m_impl->process);
     add(Phase{protocol::PhaseKind::Compile, row.call, row.caller ? row.caller : row.trace, row.site, row.track,
               row.startNs, row.endNs});
 }
 
 void SessionWriter::setRunsOfCompilation(Id compilation, int64_t runs) {
-    m_impl->database->execute("UPDATE compilation SET runs = ? WHERE run = ? AND id = ?", runs, info().id, compilation);
+    m_impl->database->execute("UPDATE compilation SET runs = ? WHERE run = ? AND id = ?", runs, info().id,
+                              m_impl->ids(IdKind::Compilation, compilation));
 }
 
 void SessionWriter::addProgram(const Program& program, std::string_view hlo, bool first) {
@@ -198,24 +237,30 @@ void SessionWriter::addProgram(const Program& program, std::string_view hlo, boo
 }
 
 void SessionWriter::add(const OpName& name) {
-    m_impl->database->execute("REPLACE INTO op_name VALUES(?,?,?,?,?,?,?,?,?,?)", info().id, name.id, name.type,
-                              name.kind, name.trace, name.node, support::dumpJson(name.nodes), name.site,
-                              m_impl->process, name.program);
+    ProcessIds& ids = m_impl->ids;
+    m_impl->database->execute("REPLACE INTO op_name VALUES(?,?,?,?,?,?,?,?,?,?)", info().id,
+                              ids.define(IdKind::OpName, name.id), name.type, name.kind, ids(IdKind::Trace, name.trace),
+                              name.node, support::dumpJson(name.nodes), ids(IdKind::Site, name.site), m_impl->process,
+                              name.program);
 }
 
 void SessionWriter::add(const EagerTotal& total) {
-    m_impl->database->execute("REPLACE INTO eager_total VALUES(?,?,?,?,?,?,?,?)", info().id, total.site, total.count,
-                              total.busyNs, total.firstNs, total.lastNs, total.elements, m_impl->process);
+    m_impl->database->execute("REPLACE INTO eager_total VALUES(?,?,?,?,?,?,?,?)", info().id,
+                              m_impl->ids(IdKind::Site, total.site), total.count, total.busyNs, total.firstNs,
+                              total.lastNs, total.elements, m_impl->process);
 }
 
-void SessionWriter::add(const Observation& observation) {
-    m_impl->database->execute("INSERT INTO observation VALUES(NULL,?,?,?,?,?,?,?,?)", info().id, observation.kind,
-                              observation.trace, observation.call, observation.site, observation.timeNs,
-                              observation.data, m_impl->process);
+void SessionWriter::add(const Observation& fact) {
+    ProcessIds& ids = m_impl->ids;
+    m_impl->database->execute(
+        "INSERT INTO observation VALUES(NULL,?,?,?,?,?,?,?,?)", info().id, fact.kind, ids(IdKind::Trace, fact.trace),
+        ids.call(fact.call), ids(IdKind::Site, fact.site), fact.timeNs,
+        ids.isIdentity() ? fact.data : translateFact(fact.kind, fact.data, std::ref(ids)), m_impl->process);
 }
 
 void SessionWriter::addNotice(const std::string& text) {
-    m_impl->database->execute("INSERT INTO notice VALUES(NULL,?,?)", info().id, text);
+    if (m_impl->notices.insert(text).second)
+        m_impl->database->execute("INSERT INTO notice VALUES(NULL,?,?)", info().id, text);
 }
 
 void SessionWriter::count(const std::string& counter, int64_t amount) {
@@ -226,15 +271,30 @@ void SessionWriter::addConsole(ConsoleChunk::Stream stream, int64_t timeNs, std:
     m_impl->console.add(stream, timeNs, bytes);
 }
 
-void SessionWriter::add(const Call& call) {
+void SessionWriter::add(Call call) {
+    if (ProcessIds& ids = m_impl->ids; !ids.isIdentity()) {
+        call.id = ids.call(call.id);
+        call.object = ids(IdKind::Object, call.object);
+        call.trace = ids(IdKind::Trace, call.trace);
+        call.key = ids(IdKind::Key, call.key);
+        call.site = ids(IdKind::Site, call.site);
+        call.track = m_impl->trackOf(call.track);
+    }
     m_impl->spans.add(*m_impl->database, call);
 }
 
-void SessionWriter::add(const Op& op) {
+void SessionWriter::add(Op op) {
+    op.call = m_impl->ids.call(op.call);
+    op.name = m_impl->ids(IdKind::OpName, op.name);
+    op.track = m_impl->trackOf(op.track);
     m_impl->spans.add(*m_impl->database, op);
 }
 
-void SessionWriter::add(const Phase& phase) {
+void SessionWriter::add(Phase phase) {
+    phase.call = m_impl->ids.call(phase.call);
+    phase.trace = m_impl->ids(IdKind::Trace, phase.trace);
+    phase.site = m_impl->ids(IdKind::Site, phase.site);
+    phase.track = m_impl->trackOf(phase.track);
     m_impl->spans.add(*m_impl->database, phase, m_impl->process);
 }
 

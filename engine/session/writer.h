@@ -39,17 +39,17 @@ public:
     void commit();
 
     /// A run begins with the script's own process, whose status is the run's. Returns the new one's id.
-    Id addProcess(Process process);
-    /// The rows that follow belong to this process, whatever their own `process` says.
+    Id addProcess(Process process, bool isFork = false);
+    /// The rows that follow belong to this process, whatever their own `process` says, and have its own ids.
     void selectProcess(Id process);
     /// The selected one. Changes are stored at the next commit.
     Process& process();
 
     void add(const Source& source);
     void addOutline(const std::string& file, std::string_view json);
-    void add(const Site& site);
+    void add(Site site);
     void add(const Track& track);
-    void add(const Function& function);
+    void add(Function function);
     void add(const FunctionObject& object);
     void addKey(Id id, std::string_view treeJson);
     /// Adding a trace again replaces it.
@@ -63,15 +63,15 @@ public:
     void add(const OpName& name);
     /// Replaces the total of the same site.
     void add(const EagerTotal& total);
-    void add(const Observation& observation);
+    void add(const Observation& fact);
     void addNotice(const std::string& text);
     void count(const std::string& counter, int64_t amount);
     void addConsole(ConsoleChunk::Stream stream, int64_t timeNs, std::string_view bytes);
 
     /// `count` and `busyNs` are worked out here.
-    void add(const Call& call);
-    void add(const Op& op);
-    void add(const Phase& phase);
+    void add(Call call);
+    void add(Op op);
+    void add(Phase phase);
 
     /// An id that no worker uses, for the tracks and op names that the recorder makes itself.
     Id freshId();

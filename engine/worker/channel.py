@@ -5,10 +5,12 @@ from __future__ import annotations
 import _thread
 import collections
 import mmap
+import os
 import time
 
 HEADER_SIZE = 128
-WRITTEN, CONSUMED = 0, 8
+WRITTEN, CONSUMED, READER = 0, 8, 9
+EVERYTHING = 1 << 62
 
 
 class RingWriter:
@@ -46,6 +48,8 @@ class RingWriter:
                 offset = written % capacity
                 size = min(left, capacity - written + counters[CONSUMED], capacity - offset)
                 if not size:
+                    if counters[READER] and not os.path.exists(f"/proc/{counters[READER]}"):
+                        counters[CONSUMED] = EVERYTHING  # This process has outlived its recorder.
                     time.sleep(0.0002)
                     continue
                 offset += HEADER_SIZE

@@ -28,6 +28,16 @@ class Gauge:
         self.peak = 0
         self.is_ours_now = False
 
+    def reopen(self) -> None:
+        """In a fork, where the descriptor still tells of the parent."""
+        self.close()
+        self._statm = os.open("/proc/self/statm", os.O_RDONLY)
+        self._high_water = self.peak = 0
+        self.is_ours_now = False
+
+    def close(self) -> None:
+        os.close(self._statm)
+
     @property
     def own(self) -> int:
         """The pages of the ring that have been used, and the most that one piece of our work left behind."""

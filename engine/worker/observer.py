@@ -56,6 +56,9 @@ class Observer:
     # And for `about_to_change`, for which every statement of every trace has to be looked into.
     wants_changes = False
 
+    def installed(self) -> None:
+        """The backend and all features are in place."""
+
     def tensorflow_imported(self, tensorflow: Any) -> None:
         """The script's `import tensorflow` has finished."""
 
@@ -102,6 +105,21 @@ class Observer:
 
     def ticked(self, now_ns: int, place: tuple[str, int, str] | None) -> None:
         """On the sampler's thread, with the main thread's line. That is None in an import, a trace or a pause."""
+
+    def roots_changed(self) -> None:
+        """More folders count as the user's."""
+
+    def flush(self) -> None:
+        """The process may be killed in a moment."""
+
+    def forking(self) -> None:
+        """The process is about to fork."""
+
+    def forked(self, had_started: bool) -> None:
+        """In a fork, which has no other thread, and whose parent reports all that was gathered so far."""
+
+    def woken(self) -> None:
+        """That fork has begun to use TensorFlow."""
 
     def script_ended(self, error: BaseException | None) -> None:
         """The last chance to observe."""

@@ -24,9 +24,14 @@ class Options:
     version: str
     library: str  # The folder that holds worker/, standin/ and native/.
     engine_python: str  # The interpreter that the engine was built for.
+    children: bool
+    rings: str  # The folder in which other processes make theirs.
+    recorder: int  # Its pid.
+    user_roots: list[str] = []  # Those that the script's own process has found.
+    attached = False  # The program was running before the recording began.
     channel_fd: int
     command_fd: int
-    fault_fd: int
+    fault_fd = 0
     stop_signal: int
     passed_over = ""  # The interpreter that was tried first, if it could not load the engine.
 

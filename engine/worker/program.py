@@ -97,6 +97,7 @@ def run_module(recording: Recording, namespace: dict[str, Any]) -> None:
         top = find_spec(name.partition(".")[0])
         for folder in (top and top.submodule_search_locations) or ():
             recording.sites.add_user_root(folder)
+        recording.notify("roots_changed")
         if top:
             recording.emit("started")
         _, spec, code = runpy._get_module_details(name, runpy._Error)  # type: ignore[attr-defined]
@@ -116,6 +117,8 @@ def run_module(recording: Recording, namespace: dict[str, Any]) -> None:
 
 def report_ending(recording: Recording, error: BaseException) -> Any:
     """Does what Python does with an exception that nothing caught. Returns the argument for sys.exit."""
+    if recording.is_child:  # A fork that has come back to the script's own code. Its ending is not the run's.
+        recording.finish()
     described = describe_error(error, recording.sites)
     place = {"file": described["file"], "line": described["line"]}
     if isinstance(error, WindowClosed):
@@ -134,8 +137,3 @@ def report_ending(recording: Recording, error: BaseException) -> Any:
         sys.last_type, sys.last_value, sys.last_traceback = type(error), error, error.__traceback__
         sys.excepthook(type(error), error, error.__traceback__)
     return 128 + signal.SIGINT if isinstance(error, KeyboardInterrupt) else 1
-
-
-def finish(recording: Recording) -> None:
-    recording.stop()
-    recording.close()

@@ -43,16 +43,23 @@ class Refusal(Exception):
 
 
 class Recording:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, own_folders: Iterable[str] = ()) -> None:
         self.options = options
-        # Backends test this before they report. It turns false in a forked child, after a fault and past --max-calls.
+        # Backends test this before they report. It turns false after a fault and past --max-calls.
         self.active = True
         # Takes whole frames. The embedded backend replaces it, since a ring can have only one writer.
         self.write: Callable[[bytes], None] = RingWriter(options.channel_fd).write
         # Set by a backend to hear that `active` is about to turn false, and to report what it still holds.
         self.on_stop: Callable[[], None] = lambda: None
         self.observers: list[Observer] = []
-        self.sites = Sites(self.emit, [WORKER_FOLDER, options.library])
+        self.own_observers: list[Observer] = []  # Those of them that a fork drops.
+        self.is_child = False
+        # A fork reports nothing until it uses TensorFlow. A backend calls `wake` before anything that could hang.
+        self.dormant = False
+        self.wake: Callable[[], int] = lambda: -1
+        # Set by a backend: whether TensorFlow has run anything, and so has its threads.
+        self.has_started: Callable[[], bool] = lambda: False
+        self.sites = Sites(self.emit, [WORKER_FOLDER, options.library, *own_folders])
         self.follower = LineFollower(self.sites)
         self.values = EqualityClasses(lambda eq: self.observe("object_died", eq=eq))
         # Set by a feature that looks inside graph runs. Given a trace and a call, it returns None or a function to
@@ -70,7 +77,7 @@ class Recording:
         self.current_graph: Callable[[], Any] = lambda: None
         # The exception that ended the script.
         self.error: BaseException | None = None
-        # Backends call it for a trace, a call or an import that they pass over, as they do in a forked child.
+        # Backends call it for a trace, a call or an import that they pass over, as in a fork that is not recorded.
         self.passed_over: Callable[[], None] = lambda: None
         # Whether the stepper holds the script, and for how long it has so far.
         self.paused = False
@@ -99,7 +106,7 @@ class Recording:
             self.write(records.EVENT_HEAD.pack(4 + len(data) + len(blob), records.EVENT, len(data)) + data + blob)
 
     def observe(self, kind: str, /, trace: int = 0, call: int = 0, site: int = 0, **data: Any) -> None:
-        if self.active:
+        if self.active and not self.dormant:
             self.emit(
                 "observation", kind=kind, trace=trace, call=call, site=site, time_ns=time.monotonic_ns(), data=data
             )
@@ -346,8 +353,30 @@ class Recording:
             self.active = True
             self.fail(fault)
 
+    def fall_dormant(self, open_ring: Callable[[], int]) -> None:
+        def wake() -> int:
+            self.dormant = False
+            return open_ring()
+
+        def write(frames: bytes) -> None:
+            wake()
+            self.write(frames)
+
+        self.dormant, self.wake, self.write = True, wake, write
+
+    def flush(self) -> None:
+        if not self.dormant:
+            self.notify("flush")
+
+    def finish(self) -> None:
+        if not self.dormant:
+            self.stop()
+            self.emit("finished")
+        self.close()
+
     def close(self) -> None:
-        """Writes nothing more, as a forked child must not."""
+        """Writes nothing more."""
+        self.dormant = False
         self.active = self._open = False
         self.write = lambda frames: None
 

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 # Each look takes the GIL and a core from the script, so they thin out once the run is long enough to have many.
 MIN_INTERVAL_SECONDS, MAX_INTERVAL_SECONDS = 0.01, 0.05
 SHARE_OF_RUN = 0.002
+# A child is often terminated, and then has no last chance to report.
+CHILD_REPORT_NS = 500_000_000
 MAX_FRAMES = 12
 CO_GENERATOR = 0x20
 LOADER_METHODS = ("__next__", "__getitem__")
@@ -36,12 +38,25 @@ def install(recording: Recording, settings: dict[str, Any]) -> None:
 class LineSampler(Observer):
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
-        self._thread = _thread.get_ident()
+        threading = sys.modules.get("threading")
+        # A child joins on whichever thread imports TensorFlow, and `record` is about the thread that calls it.
+        is_own = recording.options.attached or not threading
+        self._thread = threading.main_thread().ident if threading and not is_own else _thread.get_ident()
         self._open_traces = 0
         self._running = True
         self._seen: dict[Position, int] = {}
+        self._looking = _thread.allocate_lock()
+        self._start()
+
+    def _start(self) -> None:
         # Not a threading.Thread, which the script would find among its own.
         _thread.start_new_thread(self._sample, (time.sleep, time.monotonic_ns))
+
+    def forked(self, had_started: bool) -> None:
+        self._thread, self._seen, self._looking = _thread.get_ident(), {}, _thread.allocate_lock()
+
+    def woken(self) -> None:
+        self._start()
 
     def trace_started(self, trace: Trace) -> None:
         self._open_traces += 1
@@ -52,8 +67,13 @@ class LineSampler(Observer):
     def script_ended(self, error: BaseException | None) -> None:
         self._running = False
         self._recording.observe("script_ended")
-        sites = self._recording.sites
-        for (stack, consumer), ns in self._seen.copy().items():
+        if self._looking.acquire(timeout=1):  # Its last look may be reading what is about to be closed.
+            self._looking.release()
+        self._report()
+
+    def _report(self) -> None:
+        sites, seen, self._seen = self._recording.sites, self._seen, {}
+        for (stack, consumer), ns in seen.copy().items():
             self._recording.observe(
                 "line_sample",
                 site=sites.chain(reversed(stack)),
@@ -62,7 +82,7 @@ class LineSampler(Observer):
             )
 
     def _sample(self, sleep: Any, clock: Any) -> None:
-        first = last = clock()
+        first = last = reported = clock()
         while self._running and self._recording.active:
             sleep(min(max((last - first) / 1e9 * SHARE_OF_RUN, MIN_INTERVAL_SECONDS), MAX_INTERVAL_SECONDS))
             now = clock()
@@ -70,7 +90,12 @@ class LineSampler(Observer):
             key = None if is_known else self._position(sys._current_frames().get(self._thread))
             if key:
                 self._seen[key] = self._seen.get(key, 0) + now - last
-            self._recording.notify("ticked", now, key[0][0] if key else None)
+            with self._looking:
+                if self._running:
+                    self._recording.notify("ticked", now, key[0][0] if key else None)
+            if self._recording.is_child and now - reported > max(CHILD_REPORT_NS, (now - first) // 20):
+                reported = now
+                self._report()
             last = now
 
     def _position(self, frame: FrameType | None) -> Position | None:

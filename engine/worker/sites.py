@@ -32,7 +32,7 @@ class Sites:
         self._ids: dict[tuple[str, int, str, int], int] = {}
         self._next_id = itertools.count(1)
         self._library_roots = tuple(os.path.join(folder, "") for folder in (*own_folders, os.path.dirname(os.__file__)))
-        self._user_roots: tuple[str, ...] = ()
+        self.user_roots: tuple[str, ...] = ()
         self._is_user: dict[str, bool] = {}
         self._sent: set[str] = set()
         self.main_file = ""
@@ -42,7 +42,7 @@ class Sites:
 
     def add_user_root(self, path: str) -> None:
         """Counts a folder or file as the user's even if it is among installed packages, as one run with -m may be."""
-        self._user_roots += (path if os.path.isfile(path) else os.path.join(path, ""),)
+        self.user_roots += (path if os.path.isfile(path) else os.path.join(path, ""),)
         self._is_user.clear()
 
     def add_generated(self, file: str, lines: dict[int, Place]) -> None:
@@ -58,7 +58,8 @@ class Sites:
                 or os.path.basename(file).startswith("__autograph_generated")
                 or not (os.path.isabs(file) or os.path.exists(file))
             )
-            known = self._is_user[file] = file in self._sent or file.startswith(self._user_roots) or not library
+            library &= not file.startswith("<ipython-input-")
+            known = self._is_user[file] = file in self._sent or file.startswith(self.user_roots) or not library
         return known
 
     def locate(self, frame: FrameType, line: int | None = None) -> Place | None:
@@ -146,7 +147,10 @@ class Sites:
             with open(file, "rb") as stream:
                 data = stream.read(MAX_SOURCE_BYTES)
         except OSError:
-            return  # Code compiled under a made-up name has no text to show.
+            # Code that was compiled under a made-up name, as a cell is, may have left its text for tracebacks.
+            if text := "".join(linecache.getlines(file)):
+                self.send_text(file, text, main)
+            return
         self.send_text(file, decode_source(data), main)
 
     def outline(self, file: str) -> Outline:
@@ -154,8 +158,7 @@ class Sites:
             from .source.outline import Outline
 
             self.send_file(file)
-            # Code that was compiled under a made-up name may have left its text for tracebacks.
-            self._outlines[file] = Outline(file, self._code.get(file) or "".join(linecache.getlines(file)))
+            self._outlines[file] = Outline(file, self._code.get(file, ""))
         return self._outlines[file]
 
     def send_outlines(self) -> None:

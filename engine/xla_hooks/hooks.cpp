@@ -17,6 +17,7 @@
 #include <unistd.h>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 namespace tfscope::xla_hooks {
 
@@ -155,6 +156,9 @@ LinkageTable::Entry locate(const LinkageTable& table, std::string_view prefix, F
     return entry;
 }
 
+/// What `attach` replaced.
+std::vector<LinkageTable::Entry> replaced;
+
 bool attach() {
     const LinkageTable table("libtensorflow_cc.so");
     const auto hashing = locate(table, "_ZNK10tensorflow33DeviceCompilationClusterSignature4HashclE", original.hash);
@@ -169,7 +173,8 @@ bool attach() {
          reinterpret_cast<void*>(addCompileTime)},
     };
     return hashing.slot && std::ranges::all_of(hooks, [](const auto& hook) { return hook.first.slot; }) &&
-           std::ranges::all_of(hooks, [&](const auto& hook) { return table.redirect(hook.first, hook.second); });
+           std::ranges::all_of(
+               hooks, [&](const auto& hook) { return table.redirect(replaced.emplace_back(hook.first), hook.second); });
 }
 
 } // namespace
@@ -177,8 +182,13 @@ bool attach() {
 
 /// Call it once TensorFlow is loaded. False if that build has no place for one of the hooks.
 extern "C" [[gnu::visibility("default")]] bool tfscopeAttach() {
-    static const bool attached = tfscope::xla_hooks::attach();
-    return attached;
+    return !tfscope::xla_hooks::replaced.empty() || tfscope::xla_hooks::attach();
+}
+
+extern "C" [[gnu::visibility("default")]] void tfscopeDetach() {
+    const tfscope::xla_hooks::LinkageTable table("libtensorflow_cc.so");
+    for (const auto& entry : std::exchange(tfscope::xla_hooks::replaced, {}))
+        table.redirect(entry, entry.function);
 }
 
 /// `index` is below tfscopeCompilationCount.

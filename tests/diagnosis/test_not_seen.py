@@ -54,7 +54,7 @@ def test_every_report_says_it(record, tfscope):
         (LOSES_THE_TRACER, [], 125),
         (LOSES_THE_TRACER, ["--fail-on", "retracing"], 0),
         (LOSES_THE_TRACER, ["--max-traces", "0"], 1),
-        (HEALTHY + POOL.format("work"), [], 125),
+        (HEALTHY + POOL.format("work"), ["--no-children"], 125),
         (HEALTHY + POOL.format("abs"), [], 0),
         (HEALTHY + "import subprocess; subprocess.run(['sleep', '1'])", [], 0),
         (HEALTHY.replace("@tf.function", "@tf.function(jit_compile=True)"), [], 125),
@@ -69,7 +69,7 @@ def test_check_does_not_pass_what_it_did_not_see(source, arguments, status, reco
 
 def test_a_program_that_the_script_starts_and_that_loads_tensorflow(record):
     source = "import subprocess, sys\nsubprocess.run(sys.executable + ' -c \"import tensorflow\"; true', shell=True)\n"
-    assert missed(record(source, backend="tensorflow")) == ["child_processes"]
+    assert missed(record(source, "--no-children", backend="tensorflow")) == ["child_processes"]
 
 
 @pytest.mark.full

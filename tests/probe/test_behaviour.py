@@ -49,7 +49,7 @@ def test_output_errors_and_status_are_the_same(tfscope, record_on, version, fixt
     assert not changed, changed
     assert run.report()["exit"]["error"]["type"] == "ValueError"
     assert run.rows("SELECT count(*) FROM op_name WHERE type = 'Exp'") == [(1,)], "timing resumes after the script's"
-    assert not run.rows("SELECT 1 FROM function WHERE name = '<lambda>'"), "a child writes nothing"
+    assert run.rows("SELECT 1 FROM function WHERE name = '<lambda>'"), "a child is recorded too"
 
 
 def test_a_fault_in_the_probe_stops_only_the_recording(record):

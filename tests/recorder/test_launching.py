@@ -80,7 +80,7 @@ def test_a_closed_pipe_reaches_the_script(tfscope, tmp_path):
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
-def test_children_work_and_are_reported_as_unrecorded(record, method):
+def test_children_work_on_the_embedded_engine(record, method):
     recorded = record(f"""
         import multiprocessing
         import tensorflow as tf
@@ -98,8 +98,7 @@ def test_children_work_and_are_reported_as_unrecorded(record, method):
                 print(pool.map(work, [200, 256]))
     """)
     assert (recorded.status, recorded.stdout.split("\n")[-2]) == (0, "[8000000.0, 16777216.0]")
-    assert recorded.function("product")["calls"] == 1
-    assert "child processes" in recorded.report("text")
+    assert recorded.function("product")["calls"] == 3
 
 
 def test_an_interpreter_without_numpy_gives_way_to_the_engines_own(tfscope, tmp_path):

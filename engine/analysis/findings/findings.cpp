@@ -68,6 +68,26 @@ void dropConstantsBehindRetracing(std::vector<Finding>& findings) {
     });
 }
 
+/// The same fault in many processes is one.
+void joinLikeFindings(std::vector<Finding>& findings) {
+    std::vector<Finding> joined;
+    for (Finding& finding : findings) {
+        const auto same = std::ranges::find_if(joined, [&](const Finding& other) {
+            return std::tie(other.kind, other.line, other.function, other.file, other.subject) ==
+                   std::tie(finding.kind, finding.line, finding.function, finding.file, finding.subject);
+        });
+        if (same == joined.end()) {
+            joined.push_back(std::move(finding));
+            continue;
+        }
+        const int64_t costNs = same->costNs.value_or(0) + finding.costNs.value_or(0);
+        if (finding.severity < same->severity)
+            *same = std::move(finding);
+        same->costNs = same->costNs ? std::optional(costNs) : std::nullopt;
+    }
+    findings = std::move(joined);
+}
+
 /// A run that was cut short shows only the start of a cost. A large constant, or a cache that keeps growing, costs
 /// memory besides time.
 void excuseIfNegligible(const session::Run& run, Finding& finding) {
@@ -88,6 +108,8 @@ void raiseFindings(const session::Session& session, Diagnosis& diagnosis) {
     const RuleInput input{session, diagnosis, run, breakDown(session, run.id)};
     for (const FindingKind* kind : kinds::all)
         kind->rule(input, findings);
+    if (run.processes.size() > 1)
+        joinLikeFindings(findings);
     dropEffectBehindError(findings);
     dropConstantsBehindRetracing(findings);
     for (Finding& finding : findings)

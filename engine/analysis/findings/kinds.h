@@ -24,12 +24,13 @@ extern const FindingKind inputBound;
 extern const FindingKind eagerHotLoop;
 extern const FindingKind slowFallback;
 extern const FindingKind loopOverhead;
+extern const FindingKind slowWorker;
 extern const FindingKind memoryGrowth;
 
 /// In the order in which their rules run.
 inline constexpr std::array all{&error,         &staleCapture, &traceTimeEffect, &repeatedRandomness, &droppedResult,
                                 &noGradient,    &unsafeFork,   &retracing,       &recompiling,        &unrolledLoop,
                                 &largeConstant, &callOverhead, &inputBound,      &eagerHotLoop,       &slowFallback,
-                                &loopOverhead,  &memoryGrowth};
+                                &loopOverhead,  &slowWorker,   &memoryGrowth};
 
 } // namespace tfscope::analysis::kinds

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 namespace tfscope::analysis {
 namespace {
@@ -71,8 +72,16 @@ bool mayBeStoppedOnPurpose(const RuleInput& input, const facts::NoGradient& fact
 
 void findMissingGradients(const RuleInput& input, std::vector<Finding>& findings) {
     std::map<std::pair<Id, std::string>, std::vector<facts::NoGradient>> byCut;
-    for (const facts::NoGradient& fact : input.facts<facts::NoGradient>())
-        byCut[{fact.cut ? fact.cut : fact.site, fact.cause}].push_back(fact);
+    std::set<std::pair<Id, int64_t>> served;
+    for (const facts::GradientFound& fact : input.facts<facts::GradientFound>())
+        served.emplace(fact.process, fact.number);
+    for (const facts::NoGradient& fact : input.facts<facts::NoGradient>()) {
+        if (served.contains({fact.process, fact.number}))
+            continue;
+        std::vector<facts::NoGradient>& group = byCut[{fact.cut ? fact.cut : fact.site, fact.cause}];
+        if (group.empty() || group.front().process == fact.process)
+            group.push_back(fact);
+    }
     for (const auto& [cut, group] : byCut) {
         const facts::NoGradient& fact = group.front();
         const auto* known = std::ranges::find(cutWordings, fact.cause, &CutWording::cause);

@@ -228,8 +228,10 @@ std::map<Id, TraceNeed> judgeNeeds(const RuleInput& input, size_t fewestTraces) 
     std::map<Id, TraceNeed> needs;
     std::optional<ModelUse> models;
     for (const FunctionDiagnosis& function : input.diagnosis.functions) {
-        if (function.traces.size() >= fewestTraces)
-            NeedJudge(input, models ? *models : models.emplace(input), function).judgeAll(needs);
+        for (const FunctionDiagnosis& part : splitByProcess(input.diagnosis, function)) {
+            if (part.traces.size() >= fewestTraces)
+                NeedJudge(input, models ? *models : models.emplace(input), part).judgeAll(needs);
+        }
     }
     return needs;
 }

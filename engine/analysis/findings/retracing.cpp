@@ -20,7 +20,8 @@ constexpr int64_t dearRebirthsNs = 100'000'000;
 
 /// The retraces of one function that the program might do without.
 struct Waste {
-    const FunctionDiagnosis* function = nullptr;
+    std::shared_ptr<const FunctionDiagnosis> function; ///< In one process.
+    int64_t processes = 1;                             ///< That have this fault.
     std::vector<Id> traces;
     int64_t avoidable = 0; ///< The rest of `traces` are doubtful.
     int64_t costNs = 0;
@@ -58,18 +59,24 @@ std::vector<Waste> gatherWaste(const RuleInput& input) {
     for (auto at = needs.rbegin(); at != needs.rend(); ++at)
         costs[at->second.follows] += costs[at->first];
 
-    std::map<Id, Waste> byFunction;
+    std::map<std::pair<Id, Id>, Waste> byFunction;
     for (const auto& [id, judged] : needs) {
         if (judged.need == Need::Needed)
             continue;
-        Waste& waste = byFunction[input.diagnosis.trace(id).function];
-        waste.function = input.diagnosis.functionOfTrace(id);
+        Waste& waste = byFunction[{input.diagnosis.trace(id).function, input.run.trace(id).process}];
+        if (!waste.function) {
+            for (FunctionDiagnosis& part : splitByProcess(input.diagnosis, *input.diagnosis.functionOfTrace(id))) {
+                if (std::ranges::binary_search(part.traces, id))
+                    waste.function = std::make_shared<const FunctionDiagnosis>(std::move(part));
+            }
+        }
         waste.traces.push_back(id);
         waste.avoidable += judged.need == Need::Avoidable;
         waste.costNs += costs[id];
     }
     std::vector<Waste> found;
-    for (auto& [function, waste] : byFunction) {
+    for (auto& [key, waste] : byFunction) {
+        const Id function = key.first;
         // A handful of Keras's compiles or of a library's jobs is not worth even a note.
         const bool isOrdinary = input.run.function(function).library && waste.avoidable < severalRetraces;
         if (std::ssize(waste.traces) >= (isOrdinary ? manyRetraces : severalRetraces)) {
@@ -90,7 +97,7 @@ bool hasLevelledOff(const session::Run& run, const Waste& waste) {
     const auto lastTraceNs = static_cast<double>(run.trace(waste.traces.back()).startNs);
     double callsAfter = 0;
     for (const session::CallTotal& total : run.callTotals) {
-        if (run.object(total.object).function == function.id && !(total.flags & protocol::CallMiss)) {
+        if (std::ranges::binary_search(function.traces, total.trace) && !(total.flags & protocol::CallMiss)) {
             const double span = std::max<double>(total.lastNs - total.firstNs, 1);
             callsAfter += total.count * std::clamp((total.lastNs - lastTraceNs) / span, 0.0, 1.0);
         }
@@ -146,7 +153,7 @@ Finding describeWaste(const RuleInput& input, const Waste& waste) {
     finding.message = fmt::format("{} was traced {} in {}: {}",
                                   function.kerasStep.empty() ? "`" + function.name + "`"
                                                              : "The " + function.kerasStep + " step of Keras",
-                                  countOf(std::ssize(waste.function->traces), "time"),
+                                  countOf(std::ssize(waste.function->traces) - waste.function->earlierTraces, "time"),
                                   countOf(waste.function->calls, "call"), group.summary(run));
     for (size_t index = 1; index < waste.groups.size(); ++index) {
         const RetraceGroup& other = waste.groups[index];
@@ -156,6 +163,8 @@ Finding describeWaste(const RuleInput& input, const Waste& waste) {
             finding.related.push_back({other.file, other.line, "Also, " + other.summary(run) + "."});
     }
     finding.message += excuse.empty() ? "." : fmt::format(". {}, so it is probably fine.", excuse);
+    if (waste.processes > 1)
+        finding.message += fmt::format(" That is in one process, and {} have this fault.", waste.processes);
     finding.fix = retracingCure(input.session, diagnosis, group);
     if (finding.fix.find("`" + group.argument + "`") != std::string::npos)
         finding.fix += companionsOf(diagnosis, group);
@@ -169,6 +178,8 @@ Finding describeWaste(const RuleInput& input, const Waste& waste) {
 bool isSameFault(const session::Run& run, const Waste& first, const Waste& second) {
     const RetraceGroup& one = first.groups.front();
     const RetraceGroup& other = second.groups.front();
+    if (one.function == other.function)
+        return true;
     if (one.cause != Cause::NewFunction || other.cause != Cause::NewFunction || one.rebirth != other.rebirth)
         return false;
     const bool bothKeras =
@@ -182,10 +193,12 @@ void findRetracing(const RuleInput& input, std::vector<Finding>& findings) {
     for (Waste& waste : gatherWaste(input)) {
         const auto same =
             std::ranges::find_if(faults, [&](const Waste& fault) { return isSameFault(input.run, fault, waste); });
-        if (same == faults.end())
+        if (same == faults.end()) {
             faults.push_back(std::move(waste));
-        else
+        } else {
             same->costNs += waste.costNs;
+            same->processes += same->function->id == waste.function->id;
+        }
     }
     for (const Waste& fault : faults)
         findings.push_back(describeWaste(input, fault));

@@ -4,7 +4,7 @@ namespace tfscope::analysis {
 
 double RuleInput::steadyWorkNs() const {
     return breakdown.wallNs - breakdown.exitNs - breakdown.total(Activity::Import) -
-           breakdown.total(Activity::Tracing) - breakdown.total(Activity::Compiling);
+           breakdown.total(Activity::Tracing) - breakdown.total(Activity::Compiling) - breakdown.total(Activity::Own);
 }
 
 Finding findingAt(const Diagnosis& diagnosis, const FindingKind& kind, Severity severity, Id trace, Id site) {

@@ -236,8 +236,8 @@ std::string SyntaxTree::qualified(const Syntax& expression) const {
     if (!root->is("Name"))
         return {};
     const std::vector<const Syntax*>& bound = bindings(root->text, *root);
-    if (bound.empty())
-        return "builtins." + root->text + path;
+    if (bound.empty()) // A live notebook's cell has its imports in another.
+        return (root->text == "tf" ? "tensorflow" : root->text == "np" ? "numpy" : "builtins." + root->text) + path;
     const auto isSameImport = [&](const Syntax* each) { return each->imported == bound.front()->imported; };
     return bound.front()->is("alias") && std::ranges::all_of(bound, isSameImport) ? bound.front()->imported + path : "";
 }

@@ -274,7 +274,8 @@ private:
     std::vector<Repetition> loops() const {
         std::map<Id, Repetition> byFunction;
         for (const session::CallTotal& total : m_run.callTotals) {
-            if (!(total.flags &
+            if (m_run.object(total.object).process == m_use.process &&
+                !(total.flags &
                   (protocol::CallNested | protocol::CallMiss | protocol::CallCompiled | protocol::CallReplay)))
                 byFunction[m_run.object(total.object).function].add(total.firstNs, total.lastNs, total.count);
         }
@@ -289,7 +290,8 @@ private:
             const auto isInLoop = [&](const session::Site* site) {
                 return !outlines.of(site->file).loopsAround(site->line).empty();
             };
-            if (total.count >= 2 * manyRounds && riseIn({total.firstNs, total.lastNs}) >= leastUnheld &&
+            if (total.process == m_use.process && total.count >= 2 * manyRounds &&
+                riseIn({total.firstNs, total.lastNs}) >= leastUnheld &&
                 std::ranges::any_of(m_run.stack(total.site), isInLoop))
                 found.push_back({.range = {total.firstNs, total.lastNs}, .count = total.count});
         }
@@ -327,7 +329,8 @@ private:
     void countSteps(Growth& growth) const {
         std::map<Id, int64_t> calls{{0, 0}};
         const auto count = [&](const session::Call& call) {
-            if (!(call.flags & protocol::CallNested) && m_run.object(call.object).role.empty())
+            if (!(call.flags & protocol::CallNested) && m_run.object(call.object).role.empty() &&
+                m_run.object(call.object).process == m_use.process)
                 calls[m_run.object(call.object).function] += call.count;
             return true;
         };

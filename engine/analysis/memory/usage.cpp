@@ -7,6 +7,10 @@ namespace tfscope::analysis {
 MemoryUse::MemoryUse(const session::Session& session, const session::Run& run)
     : samples(session::factsOf<facts::Memory>(session, run.id)),
       searches(session::factsOf<facts::MemoryHolders>(session, run.id)) {
+    if (!samples.empty())
+        process = std::ranges::max(samples, {}, &facts::Memory::peak).process;
+    std::erase_if(samples, [&](const facts::Memory& sample) { return sample.process != process; });
+    std::erase_if(searches, [&](const facts::MemoryHolders& search) { return search.process != process; });
     std::ranges::stable_sort(samples, {}, &facts::Memory::timeNs);
     for (const facts::Memory& sample : samples) {
         peakBytes = std::max(peakBytes, sample.peak);

@@ -6,10 +6,12 @@
 
 namespace tfscope::analysis {
 
+/// Of the process with the highest peak.
 struct MemoryUse {
     MemoryUse() = default;
     MemoryUse(const session::Session& session, const session::Run& run);
 
+    session::Id process = 1;
     std::vector<facts::Memory> samples;
     std::vector<facts::MemoryHolders> searches;
     int64_t peakBytes = 0;

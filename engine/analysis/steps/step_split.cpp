@@ -1,6 +1,7 @@
 #include "analysis/steps/step_split.h"
 
 #include "analysis/outline.h"
+#include "analysis/workers/collectives.h"
 
 #include <algorithm>
 #include <set>
@@ -15,6 +16,7 @@ struct StepSplitter::Sums {
     Id site = 0; ///< Of the latest call.
     double waitNs = 0;
     double graphNs = 0;
+    double collectiveNs = 0;
     double dispatchNs = 0;
     double othersNs = 0;
     double pythonNs = 0;
@@ -25,6 +27,7 @@ struct StepSplitter::Sums {
 StepSplitter::StepSplitter(const session::Session& session, const session::Run& run, const Breakdown& breakdown)
     : m_run(run), m_breakdown(breakdown) {
     std::map<Id, int64_t> waitsInCalls;
+    std::map<Id, double> collectivesInCalls;
     session.forEachPhase(run.id, [&](const session::Phase& phase) {
         if (phase.kind == PhaseKind::InputWait && phase.call)
             waitsInCalls[phase.call] += phase.endNs - phase.startNs;
@@ -32,6 +35,10 @@ StepSplitter::StepSplitter(const session::Session& session, const session::Run& 
             m_tracks[phase.track].push_back({phase.startNs, phase.endNs, phase.site, phase.kind});
         return true;
     });
+    for (const WorkerSteps& worker : stepsOfWorkers(session, run)) {
+        for (size_t step = 0; step < worker.calls.size(); ++step)
+            collectivesInCalls[worker.calls[step].id] = worker.waitsNs[step];
+    }
     std::set<Id> bodiesRun;
     session.forEachCall(run.id, [&](const session::Call& call) {
         if (call.flags & protocol::CallNested)
@@ -43,7 +50,8 @@ StepSplitter::StepSplitter(const session::Session& session, const session::Run& 
         m_tracks[call.track].push_back(
             {call.startNs, call.endNs, call.site, std::nullopt, run.object(call.object).function, call.executeNs,
              waited == waitsInCalls.end() ? 0 : waited->second, isFirst || call.flags & unlike || call.count > 1,
-             (call.flags & protocol::CallOpsTimed) != 0});
+             (call.flags & protocol::CallOpsTimed) != 0,
+             collectivesInCalls.contains(call.id) ? collectivesInCalls[call.id] : 0});
         return true;
     });
     for (auto& [track, spans] : m_tracks) {
@@ -69,7 +77,8 @@ void StepSplitter::addStep(std::span<const Span> spans, int64_t fromNs, Sums& su
             sums.othersNs += ns;
     }
     sums.waitNs += static_cast<double>(call.waitNs);
-    sums.graphNs += static_cast<double>(call.endNs - call.executeNs - call.waitNs);
+    sums.graphNs += static_cast<double>(call.endNs - call.executeNs - call.waitNs) - call.collectiveNs;
+    sums.collectiveNs += call.collectiveNs;
     sums.dispatchNs += static_cast<double>(call.executeNs - call.startNs);
     sums.pythonNs += static_cast<double>(std::max<int64_t>(0, leftNs));
     sums.site = call.site;
@@ -139,6 +148,7 @@ std::vector<StepShare> StepSplitter::split(Id function) const {
     std::vector<StepShare> shares{
         {"input_wait", "Waiting for input", Activity::InputWait, sums.waitNs, sums.waitIsSampled},
         {"graph", eager ? "Its body, eagerly" : "Graph", eager ? Activity::EagerOps : Activity::Graph, sums.graphNs},
+        {"collective_wait", "Waiting for other workers", Activity::Collective, sums.collectiveNs, true},
         {"dispatch", "Dispatch", Activity::Dispatch, sums.dispatchNs},
         {"other_functions", "Other tf.functions", Activity::Compiling, sums.othersNs},
         {"python", "Other Python", Activity::Python, sums.pythonNs}};

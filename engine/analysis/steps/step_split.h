@@ -25,6 +25,7 @@ private:
         int64_t waitNs = 0;
         bool warmUp = false;
         bool opsTimed = false;
+        double collectiveNs = 0;
     };
     struct Sums;
 

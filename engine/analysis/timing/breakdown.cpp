@@ -1,6 +1,7 @@
 #include "analysis/timing/breakdown.h"
 
 #include "analysis/profile/op_profile.h"
+#include "analysis/workers/collectives.h"
 #include "formats/op_traits.h"
 #include "session/facts.h"
 
@@ -22,23 +23,41 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, allActivitie
     {"input_wait", "Waiting for input"},
     {"eager_ops", "Eager ops"},
     {"python", "Other Python"},
+    {"collective_wait", "Waiting for other workers"},
+    {"tfscope", "tfscope's own work"},
 }};
+
+std::shared_ptr<const session::Run> partOf(session::Run run, Id process) {
+    std::erase_if(run.processes, [&](const auto& each) { return each.first != process; });
+    std::erase_if(run.callTotals,
+                  [&](const session::CallTotal& total) { return run.object(total.object).process != process; });
+    std::erase_if(run.traces, [&](const auto& each) { return each.second.process != process; });
+    std::erase_if(run.phaseTotals, [&](const session::PhaseTotal& total) { return total.process != process; });
+    std::erase_if(run.eagerTotals, [&](const session::EagerTotal& total) { return total.process != process; });
+    return std::make_shared<const session::Run>(std::move(run));
+}
 
 class BreakdownBuilder {
 public:
-    BreakdownBuilder(const session::Session& session, Id run) : m_session(session), m_run(session.run(run)) {}
+    BreakdownBuilder(const session::Session& session, Id run, Id process)
+        : m_session(session), m_run(process ? partOf(*session.run(run), process) : session.run(run)) {}
 
     Breakdown build() {
         addTraces();
         addPhases();
+        addCollectives();
         addCalls();
         for (const session::EagerTotal& total : m_run->eagerTotals)
             addAtLine(Activity::EagerOps, total.site, static_cast<double>(total.busyNs), total.count);
 
         Breakdown result;
-        result.wallNs = static_cast<double>(m_run->durationNs) - ownWorkNs();
-        for (const auto& end : session::factsOf<facts::ScriptEnded>(m_session, m_run->id))
-            result.exitNs = std::max(0.0, result.wallNs - static_cast<double>(end.timeNs));
+        const double afterwardsNs = ownWorkNs();
+        result.wallNs = static_cast<double>(m_run->recordedNs()) - afterwardsNs;
+        for (const auto& end : factsOfProcesses<facts::ScriptEnded>())
+            result.exitNs +=
+                std::max(0.0, static_cast<double>(m_run->process(end.process).endNs - end.timeNs) - afterwardsNs);
+        for (const auto& own : factsOfProcesses<facts::OwnWork>())
+            addOwnWork(own);
         add({.activity = Activity::Python, .ns = result.exitNs});
         addPython(result.wallNs - m_accountedNs);
         for (auto& [key, entry] : m_entries)
@@ -55,7 +74,33 @@ private:
     struct Inside {
         double preparingNs = 0;
         double waitingNs = 0;
+        double collectiveNs = 0;
     };
+
+    template <class Kind>
+    std::vector<Kind> factsOfProcesses() const {
+        std::vector<Kind> found = session::factsOf<Kind>(m_session, m_run->id);
+        std::erase_if(found, [&](const Kind& fact) { return !m_run->processes.contains(fact.process); });
+        return found;
+    }
+
+    void addOwnWork(const facts::OwnWork& own) {
+        const session::Site& site = m_run->site(own.site);
+        m_knownAtLine[{site.file, site.line}] += static_cast<double>(own.ns);
+        add({.activity = Activity::Own, .ns = static_cast<double>(own.ns)});
+    }
+
+    void addCollectives() {
+        for (const WorkerSteps& worker : stepsOfWorkers(m_session, *m_run)) {
+            for (size_t step = 0; step < worker.calls.size() && m_run->processes.contains(worker.process); ++step) {
+                const session::Call& call = worker.calls[step];
+                addOfFunction(Activity::Collective, call.object, call.site, worker.waitsNs[step], 1, true);
+                m_inside[call.trace].collectiveNs += worker.waitsNs[step];
+            }
+        }
+        for (const facts::Collective& eager : factsOfProcesses<facts::Collective>())
+            addAtLine(Activity::Collective, eager.site, static_cast<double>(eager.ns), 1);
+    }
 
     void add(BreakdownEntry entry) {
         if (entry.ns <= 0)
@@ -163,13 +208,14 @@ private:
             const Executed& executed = byTrace[total.trace];
             const Inside& inside = m_inside[total.trace];
             const double share = executed.allNs > 0 ? static_cast<double>(total.executeNs) / executed.allNs : 0;
-            double runningNs = std::max(0.0, executed.allNs - inside.preparingNs - inside.waitingNs) * share;
+            double runningNs =
+                std::max(0.0, executed.allNs - inside.preparingNs - inside.waitingNs - inside.collectiveNs) * share;
             if (inside.waitingNs == 0 && waits[total.trace] > 0 && executed.timedCalls > 0) {
                 const double scale = executed.calls / executed.timedCalls * share;
                 // The first calls are the timed ones, and can find a prefetch buffer that filled during tracing. Their
                 // computing is typical even then, so the rest of the other calls was waiting.
                 const double computingNs = std::max(0.0, executed.timedNs - inside.preparingNs - waits[total.trace]);
-                const double waitNs = std::clamp(runningNs - computingNs * scale,
+                const double waitNs = std::clamp(inside.collectiveNs > 0 ? 0 : runningNs - computingNs * scale,
                                                  std::min(runningNs, waits[total.trace] * scale), runningNs);
                 addOfFunction(Activity::InputWait, total.object, total.site, waitNs, total.count,
                               executed.timedCalls < executed.calls);
@@ -196,7 +242,7 @@ private:
     void addPython(double leftNs) {
         std::vector<BreakdownEntry> lines;
         double sampledNs = 0;
-        for (const auto& seen : session::factsOf<facts::LineSample>(m_session, m_run->id)) {
+        for (const auto& seen : factsOfProcesses<facts::LineSample>()) {
             auto ns = static_cast<double>(seen.ns);
             for (const session::Site* frame : m_run->stack(seen.site)) {
                 double& knownNs = m_knownAtLine[{frame->file, frame->line}];
@@ -261,8 +307,8 @@ double Breakdown::total() const {
     return ns;
 }
 
-Breakdown breakDown(const session::Session& session, session::Id run) {
-    return BreakdownBuilder(session, run).build();
+Breakdown breakDown(const session::Session& session, session::Id run, session::Id process) {
+    return BreakdownBuilder(session, run, process).build();
 }
 
 } // namespace tfscope::analysis

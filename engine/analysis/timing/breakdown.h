@@ -8,11 +8,11 @@
 
 namespace tfscope::analysis {
 
-enum class Activity { Import, Tracing, Compiling, Dispatch, Graph, InputWait, EagerOps, Python };
+enum class Activity { Import, Tracing, Compiling, Dispatch, Graph, InputWait, EagerOps, Python, Collective, Own };
 
-inline constexpr std::array allActivities{Activity::Import,   Activity::Tracing, Activity::Compiling,
-                                          Activity::Dispatch, Activity::Graph,   Activity::InputWait,
-                                          Activity::EagerOps, Activity::Python};
+inline constexpr std::array allActivities{
+    Activity::Import,    Activity::Tracing,    Activity::Compiling, Activity::Dispatch, Activity::Graph,
+    Activity::InputWait, Activity::Collective, Activity::EagerOps,  Activity::Python,   Activity::Own};
 
 /// "Waiting for input".
 std::string_view activityTitle(Activity activity);
@@ -32,7 +32,8 @@ struct BreakdownEntry {
 };
 
 struct Breakdown {
-    double wallNs = 0; ///< Without the time in which tfscope replayed calls or measured the peak.
+    /// Of all recorded processes together, without the time in which tfscope replayed calls or measured the peak.
+    double wallNs = 0;
     double exitNs = 0; ///< The part of it after the script's end, which counts as other Python.
                        /// Longest first. They add up to the wall time, or to more when threads worked side by side.
     std::vector<BreakdownEntry> entries;
@@ -41,6 +42,7 @@ struct Breakdown {
     double total() const;
 };
 
-Breakdown breakDown(const session::Session& session, session::Id run = 1);
+/// Of one process, or with 0 of all.
+Breakdown breakDown(const session::Session& session, session::Id run = 1, session::Id process = 0);
 
 } // namespace tfscope::analysis

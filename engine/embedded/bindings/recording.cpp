@@ -81,6 +81,17 @@ void startRecording(py::object bridge, const py::object& options, bool wantsNode
     }
 }
 
+/// In a fork. The old writer is left as it is, since a thread that the fork lacks may hold its lock.
+void reopenChannel(py::object open) {
+    [[maybe_unused]] const auto* abandoned = recording.channel.release();
+    recording.channel = std::make_unique<protocol::ChannelWriter>([open = open.release().ptr()] {
+        const GilLock lock;
+        return static_cast<int>(toInteger(callObject(open).get()));
+    });
+    for (UserLine* line : allUserLines())
+        *line = {.site = line->site};
+}
+
 PyObject* writeFrames(PyObject*, PyObject* frames) {
     return guarded([&] {
         recording.channel->write(toText(frames));
@@ -93,11 +104,14 @@ void addRecording(PyObject* object) {
     module.attr("recorder") = py::none();
     module.def("open_channel",
                [](int descriptor) { recording.channel = std::make_unique<protocol::ChannelWriter>(descriptor); });
+    module.def("reopen_channel", reopenChannel);
     module.def("start_recording", startRecording);
     module.def("stop_recording", [](bool flush) {
         if (std::exchange(recording.active, false) && flush)
             flushEagerOps();
     });
+    module.def("flush_eager_ops", [] { recording.active ? flushEagerOps() : void(); });
+    module.def("count_calls", [] { return recording.realCalls; });
     module.def("survey_graph", surveyGraph);
     module.def("user_stack", currentUserStack);
     module.def("user_site", [] { return currentUserLine().site; });

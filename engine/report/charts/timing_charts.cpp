@@ -67,8 +67,8 @@ CumulativePoint pointAt(const std::vector<CumulativePoint>& points, int64_t call
 } // namespace
 
 Colour inkOf(Activity activity) {
-    constexpr std::array byActivity{Colour::Other, Colour::Tracing, Colour::Compiling, Colour::Dispatch,
-                                    Colour::Graph, Colour::Input,   Colour::Eager,     Colour::Muted};
+    constexpr std::array byActivity{Colour::Other, Colour::Tracing, Colour::Compiling, Colour::Dispatch, Colour::Graph,
+                                    Colour::Input, Colour::Eager,   Colour::Muted,     Colour::Input,    Colour::Other};
     return byActivity.at(static_cast<size_t>(activity));
 }
 

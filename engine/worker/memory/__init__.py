@@ -44,6 +44,13 @@ class MemoryWatch(Observer):
         self._search_ns = 0
         self._search: Any = None
 
+    def forked(self, had_started: bool) -> None:
+        self._lock = _thread.allocate_lock()
+
+    def woken(self) -> None:
+        self._gauge.reopen()
+        self._due = self._low = self._highest = self._base = 0
+
     def ticked(self, now_ns: int, place: Place | None) -> None:
         if self._gauge.is_ours_now or not self._lock.acquire(blocking=False):
             return

@@ -8,7 +8,8 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from .. import records
-from ..wrapping import hide_frame
+from ..observer import Observer
+from ..wrapping import hide_frame, on_undo
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -21,10 +22,10 @@ if TYPE_CHECKING:
 def install(recording: Recording) -> None:
     if recording.options.device == "cpu":
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
-    if "tensorflow" in sys.modules:
-        _attach(recording)
-    else:
-        sys.meta_path.insert(0, ImportWatcher(recording))
+    watcher = ImportWatcher(recording)
+    recording.observers.append(watcher)
+    sys.meta_path.insert(0, watcher)
+    on_undo(lambda: sys.meta_path.remove(watcher) if watcher in sys.meta_path else None)
 
 
 def _attach(recording: Recording) -> None:
@@ -36,7 +37,7 @@ def _attach(recording: Recording) -> None:
         recording.fail(fault)
 
 
-class ImportWatcher:
+class ImportWatcher(Observer):
     """Times the script's own imports of TensorFlow and Keras, and attaches the hooks when TensorFlow has loaded.
 
     Importing it any earlier would ignore the environment variables that scripts set first.
@@ -46,6 +47,24 @@ class ImportWatcher:
         self._recording = recording
         self._awaited = {"tensorflow", "keras", "tf_keras"}
         self._depth = 0
+
+    def installed(self) -> None:
+        for name in ("tensorflow", "keras", "tf_keras"):
+            if name in sys.modules:
+                self._imported(name)
+
+    def _imported(self, name: str) -> None:
+        recording = self._recording
+        self._awaited.discard(name)
+        if not recording.active:
+            recording.passed_over()
+        elif name == "tensorflow":
+            _attach(recording)
+        else:
+            recording.emit("hello", environment={"Keras": str(vars(sys.modules[name]).get("__version__", ""))})
+            from .hooks import attach_to_keras
+
+            attach_to_keras(recording, name)
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
         if name not in self._awaited:
@@ -70,17 +89,8 @@ class ImportWatcher:
                 raise
             finally:
                 self._depth -= 1
-            self._awaited.discard(name)
+            self._imported(name)
             recording = self._recording
-            if not recording.active:
-                recording.passed_over()
-            elif name == "tensorflow":
-                _attach(recording)
-            else:
-                recording.emit("hello", environment={"Keras": str(vars(module).get("__version__", ""))})
-                from .hooks import attach_to_keras
-
-                attach_to_keras(recording, name)
             if recording.active and not self._depth:
                 recording.phase(records.IMPORT, start, time.monotonic_ns(), site=recording.sites.innermost())
 

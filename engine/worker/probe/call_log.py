@@ -27,6 +27,10 @@ class CallLog:
         self._lock = _thread.RLock()
         self._written = 0
 
+    def forked(self) -> None:
+        self.pending.clear()
+        self._lock, self.due = _thread.RLock(), 0
+
     def flush(self) -> None:
         with self._lock:
             count = len(self.pending)
@@ -37,7 +41,7 @@ class CallLog:
             if frames:
                 self._recording.write(b"".join(frames))
             self._written += count
-            if self._written >= UNBATCHED_CALLS:
+            if self._written >= UNBATCHED_CALLS and not self._recording.is_child:
                 if not self.due:
                     _thread.start_new_thread(self._flush_when_idle, ())
                 self.due = time.monotonic_ns() + BATCH_NS

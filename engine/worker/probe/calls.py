@@ -65,6 +65,7 @@ class Calls:
                     state: Any = states.get(id(function))
                     if state is None or state.reported is None:
                         state = self._parts.functions.use(function)
+                        self._parts.tracing.adopt_cache(state.reported, function)
                     eager = eagerness.RUN_FUNCTIONS_EAGERLY and function._run_functions_eagerly
                     cache = function._function_cache
                     call = begin(state.reported)
@@ -119,6 +120,7 @@ class Calls:
 
     def hook_lookup(self, original: Hook) -> Hook:
         recording, threads, all_traced = self._recording, self._threads, self._parts.tracing.traced
+        tracing = self._parts.tracing
 
         def lookup(cache: Any, function_type: Any, context: Any = None) -> Any:
             concrete = original(cache, function_type, context)
@@ -129,11 +131,11 @@ class Calls:
                 call.request = (function_type, context)
             elif call.id and recording.active:
                 try:
-                    traced = call.traced = all_traced.get(id(concrete))
+                    traced = call.traced = all_traced.get(id(concrete)) or tracing.adopt_earlier(call.owner, concrete)
                     if traced is not None:
                         if not traced.exact:
-                            call.key = traced.requests.get(function_type)
-                            if call.key is None:
+                            call.key = traced.requests.get(function_type, -1)
+                            if call.key < 0:
                                 self._remember_key(call, traced, function_type, context)
                         if (call.start >= traced.trace.reuse_due_ns or call.flags & NESTED) and not call.flags & MISS:
                             self._notify_reuse(call, traced)
@@ -191,6 +193,8 @@ class Calls:
 
     def _begin(self, owner: FunctionObject) -> OpenCall | None:
         threads = self._threads
+        if self._recording.dormant:
+            self._recording.wake()
         call = OpenCall()
         call.owner = owner
         parent = threads.top

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import records
 from ..values import MAX_TEXT
+from ..wrapping import on_undo
 from .state import NOT_RUNNING
 from .xla_programs import Input, Program
 
@@ -36,6 +37,7 @@ class Compilations:
 
             self._hooks = XlaHooks(recording.options.library)
             self.made = self._hooks.count
+            on_undo(self._hooks.detach)
         except (ImportError, OSError) as error:  # A Python can be built without ctypes.
             recording.not_seen("xla", f"XLA's compilations were not recorded: {error}.")
         self.taken: int = self.made.value
@@ -45,6 +47,9 @@ class Compilations:
         self._program_numbers: dict[int, int] = {}
         # By id: each compilation, and how many of its runs have been reported.
         self._reported: dict[int, tuple[NativeCompilation, int]] = {}
+
+    def forked(self) -> None:
+        self._lock, self._polling, self._reported = _thread.RLock(), False, {}
 
     def take(self) -> None:
         """Any thread may call it. A call that compiled is still open then, since it cannot end without doing so."""

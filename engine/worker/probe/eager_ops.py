@@ -27,6 +27,8 @@ INPUT_WAITS = frozenset(
 )
 NOTABLE_END_NS = 20_000_000
 REPORT_EVERY_NS = 1_000_000_000
+COUNTING_NS = 500_000_000
+NOTABLE_COLLECTIVE_NS = 1_000_000
 # A line is worth the profiler's while once it has run this many ops.
 HOT_LINE_OPS = 64
 UNSEEN = (0, 0)
@@ -60,7 +62,7 @@ class EagerOps:
         self._hot = 0 if recording.options.op_timing == "all" else HOT_LINE_OPS
         # By innermost site: the rows of `eager_totals`.
         self._totals: dict[int, list[int]] = {}
-        self._report_at = 0
+        self._report_at = self._reported_ns = 0
         self.resume()
 
     def suspend(self) -> None:
@@ -76,8 +78,13 @@ class EagerOps:
 
     def report(self) -> None:
         self._report_at = time.monotonic_ns() + REPORT_EVERY_NS
-        if self._totals:
-            self._recording.emit("eager_totals", rows=list(self._totals.values()))
+        since, self._reported_ns = self._reported_ns, time.monotonic_ns()
+        # An op may have ended a moment before the last report, and been counted after it.
+        if rows := [total for total in list(self._totals.values()) if total[4] > since - COUNTING_NS]:
+            self._recording.emit("eager_totals", rows=rows)
+
+    def forked(self) -> None:
+        self._totals.clear()
 
     def _hook(self, original: Hook) -> Hook:
         """Graphs run by the slow path too, so it is hooked only for the one op that the fast path has just refused."""
@@ -88,6 +95,8 @@ class EagerOps:
         def execute(*args: Any) -> Any:
             if is_slow:
                 self._runtime.TFE_Py_Execute = original
+            if recording.dormant:
+                recording.wake()
             top, start = threads.top, 0
             try:
                 if top is not None and not top.flags & records.EAGER:
@@ -142,6 +151,9 @@ class EagerOps:
             size = elements * tensor.dtype.size if elements and tensor.dtype.is_numeric else 0
             schedule.eager_ops.append((threads.track or threads.new_track(), start, end, site, size))
         if name in INPUT_WAITS or threads.top is not None or name == "SyncDevice":
+            return site
+        if end - start > NOTABLE_COLLECTIVE_NS and name.startswith("Collective"):
+            self._recording.observe("collective", site=site, ns=end - start)
             return site
         total = self._totals.get(site)
         if total is None:

@@ -6,6 +6,7 @@ import re
 import sys
 import types
 import weakref
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from ..recording import identify
@@ -96,6 +97,16 @@ class Functions:
             state.reported.callable = weakref.ref(function)
         return state
 
+    def label_steps(self, model: Any) -> None:
+        """For those that Keras made before the recording began."""
+        for maker, step in KERAS_STEP_MAKERS.items():
+            # Keras 3 keeps a plain function, whose closures lead to the tf.functions.
+            for each in _with_closures(vars(model).get(maker.removeprefix("make_")), 3):
+                if isinstance(each, self._function_class) and id(each) not in self.states:
+                    state = FunctionState("library", "", 0)
+                    state.keras_step, state.model = step, str(model.name)
+                    self.states.attach(each, state)
+
     def body(self, function: Any) -> Any:
         return self._dataset_bodies.get(id(function)) or body_of(function)
 
@@ -143,6 +154,12 @@ def _keras_step_made_by(frame: types.FrameType) -> str:
     """Keras 3 makes its steps in a helper that they share."""
     makers = (each.f_code for each in (frame, frame.f_back) if each and "keras/" in each.f_code.co_filename)
     return next((KERAS_STEP_MAKERS[code.co_name] for code in makers if code.co_name in KERAS_STEP_MAKERS), "")
+
+
+def _with_closures(value: Any, depth: int) -> Iterator[Any]:
+    yield value
+    for cell in (value.__closure__ or ()) if depth and type(value) is types.FunctionType else ():
+        yield from _with_closures(cell.cell_contents, depth - 1)
 
 
 def _is_saving_code(file: str) -> bool:

@@ -8,6 +8,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from ..errors import WORKER_FOLDER
+from ..observer import Observer
 from ..wrapping import wrap
 from .allocators import Allocators
 from .call_log import CallLog
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
 SETTINGS = ("TF_ENABLE_ONEDNN_OPTS", "TF_XLA_FLAGS", "XLA_FLAGS", "TF_NUM_INTEROP_THREADS", "TF_NUM_INTRAOP_THREADS")
 
 
-class Parts:
+class Parts(Observer):
     def __init__(self, recording: Recording, tensorflow: Any, function_class: type) -> None:
         names, programs = NodeNames(), XlaPrograms()
         self.recording = recording
@@ -57,6 +58,19 @@ class Parts:
         self.compilations = Compilations(recording, self.threads, programs)
         self.schedule = ProfileSchedule(recording, names, self.devices)
         self.eager_ops = EagerOps(recording, self.threads, self.user_frames, self.schedule, self.pipelines)
+
+    def flush(self) -> None:
+        self.eager_ops.report()
+
+    def forking(self) -> None:
+        self.call_log.flush()
+        self.schedule.stand_aside()
+
+    def forked(self, had_started: bool) -> None:
+        self.call_log.forked()
+        self.compilations.forked()
+        self.eager_ops.forked()
+        self.schedule.forked(may_time_ops=not had_started)
 
     def stop(self) -> None:
         self.call_log.flush()
@@ -102,8 +116,8 @@ def _attach_hooks(parts: Parts) -> None:
     hide_from_tensorflow(os.path.join(WORKER_FOLDER, "tfscope_worker", "entry", "start_worker.py"))
     parts.recording.on_stop = parts.stop
     parts.recording.read_allocators = Allocators().read
-    keras = KerasHooks(parts.recording, parts.layers)
-    parts.recording.observers += [parts.layers, parts.pipelines, keras, TraceWork(parts.recording)]
+    keras = KerasHooks(parts.recording, parts.layers, parts.functions)
+    parts.recording.observers += [parts, parts.layers, parts.pipelines, keras, TraceWork(parts.recording)]
     TracingContext(parts.recording).attach()
     calls, tracing = Calls(parts), parts.tracing
     failed_nodes = FailedNodes(parts.recording, tracing.pipeline_sites)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import sys
 from typing import Any
 
 from ..errors import WORKER_FOLDER
+from ..wrapping import on_undo, replace
 
 
 def find(module: str, path: str = "") -> Any:
@@ -21,7 +23,7 @@ def hide_from_tensorflow(entry_script: str) -> None:
     """Keeps our frames out of the stacks that TensorFlow filters, and of those it quotes in error messages."""
     tracebacks = find("python.util.traceback_utils")
     if hasattr(tracebacks, "_EXCLUDED_PATHS"):
-        tracebacks._EXCLUDED_PATHS = (*tracebacks._EXCLUDED_PATHS, WORKER_FOLDER)
+        replace(tracebacks, "_EXCLUDED_PATHS", (*tracebacks._EXCLUDED_PATHS, WORKER_FOLDER))
 
     stacks = find("python.util.tf_stack", "_source_filter_stacks")
     base = find("python.util.tf_stack", "SentinelFilter")
@@ -30,7 +32,9 @@ def hide_from_tensorflow(entry_script: str) -> None:
     folders = os.walk(WORKER_FOLDER, followlinks=True)  # In a build tree, the package is a link.
     files = frozenset(os.path.join(folder, name) for folder, _, names in folders for name in names)
     files |= {entry_script}
-    base.get_filtered_filenames = lambda self: files
+    on_undo(lambda: [stack[0].update() for stack in stacks.values()])
+    replace(base, "get_filtered_filenames", lambda self: files)
+    on_undo(functools.partial(setattr, stacks, "default_factory", stacks.default_factory))
 
     def new_stack() -> list[Any]:
         bottom = base()

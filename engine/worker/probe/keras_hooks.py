@@ -17,6 +17,7 @@ from .functions import KERAS_STEP_MAKERS
 if TYPE_CHECKING:
     from ..recording import Recording
     from ..wrapping import Hook
+    from .functions import Functions
     from .layers import Layers
 
 # A callback is asked several times a step, and mostly does nothing.
@@ -27,7 +28,8 @@ DISPATCHING = ("on_", "_on_", "_call_")
 
 
 class KerasHooks(Observer):
-    def __init__(self, recording: Recording, layers: Layers) -> None:
+    def __init__(self, recording: Recording, layers: Layers, functions: Functions) -> None:
+        self._functions = functions
         self._recording = recording
         self._layers = layers
         self._hooked: set[str] = set()
@@ -81,6 +83,8 @@ class KerasHooks(Observer):
 
     def _hook_maker(self, original: Hook) -> Hook:
         def report(model: Any) -> None:
+            if self._recording.options.attached:
+                self._functions.label_steps(model)
             if _runs_eagerly(model):
                 site, compiled_at = self._recording.sites.innermost(), self._eager.get(id(model), 0)
                 self._recording.observe("keras_eager", site=site, name=model.name, compiled_at=compiled_at)

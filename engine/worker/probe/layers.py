@@ -74,6 +74,11 @@ class Layers(Observer):
 
         return construct
 
+    def meet_earlier(self, layer: Any) -> None:
+        """One that was made before the recording began has no line."""
+        if id(layer) not in self.made:
+            self.made.attach(layer, Layer(0))
+
     def _constructing_site(self, layer: Any, frame: FrameType | None) -> int:
         sites = self._recording.sites
         while frame is not None:

@@ -53,12 +53,13 @@ class NodeTags:
         self._recording = recording
         self._sites = recording.sites
         self._layers = layers
+        self._is_attached = recording.options.attached
         # The code is kept, so that its id is never another's.
         self._codes: dict[int, tuple[str, CodeType]] = {}
         self.graphs = Attached()
 
     def add(self, graph: Any, operation: Any, frame: FrameType) -> None:
-        if not (self._layers.made or self._layers.open_scopes or self.graphs):
+        if not (self._layers.made or self._layers.open_scopes or self.graphs or self._is_attached):
             return
         tags = self.graphs.get(id(graph))
         if tags is None:
@@ -83,6 +84,8 @@ class NodeTags:
                 variables = frame.f_locals
                 holder = variables.get("self")
                 kind = _part_of_class(type(holder)) if kind == METHOD else self._user_part(holder)  # type: ignore[arg-type]
+                if self._is_attached and kind == FORWARD:
+                    self._layers.meet_earlier(holder)
                 if kind == OPTIMIZER:
                     updated = updated or self._layers.owner_of(variables.get("variable", variables.get("var")))
                 elif kind in (FORWARD, OTHER) and part == OTHER and id(holder) in self._layers.made:

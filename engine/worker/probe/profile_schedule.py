@@ -9,7 +9,6 @@ gives up on the rest of the call once they cost too much.
 from __future__ import annotations
 
 import _thread
-import os
 import time
 from typing import TYPE_CHECKING, Any
 
@@ -55,7 +54,7 @@ class ProfileSchedule:
         self._recording = recording
         self._names = names
         self._devices = devices
-        self._profiler = Profiler(self._stand_aside)
+        self._profiler = Profiler(self.stand_aside)
         self._enabled = self._profiler.available and recording.options.op_timing != "off"
         self._all = recording.options.op_timing == "all"
         # A comparison goes by the calls whose ops are not timed.
@@ -83,7 +82,12 @@ class ProfileSchedule:
         self._slice_start = 0
         self._deadline = 0
         self._cost = 0
-        os.register_at_fork(before=self._stand_aside)
+
+    def forked(self, may_time_ops: bool) -> None:
+        """The profiler needs threads that a fork of a running TensorFlow lacks."""
+        self._lock, self._wake, self._watching = _thread.RLock(), _thread.allocate_lock(), False
+        if not may_time_ops:
+            self._enabled, self.due = False, NEVER
 
     def begin(self, call: OpenCall, history: RunHistory, track: int) -> bool:
         """Offers a call that is about to run. If it is taken, `end` must follow."""
@@ -152,6 +156,8 @@ class ProfileSchedule:
             self._enabled = False
             self.close_stretch()
             self.due = NEVER
+            if self._wake.locked():
+                self._wake.release()
 
     def report_programs(self) -> None:
         """Even an empty profile describes what XLA has compiled, so those since the last one need not be lost."""
@@ -239,9 +245,9 @@ class ProfileSchedule:
             self._rest_until = time.monotonic_ns() + int(rest)
         self.due = self._rest_until if self._enabled else NEVER
 
-    def _stand_aside(self) -> None:
+    def stand_aside(self) -> None:
         """Before the script starts the profiler itself, or forks a child that would inherit a running one."""
-        if not self._recording.active:
+        if not self._recording.active or self._recording.dormant:
             return
         try:
             with self._lock:

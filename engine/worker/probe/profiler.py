@@ -12,6 +12,7 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ..wrapping import replace
 from .internals import find
 from .support import locate
 
@@ -53,7 +54,8 @@ class Profiler:
                 script_wants_it()
                 return self._native.ProfilerSession()
 
-            self._api._pywrap_profiler = types.SimpleNamespace(**vars(self._native) | {"ProfilerSession": new_session})
+            shim = types.SimpleNamespace(**vars(self._native) | {"ProfilerSession": new_session})
+            replace(self._api, "_pywrap_profiler", shim)
 
     def start(self, gpu: bool) -> bool:
         """False while somebody else has the process's one profiler."""

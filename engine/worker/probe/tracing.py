@@ -6,6 +6,7 @@ import _thread
 import collections
 import functools
 import inspect
+import os
 import sys
 import textwrap
 import time
@@ -14,8 +15,9 @@ from typing import TYPE_CHECKING, Any
 from .. import records
 from ..failures.evidence import note_conversion_failure
 from ..wrapping import Attached, hide_frame
+from .cluster import has_other_workers, name_of_this_worker
 from .functions import named
-from .graphs import encode_graph
+from .graphs import encode_graph, library_graphs
 from .keys import KeyReader, bind_arguments, spell
 from .state import OpenCall, Traced
 from .xla_programs import tensor_paths
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
     from .xla_programs import XlaPrograms
 
 MAX_SIGNATURE = 2000
+MAX_EARLIER_TRACES = 4
 MAX_PIPELINE_FUNCTIONS = 256
 
 
@@ -151,6 +154,9 @@ class Tracing:
                 )
                 traced = None
                 if concrete is not None:
+                    if b"Collective" in graph_def and has_other_workers():
+                        recording.observe("collective", trace.id)
+                        recording.emit("process", pid=os.getpid(), host=os.uname().nodename, name=name_of_this_worker())
                     traced = Traced(trace, reader.exact, _argument_count(func_graph))
                     traced.key, traced.paths = traced_key, tensor_paths(tree) if reader.passes_tensors else []
                     if (options.attributes or {}).get("_XlaMustCompile"):
@@ -182,6 +188,41 @@ class Tracing:
         graph_def, facts = encode_graph(graph, self._node_sites, self._tags.graphs, recording)
         recording.end_trace(trace, end, None, graph_def, signature=_signature(owner.name, tree), **facts)
         return Traced(trace, False, _argument_count(graph))
+
+    def adopt_cache(self, owner: FunctionObject, function: Any) -> None:
+        """So that a new trace can be compared with those from before the recording."""
+        if self._recording.options.attached:
+            for concrete in list(function._function_cache.values())[-MAX_EARLIER_TRACES:]:
+                if id(concrete) not in self.traced:
+                    self.adopt_earlier(owner, concrete)
+
+    def adopt_earlier(self, owner: FunctionObject, concrete: Any) -> Traced | None:
+        recording, graph = self._recording, concrete.graph
+        if not recording.options.attached or recording.current_trace():
+            return None
+        reader = KeyReader(recording.values, owner.keras_step)
+        tree = reader.tree(concrete.function_type, None, None, {})
+        key, began = recording.key(tree), time.monotonic_ns()
+        trace = recording.begin_trace(owner, key, key, "earlier", graph=graph)
+        end = time.monotonic_ns()
+        for body in library_graphs(graph).values():
+            sites = {each.name: self._site_from_traceback(each) for each in body.get_operations()}
+            self._node_sites.attach(body, sites)
+        graph_def, facts = encode_graph(graph, self._node_sites, self._tags.graphs, recording)
+        recording.end_trace(trace, end, None, graph_def, signature=_signature(owner.name, tree), **facts)
+        recording.observe("own_work", ns=time.monotonic_ns() - began)
+        recording.not_seen("traced_lines", f"What the Python of `{owner.name}` read and did, as it was traced earlier.")
+        traced = Traced(trace, False, _argument_count(graph))
+        traced.key, traced.paths = key, tensor_paths(tree) if reader.passes_tensors else []
+        if "_XlaMustCompile" in concrete.function_def.attr:
+            self._programs.add_trace(traced, concrete)
+        self.traced.attach(concrete, traced)
+        return traced
+
+    def _site_from_traceback(self, operation: Any) -> int:
+        sites = self._recording.sites
+        frames = (frame for frame in operation.traceback or () if sites.is_user_file(frame.filename))
+        return sites.chain((frame.filename, frame.lineno, frame.name) for frame in frames)
 
     def hook_node(self, original: Hook) -> Hook:
         def create_op(graph: Any, /, *args: Any, **kwargs: Any) -> Any:

@@ -22,6 +22,7 @@ class TracingContext:
     def attach(self) -> None:
         context, default_graph = self._context, find("python.framework.ops", "get_default_graph")
         self._recording.current_graph = lambda: None if context.executing_eagerly() else default_graph()
+        self._recording.has_started = lambda: getattr(context.context_safe(), "_context_handle", None) is not None
         wrap(context, "set_global_seed", self._hook_setting)
         wrap(find("python.framework.random_seed"), "get_seed", self._hook_reading)
         if replica := find("python.distribute.mirrored_run", "_MirroredReplicaThread"):

@@ -54,5 +54,8 @@ class XlaHooks:
             raise OSError("this build of TensorFlow has no place for tfscope's hooks")
         self.count = ctypes.c_uint64.in_dll(self._native, "tfscopeCompilationCount")
 
+    def detach(self) -> None:
+        self._native.tfscopeDetach()
+
     def compilation(self, index: int) -> NativeCompilation:
         return self._native.tfscopeCompilation(index).contents

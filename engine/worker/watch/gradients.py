@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import collections
+import itertools
 import sys
 
 from ..observer import Observer
@@ -41,8 +42,9 @@ class Gradients(Observer):
         self._opened: collections.Counter[int] = collections.Counter()
         # A variable goes by its id, and a tensor by the request's line and its position there.
         self._served: set[Any] = set()
+        self._numbers = itertools.count(1)
         self._judged: set[Any] = set()
-        self._missing: dict[Any, dict[str, Any]] = {}
+        self._missing: dict[Any, int] = {}
 
     def tensorflow_imported(self, tensorflow: Any) -> None:
         self._flatten = tensorflow.nest.flatten
@@ -148,7 +150,8 @@ class Gradients(Observer):
             key = id(getattr(source, "_value", source)) if is_variable else (site, position)
             if gradient is not None:
                 self._served.add(key)
-                self._missing.pop(key, None)
+                if key in self._missing:
+                    self._recording.observe("gradient_found", number=self._missing.pop(key))
             elif key not in self._served and key not in self._judged and (not is_variable or source.trainable):
                 missing[key] = source
         is_keras = "keras/" in frame.f_code.co_filename and frame.f_code.co_name in KERAS_REQUESTS
@@ -160,11 +163,13 @@ class Gradients(Observer):
         flow = Dataflow(self._recording, self._flatten(target), taped.spans)
         trace = self._recording.current_trace()
         cut: dict[str, Any] = {}
-        shared = {"trace": trace.id if trace else 0, "site": site, "tape": taped.site}
+        shared: dict[str, Any] = {"trace": trace.id if trace else 0, "site": site, "tape": taped.site}
         shared["expected"] = not is_keras and self._tests_for_none(frame)
         for count, (key, source) in enumerate(each for each in missing.items() if not flow.is_stopped(each[1])):
             cut = flow.cut_of(source) if count < MAX_EXPLAINED else cut
-            self._missing[key] = {**shared, **cut, "name": self._name_of(source, frame), "variable": type(key) is int}
+            number = self._missing[key] = next(self._numbers)
+            name = self._name_of(source, frame)
+            self._recording.observe("no_gradient", number=number, name=name, variable=type(key) is int, **shared, **cut)
 
     def _user_frame(self, frame: Any) -> Any:
         while frame is not None and not self._recording.sites.locate(frame):
@@ -200,7 +205,3 @@ class Gradients(Observer):
             self._recording.observe("differentiated", trace.id)
             if trace.parent:
                 trace.parent.notes["differentiates"] = True
-
-    def script_ended(self, error: BaseException | None) -> None:
-        for fields in self._missing.values():
-            self._recording.observe("no_gradient", **fields)

@@ -75,7 +75,7 @@ class Loops:
         count = self._counts.setdefault(loop, LoopCount(loop))
         count.in_a_row = 0
         if peek.sort_of(items) is peek.SEQUENCE or type(items) is range:
-            count.copies, count.longest = count.copies + len(items), max(count.longest, len(items))
+            count.copies = count.longest = max(count.longest, len(items))
             count.over_parts |= is_model_part(items)
         else:
             self._folding.append((depth, count))

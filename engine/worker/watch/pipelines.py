@@ -199,6 +199,9 @@ class Pipelines(Observer):
             for stage, reader in last.with_inputs()
         ]
 
+    def forked(self, had_started: bool) -> None:
+        self._open.clear()
+
     def script_ended(self, error: BaseException | None) -> None:
         while self._open:
             self._open.popitem()[1]()

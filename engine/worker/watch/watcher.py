@@ -43,7 +43,7 @@ class Watcher(Observer, LineListener):
         count = self._trace_counts[trace.owner.function] = self._trace_counts.get(trace.owner.function, 0) + 1
         is_power_of_two = count & (count - 1) == 0
         is_due = count <= FOLLOWED_AT_FIRST or is_power_of_two or self._recording.wants_changes
-        if is_due and trace.owner.role not in UNWATCHED_ROLES:
+        if is_due and trace.owner.role not in UNWATCHED_ROLES and trace.reason != "earlier":
             trace.notes["watch"] = TraceWatch(self._recording, trace, self._library.meet)
             self._library.begin(trace)
             self._recording.follower.begin()

@@ -1,0 +1,1 @@
+"""Records the processes that a script starts. docs/processes.md has the method."""
