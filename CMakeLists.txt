@@ -13,8 +13,8 @@ include(Dependencies)
 include(Targets)
 
 foreach(folder
-        engine/support engine/protocol engine/formats engine/embedded engine/worker engine/xla_hooks engine/session
-        engine/recorder engine/analysis engine/layout engine/report app/cli)
+        engine/support engine/protocol engine/formats engine/embedded engine/worker engine/xla_hooks
+        engine/probe_native engine/session engine/recorder engine/analysis engine/layout engine/report app/cli)
     add_subdirectory(${folder})
 endforeach()
 

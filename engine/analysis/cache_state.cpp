@@ -29,11 +29,11 @@ bool isWithin(const std::string& path, const std::string& outer) {
 void addColumns(const std::string& path, const std::vector<const KeyNode*>& nodes, size_t room,
                 std::vector<MatrixColumn>& columns) {
     const KeyNode& first = *nodes.front();
-    const bool splits =
-        !first.items.empty() && first.items.size() <= room && std::ranges::all_of(nodes, [&](const KeyNode* node) {
-            return node->kind == first.kind && node->eq == first.eq &&
-                   std::ranges::equal(node->items, first.items, {}, &KeyNode::step, &KeyNode::step);
-        });
+    const bool splits = !first.items.empty() && !first.length && first.items.size() <= room &&
+                        std::ranges::all_of(nodes, [&](const KeyNode* node) {
+                            return node->kind == first.kind && node->eq == first.eq &&
+                                   std::ranges::equal(node->items, first.items, {}, &KeyNode::step, &KeyNode::step);
+                        });
     if (!splits)
         columns.push_back({path});
     for (size_t index = 0; splits && index < first.items.size(); ++index) {

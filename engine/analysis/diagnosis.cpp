@@ -45,7 +45,7 @@ void gatherFunctions(Diagnosis& diagnosis) {
         TraceDiagnosis& row = diagnosis.traces[id];
         row.id = id;
         row.function = entry.id;
-        row.durationNs = trace.finished ? trace.endNs - trace.startNs : 0;
+        row.durationNs = trace.durationNs();
         entry.traces.push_back(id);
         entry.earlierTraces += trace.isEarlier();
         entry.traceNs += row.durationNs;

@@ -60,7 +60,8 @@ std::optional<Cause> ownDifference(const KeyNode& cached, const KeyNode& wanted)
     case NodeKind::Object: return cached.eq == wanted.eq ? std::nullopt : std::optional(Cause::ObjectIdentity);
     default: break;
     }
-    if (!std::ranges::equal(cached.items, wanted.items, {}, &KeyNode::step, &KeyNode::step))
+    if (cached.length != wanted.length ||
+        (!cached.length && !std::ranges::equal(cached.items, wanted.items, {}, &KeyNode::step, &KeyNode::step)))
         return Cause::Structure;
     if (cached.kind == NodeKind::Record && cached.type != wanted.type)
         return Cause::Structure;
@@ -76,6 +77,8 @@ std::string describeSide(const KeyNode* node, Cause cause) {
         return node->dtype;
     if (cause == Cause::Kind && node->kind == NodeKind::Tensor)
         return "tensor " + describeNode(*node);
+    if (cause == Cause::PythonValue && node->length)
+        return node->text;
     if (cause == Cause::PythonValue && node->kind == NodeKind::Record)
         return fmt::format("{} with {}", node->type, node->text);
     return describeNode(*node);
@@ -225,8 +228,8 @@ std::string describeNode(const KeyNode& node) {
                            node.text);
     case NodeKind::Literal:
     case NodeKind::Object: return node.text;
-    case NodeKind::List: return fmt::format("list of {}", node.items.size());
-    case NodeKind::Tuple: return fmt::format("tuple of {}", node.items.size());
+    case NodeKind::List: return fmt::format("list of {}", node.size());
+    case NodeKind::Tuple: return fmt::format("tuple of {}", node.size());
     case NodeKind::Dict: return describeDictKeys(node);
     case NodeKind::Record: return fmt::format("{} of {}", node.type, node.items.size());
     }

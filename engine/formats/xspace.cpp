@@ -73,6 +73,7 @@ Profile decodeXSpace(std::string_view bytes) {
 
     Profile profile;
     profile.errors.assign(space->errors().begin(), space->errors().end());
+    profile.errors.insert(profile.errors.end(), space->warnings().begin(), space->warnings().end());
     for (const proto::XPlane& plane : space->planes()) {
         ProfilePlane& decoded = profile.planes.emplace_back();
         decoded.name = plane.name();

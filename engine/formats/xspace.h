@@ -46,7 +46,7 @@ struct Profile {
     std::vector<ProfilePlane> planes;
     /// The HloProto of every program that XLA has compiled in the process so far, each always under the same key.
     std::map<int64_t, std::string_view> programs;
-    std::vector<std::string_view> errors; ///< What the profiler could not do, such as trace a GPU.
+    std::vector<std::string_view> errors; ///< What the profiler could not do, such as keep every event of a GPU.
     std::shared_ptr<const void> storage;  ///< What the views point into.
 };
 

@@ -46,6 +46,10 @@ void ChannelWriter::map(int descriptor) {
     m_data = reinterpret_cast<char*>(m_header + 1);
 }
 
+void ChannelWriter::unmap() {
+    munmap(std::exchange(m_header, nullptr), sizeof(RingHeader) + m_capacity);
+}
+
 bool ChannelWriter::isOpen() {
     if (const int descriptor = m_open ? std::exchange(m_open, nullptr)() : -1; descriptor >= 0)
         map(descriptor);

@@ -1,6 +1,6 @@
 #pragma once
 
-// A byte stream from worker to recorder, as a ring in shared memory. tfscope_worker/channel.py writes the same ring.
+// A byte stream from worker to recorder, as a ring in shared memory.
 
 #include "protocol/records.h"
 
@@ -25,10 +25,13 @@ static_assert(sizeof(RingHeader) == 128);
 /// The worker's end. Thread-safe. A full ring makes it wait, so nothing is lost, unless the recorder has gone.
 class ChannelWriter {
 public:
-    /// Maps the descriptor for the rest of the process's life. Throws std::system_error.
+    /// Maps the descriptor until `unmap`, or for the rest of the process's life. Throws std::system_error.
     explicit ChannelWriter(int descriptor);
     /// For a fork, which may never write: `open` is called before the first frame, and gives -1 to drop them all.
     explicit ChannelWriter(std::function<int()> open) : m_open(std::move(open)) {}
+
+    /// Nothing may be written afterwards.
+    void unmap();
 
     /// Writes whole frames that are already encoded.
     void write(std::string_view frames);

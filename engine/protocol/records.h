@@ -24,6 +24,7 @@ enum CallFlag : uint32_t {
     CallSkipped = 64,
     CallReplay = 128,
     CallCompiled = 256,
+    CallLaunched = 512,
 };
 
 struct CallRecord {
@@ -52,7 +53,15 @@ struct OpRecord {
     uint32_t track;
 };
 
-enum class PhaseKind : uint32_t { Import = 1, Optimize = 2, Compile = 3, InputWait = 4, Sampled = 5, Callback = 6 };
+enum class PhaseKind : uint32_t {
+    Import = 1,
+    Optimize = 2,
+    Compile = 3,
+    InputWait = 4,
+    Sampled = 5,
+    Callback = 6,
+    DeviceWait = 7
+};
 
 struct PhaseRecord {
     static constexpr FrameType frameType = FrameType::Phases;

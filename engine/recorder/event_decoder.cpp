@@ -191,6 +191,7 @@ bool EventDecoder::decodeTracing(const std::string& name, const support::Json& e
         Trace& trace = open.mapped();
         trace.finished = true;
         trace.endNs = sinceStart(number("time_ns"));
+        trace.ownNs = std::max<int64_t>(0, std::min(integerMember(event, "own_ns"), trace.endNs - trace.startNs));
         trace.error = toScriptError(member(event, "error"));
         trace.signature = textMember(event, "signature");
         trace.nodes = number("nodes");

@@ -163,8 +163,8 @@ public:
             const TimedCall call{row.at("call"),           row.at("trace"),          row.at("track"), row.at("site"),
                                  time(row.at("start_ns")), end ? end : stillRunning, row.at("first"), row.at("xla")};
             m_calls[{call.track, call.startNs}] = call;
-            if (row.value("compiled", false))
-                m_callsThatCompiled.insert(call.id);
+            if (const int64_t until = row.value("compiled_until", int64_t{0}))
+                m_compiledUntil[call.id] = until;
             if (call.first && !state.prepared.contains(call.id))
                 state.firstRuns.try_emplace(call.id);
         }
@@ -199,7 +199,7 @@ public:
             }
         }
         for (const session::Op& launch : m_xlaLaunches) {
-            if (!m_callsWithHlo.contains(launch.call) && !m_callsThatCompiled.contains(launch.call))
+            if (!m_callsWithHlo.contains(launch.call) && !m_compiledUntil.contains(launch.call))
                 m_writer.add(launch);
         }
         addPhase(protocol::PhaseKind::Sampled, {}, m_startNs, m_endNs);
@@ -497,6 +497,10 @@ private:
                 owner = ownerOf(onlyCall(event, [](const TimedCall&) { return true; }));
                 splitOpEvent(event.text("tf_op"), owner);
             }
+            // XLA's autotuner tries kernels out while it compiles.
+            if (const auto until = m_compiledUntil.find(owner.call);
+                until != m_compiledUntil.end() && clock(event.startNs) < until->second)
+                continue;
             const std::string_view copy = event.text("memcpy_details");
             const std::string_view fill = event.text("memset_details");
             const std::string_view kind = !copy.empty() ? "copy" : !fill.empty() ? "fill" : "kernel";
@@ -564,7 +568,8 @@ private:
     std::map<const ProfileEvent*, int64_t> m_taskEnds;
     std::vector<session::Op> m_pooledOps;
     std::set<Id> m_callsWithHlo;
-    std::set<Id> m_callsThatCompiled; ///< Their launches took as long as the compiler.
+    std::map<Id, int64_t>
+        m_compiledUntil; ///< For the calls that compiled. Their launches took as long as the compiler.
 };
 
 ProfileImporter::ProfileImporter(session::SessionWriter& writer) : m_impl(std::make_unique<Impl>(writer)) {}

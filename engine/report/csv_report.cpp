@@ -49,6 +49,7 @@ public:
         std::string flags;
         for (const auto& [flag, name] : {std::pair{protocol::CallMiss, "traced"},
                                          {protocol::CallCompiled, "compiled"},
+                                         {protocol::CallLaunched, "launched"},
                                          {protocol::CallFailed, "failed"},
                                          {protocol::CallNested, "nested"},
                                          {protocol::CallOpsTimed, "ops_timed"}})

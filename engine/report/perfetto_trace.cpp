@@ -121,8 +121,9 @@ private:
     }
 
     void writePhase(const session::Phase& phase) {
-        constexpr std::array names{"phase",        "import",  "optimisation", "compilation", "waiting for input",
-                                   "op timing on", "callback"};
+        constexpr std::array names{
+            "phase",        "import",   "optimisation",          "compilation", "waiting for input",
+            "op timing on", "callback", "waiting for the device"};
         const auto index = static_cast<size_t>(phase.kind);
         const std::string name = names.at(index < names.size() ? index : 0);
         std::string arguments = "\"line\":" + placeOf(phase.site);

@@ -21,7 +21,8 @@ KeyNode toKeyNode(const support::Json& json) {
                  .type = support::textMember(json, "type"),
                  .text = support::textMember(json, "text"),
                  .eq = support::integerMember(json, "eq"),
-                 .dtype = support::textMember(json, "dtype")};
+                 .dtype = support::textMember(json, "dtype"),
+                 .length = support::integerMember(json, "length")};
     if (const support::Json& shape = support::member(json, "shape"); shape.is_array()) {
         auto& dimensions = node.shape.emplace();
         for (const support::Json& dimension : shape)

@@ -22,6 +22,10 @@ struct KeyNode {
     std::string dtype;
     std::optional<std::vector<int64_t>> shape; ///< None for an unknown rank; -1 for an unknown dimension.
     std::vector<KeyNode> items;
+    /// Not 0 for a long list of Python values. Then `items` has only examples, and `eq` stands for all of it.
+    int64_t length = 0;
+
+    int64_t size() const { return length ? length : std::ssize(items); }
 };
 
 struct KeyParameter {

@@ -159,7 +159,9 @@ struct Trace {
     int64_t retainedBytes = 0;
     int64_t createdVariables = 0;
     Id process = 1;
+    int64_t ownNs = 0; ///< What tfscope spent between its start and its end.
 
+    int64_t durationNs() const { return finished ? endNs - startNs - ownNs : 0; }
     /// It was in the cache when `tfscope.record()` began.
     bool isEarlier() const { return reason == "earlier"; }
 };

@@ -78,11 +78,11 @@ void readTraces(Database& database, Run& run) {
     for (Rows rows = database.query(
              "SELECT id, object, key, traced_key, reason, site, call, iif(parent < id, parent, 0), track, "
              "start_ns, finished, end_ns, error, signature, nodes, retained_bytes, "
-             "created_variables, process FROM trace WHERE run = ?",
+             "created_variables, process, own_ns FROM trace WHERE run = ?",
              run.id);
          rows.next(trace.id, trace.object, trace.key, trace.tracedKey, trace.reason, trace.site, trace.call,
                    trace.parent, trace.track, trace.startNs, trace.finished, trace.endNs, text, trace.signature,
-                   trace.nodes, trace.retainedBytes, trace.createdVariables, trace.process);) {
+                   trace.nodes, trace.retainedBytes, trace.createdVariables, trace.process, trace.ownNs);) {
         trace.error = text.empty() ? std::nullopt : toScriptError(support::parseJson(text));
         keepById(run.traces, trace);
     }

@@ -59,6 +59,7 @@ INSERT INTO process SELECT id, 1, 0, 0, '', script, status, 0, duration_ns FROM 
 ALTER TABLE track ADD COLUMN process INT DEFAULT 1;
 ALTER TABLE object ADD COLUMN process INT DEFAULT 1;
 ALTER TABLE trace ADD COLUMN process INT DEFAULT 1;
+ALTER TABLE trace ADD COLUMN own_ns INT DEFAULT 0;
 ALTER TABLE op_name ADD COLUMN process INT DEFAULT 1;
 ALTER TABLE op_name ADD COLUMN program INT DEFAULT 0;
 CREATE TABLE program(run INT, id INT, xla_id INT, name TEXT, process INT, hlo BLOB, PRIMARY KEY(run, id));

@@ -193,13 +193,13 @@ void SessionWriter::addKey(Id id, std::string_view treeJson) {
 
 void SessionWriter::add(const Trace& trace) {
     ProcessIds& ids = m_impl->ids;
-    m_impl->database->execute("REPLACE INTO trace VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", info().id,
+    m_impl->database->execute("REPLACE INTO trace VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", info().id,
                               ids.define(IdKind::Trace, trace.id), ids(IdKind::Object, trace.object),
                               ids(IdKind::Key, trace.key), ids(IdKind::Key, trace.tracedKey), trace.reason,
                               ids(IdKind::Site, trace.site), ids.call(trace.call), ids(IdKind::Trace, trace.parent),
                               m_impl->trackOf(trace.track), trace.startNs, trace.finished, trace.endNs,
                               dumpScriptError(trace.error), trace.signature, trace.nodes, trace.retainedBytes,
-                              trace.createdVariables, m_impl->process);
+                              trace.createdVariables, m_impl->process, trace.ownNs);
 }
 
 void SessionWriter::addGraph(Id trace, GraphVariant variant, std::string_view graphDef, std::string_view detailsJson) {

@@ -44,6 +44,7 @@ class Trace:
         self.notes: dict[str, Any] = {}
         # From this time on, a cached call is worth `trace_reused`. The probe heeds an observer that brings it forward.
         self.reuse_due_ns = 0
+        self.own_ns = 0  # What tfscope has spent inside it so far.
 
 
 class Observer:

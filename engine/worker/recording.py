@@ -12,12 +12,13 @@ import time
 import weakref
 
 from . import records
-from .channel import RingWriter
 from .errors import WORKER_FOLDER, describe_error
 from .failures.evidence import Evidence
 from .follower import LineFollower
 from .gauge import Gauge
 from .history import OpHistory
+from .long_keys import shorten
+from .native import native
 from .observer import NEVER, FunctionObject, Observer, Trace
 from .sites import Sites
 from .values import EqualityClasses
@@ -47,8 +48,7 @@ class Recording:
         self.options = options
         # Backends test this before they report. It turns false after a fault and past --max-calls.
         self.active = True
-        # Takes whole frames. The embedded backend replaces it, since a ring can have only one writer.
-        self.write: Callable[[bytes], None] = RingWriter(options.channel_fd).write
+        self.use_ring(options.channel_fd)
         # Set by a backend to hear that `active` is about to turn false, and to report what it still holds.
         self.on_stop: Callable[[], None] = lambda: None
         self.observers: list[Observer] = []
@@ -60,7 +60,7 @@ class Recording:
         # Set by a backend: whether TensorFlow has run anything, and so has its threads.
         self.has_started: Callable[[], bool] = lambda: False
         self.sites = Sites(self.emit, [WORKER_FOLDER, options.library, *own_folders])
-        self.follower = LineFollower(self.sites)
+        self.follower = LineFollower(self.sites, self.clock, self.spent_since)
         self.values = EqualityClasses(lambda eq: self.observe("object_died", eq=eq))
         # Set by a feature that looks inside graph runs. Given a trace and a call, it returns None or a function to
         # call with (name, op type, outputs) after each node of the graph as traced.
@@ -82,6 +82,7 @@ class Recording:
         # Whether the stepper holds the script, and for how long it has so far.
         self.paused = False
         self.paused_ns = 0
+        self._own_ns = 0
         self._not_seen: set[str] = set()
         self._open = True
         self._counters = {name: itertools.count(1) for name in NUMBERED}
@@ -92,6 +93,11 @@ class Recording:
         self._commands = b""
 
     # Events
+
+    def use_ring(self, descriptor: int) -> None:
+        self.ring = native.Ring(descriptor)
+        # Takes whole frames. The embedded backend replaces it, since a ring can have only one writer.
+        self.write: Callable[[bytes], None] = self.ring.write
 
     def emit(self, event: str, blob: bytes = b"", /, **fields: Any) -> None:
         fields["event"] = event
@@ -132,6 +138,26 @@ class Recording:
             fields = (call, start_ns, end_ns, kind, self.thread_track(), site, trace)
             self.write(records.PHASE.pack(records.PHASE_SIZE, records.PHASES, *fields))
 
+    # Our own work, which is kept out of the script's times
+
+    def clock(self) -> int:
+        return time.monotonic_ns() - self.paused_ns
+
+    def spent_since(self, start_ns: int) -> None:
+        """For the many small pieces. `start_ns` is from `clock`."""
+        ns = time.monotonic_ns() - self.paused_ns - start_ns
+        if trace := getattr(self._local, "trace", None):
+            trace.own_ns += ns
+        else:
+            self._own_ns += ns
+
+    def worked_since(self, start_ns: int, trace: int = 0) -> None:
+        """For a long piece. With `trace`, it lies in the call that made that trace."""
+        if self.current_trace():
+            self.spent_since(start_ns)
+        else:
+            self.observe("own_work", trace, site=self.sites.innermost(), ns=self.clock() - start_ns)
+
     # Things with ids
 
     def track(self, name: str, kind: str) -> int:
@@ -148,6 +174,8 @@ class Recording:
             return self._local.track
 
     def key(self, tree: dict[str, Any]) -> int:
+        for parameter in tree["parameters"]:
+            shorten(parameter["type"])
         text = encode(tree)
         key = self._keys.get(text)
         if key is None:
@@ -235,7 +263,9 @@ class Recording:
         fields = {"id": trace.id, "object": owner.id, "key": key, "traced_key": traced_key, "reason": reason}
         fields.update(site=site, call=call, parent=parent.id if parent else 0, track=self.thread_track())
         self.emit("trace_begin", time_ns=time.monotonic_ns(), **fields)
+        start_ns = self.clock()
         self.notify("trace_started", trace)
+        self.spent_since(start_ns)
         return trace
 
     def end_trace(
@@ -243,13 +273,17 @@ class Recording:
     ) -> None:
         """`end_ns` is read before the graph is encoded, so that our own work does not count as tracing."""
         self._local.trace = trace.parent
+        own_ns, finished_ns = trace.own_ns, end_ns - self.paused_ns
         trace.failed = error is not None
         self.notify("trace_finished", trace, error)
         if trace.graph is not None:
             self.evidence.trace_ended(trace.graph, trace.failed)
         trace.body, trace.arguments, trace.graph = None, {}, None
         described = None if error is None else describe_error(error, self.sites)
-        self.emit("trace_end", graph_def, id=trace.id, time_ns=end_ns, error=described, **facts)
+        self.emit("trace_end", graph_def, id=trace.id, time_ns=end_ns, own_ns=own_ns, error=described, **facts)
+        if trace.parent:
+            trace.parent.own_ns += own_ns
+        self.worked_since(finished_ns, trace.id)
 
     # Observers
 
@@ -345,6 +379,7 @@ class Recording:
         flush, self.on_stop = self.on_stop, lambda: None
         try:
             flush()
+            self._report_own_work()
             self.sites.send_outlines()
             self.active = False
             for observer in observers:
@@ -352,6 +387,11 @@ class Recording:
         except Exception as fault:
             self.active = True
             self.fail(fault)
+
+    def _report_own_work(self) -> None:
+        ns, self._own_ns = self._own_ns + native.take_own_ns(), 0
+        if ns:
+            self.observe("own_work", ns=ns)
 
     def fall_dormant(self, open_ring: Callable[[], int]) -> None:
         def wake() -> int:
@@ -363,6 +403,7 @@ class Recording:
             self.write(frames)
 
         self.dormant, self.wake, self.write = True, wake, write
+        self._report_own_work()  # It was the parent's, and is dropped.
 
     def flush(self) -> None:
         if not self.dormant:
@@ -378,7 +419,7 @@ class Recording:
         """Writes nothing more."""
         self.dormant = False
         self.active = self._open = False
-        self.write = lambda frames: None
+        self.ring, self.write = None, lambda frames: None
 
 
 def identify(body: Any) -> tuple[CodeType | None, str, str]:

@@ -6,9 +6,9 @@ import struct
 
 EVENT, CALLS, OPS, PHASES = 1, 2, 3, 4
 
-MISS, FAILED, NESTED, EAGER, OPS_TIMED, DIRECT, SKIPPED, REPLAY, COMPILED = (1 << bit for bit in range(9))
+MISS, FAILED, NESTED, EAGER, OPS_TIMED, DIRECT, SKIPPED, REPLAY, COMPILED, LAUNCHED = (1 << bit for bit in range(10))
 
-IMPORT, OPTIMIZE, COMPILE, INPUT_WAIT, SAMPLED, CALLBACK = 1, 2, 3, 4, 5, 6
+IMPORT, OPTIMIZE, COMPILE, INPUT_WAIT, SAMPLED, CALLBACK, DEVICE_WAIT = range(1, 8)
 
 # Each begins with the frame's size and type.
 EVENT_HEAD = struct.Struct("<III")

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     Position = tuple[tuple[Place, ...], Place | None]
 
 # Each look takes the GIL and a core from the script, so they thin out once the run is long enough to have many.
-MIN_INTERVAL_SECONDS, MAX_INTERVAL_SECONDS = 0.01, 0.05
-SHARE_OF_RUN = 0.002
+MIN_INTERVAL_SECONDS, MAX_INTERVAL_SECONDS = 0.01, 0.1
+SHARE_OF_RUN = 0.003
 # A child is often terminated, and then has no last chance to report.
 CHILD_REPORT_NS = 500_000_000
 MAX_FRAMES = 12

@@ -178,3 +178,10 @@ def test_with_no_gpu_it_says_why_and_never_runs_on_the_cpu(record, tfscope, plug
     (gpu,) = [device for device in embedded["devices"] if device["name"] == "gpu"]
     assert not gpu["available"] and len(gpu["reason"]) > 20
     assert reason in gpu["reason"] and gpu["reason"] in recorded.stderr
+
+
+def test_the_check_of_a_session_passes_here_and_fails_with_no_gpu(tfscope, root, emulated, cupti):
+    command = [tfscope.engine_python, root / "tools/gpu_session_check.py", tfscope.executable, "embedded"]
+    done = subprocess.run(command, env={**os.environ, "TFSCOPE_GPU_PLUGIN": str(emulated)}, capture_output=True)
+    assert (done.returncode, done.stdout.count(b"ok ")) == (0, 7), done.stdout + done.stderr
+    assert subprocess.run(command, env={**os.environ, "CUDA_VISIBLE_DEVICES": ""}, capture_output=True).returncode

@@ -52,7 +52,8 @@ PROGRAM = """
         def is_ours(value):
             value = value.__func__ if type(value) is staticmethod else value
             if type(value) is not type(state):
-                return type(value).__name__ == "instancemethod" and "tfscope" in repr(value.__func__)
+                is_native = type(value).__module__ == "tfscope_probe"
+                return is_native or type(value).__name__ == "instancemethod" and "tfscope" in repr(value.__func__)
             cells = dict(zip(value.__code__.co_freevars, value.__closure__ or ()))
             is_inside = "fn" in cells and is_ours(cells["fn"].cell_contents)
             return is_inside or "tfscope_worker" in value.__code__.co_filename

@@ -80,7 +80,7 @@ QString CacheModel::text(const analysis::CacheEntry& entry, int column) const {
     switch (column - firstTrailing()) {
     case Remark: return qs(entry.remark);
     case Hits: return countText(entry.hits);
-    case Tracing: return trace.finished ? durationText(trace.endNs - trace.startNs) : QString();
+    case Tracing: return trace.finished ? durationText(trace.durationNs()) : QString();
     case Nodes: return countText(trace.nodes);
     case Retained: return bytesText(trace.retainedBytes);
     default: break;

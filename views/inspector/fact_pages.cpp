@@ -14,6 +14,7 @@ namespace {
 QString flagsInWords(uint32_t flags) {
     const std::pair<uint32_t, const char*> words[] = {
         {protocol::CallFailed, "It raised an exception."},
+        {protocol::CallLaunched, "It returned once its work was queued, so its time is not that of the work."},
         {protocol::CallCompiled, "XLA compiled during it, so it is warm-up."},
         {protocol::CallNested, "It was built into an outer trace, and did not run."},
         {protocol::CallEager, "The Python body ran eagerly."},

@@ -16,6 +16,7 @@ QString titleOfPhase(protocol::PhaseKind kind) {
     case protocol::PhaseKind::Optimize: return QObject::tr("optimisation");
     case protocol::PhaseKind::Compile: return QObject::tr("compilation");
     case protocol::PhaseKind::InputWait: return QObject::tr("waiting for input");
+    case protocol::PhaseKind::DeviceWait: return QObject::tr("waiting for the device");
     case protocol::PhaseKind::Sampled: return QObject::tr("sampled");
     case protocol::PhaseKind::Callback: return QObject::tr("callback");
     }

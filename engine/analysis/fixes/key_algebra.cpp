@@ -61,7 +61,7 @@ std::optional<KeyNode> asTensor(const KeyNode& node) {
         dtype = dtype == "float32" ? dtype : row->dtype;
     }
     tensor.dtype = !ofTensors.empty() ? ofTensors : !ofNumbers.empty() ? ofNumbers : "float32";
-    tensor.shape->insert(tensor.shape->begin(), std::ssize(node.items));
+    tensor.shape->insert(tensor.shape->begin(), node.size());
     return tensor;
 }
 
@@ -72,7 +72,7 @@ void widenShapes(KeyNode& node, const KeyNode& other) {
         if ((*node.shape)[axis] != (*other.shape)[axis])
             (*node.shape)[axis] = -1;
     }
-    for (size_t index = 0; index < node.items.size(); ++index)
+    for (size_t index = 0; !node.length && index < node.items.size(); ++index)
         widenShapes(node.items[index], other.items.at(index));
 }
 

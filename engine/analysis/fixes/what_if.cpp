@@ -75,6 +75,7 @@ std::set<std::string> pathsWorthConverting(const Diagnosis& diagnosis, const Fun
     std::set<std::string> paths;
     for (const Id id : function.traces) {
         const Key& key = run.key(run.trace(id).key);
+        std::map<std::string, bool> isWhole;
         for (const Change& change : diagnosis.trace(id).changes) {
             if (change.cause == Cause::Shape || change.cause == Cause::DType || !change.before || !change.after ||
                 !asTensor(*change.before) || !asTensor(*change.after))
@@ -82,7 +83,9 @@ std::set<std::string> pathsWorthConverting(const Diagnosis& diagnosis, const Fun
             // A list of numbers is best converted whole.
             const std::string whole = change.argument.substr(0, change.argument.find_first_of("[."));
             const auto parameter = std::ranges::find(key.parameters, whole, &session::KeyParameter::name);
-            paths.insert(parameter != key.parameters.end() && asTensor(parameter->type) ? whole : change.argument);
+            if (!isWhole.contains(whole))
+                isWhole[whole] = parameter != key.parameters.end() && asTensor(parameter->type);
+            paths.insert(isWhole[whole] ? whole : change.argument);
         }
     }
     return paths;

@@ -31,7 +31,8 @@ StepSplitter::StepSplitter(const session::Session& session, const session::Run& 
     session.forEachPhase(run.id, [&](const session::Phase& phase) {
         if (phase.kind == PhaseKind::InputWait && phase.call)
             waitsInCalls[phase.call] += phase.endNs - phase.startNs;
-        else if (phase.kind == PhaseKind::InputWait || phase.kind == PhaseKind::Callback)
+        else if (phase.kind == PhaseKind::InputWait || phase.kind == PhaseKind::Callback ||
+                 phase.kind == PhaseKind::DeviceWait)
             m_tracks[phase.track].push_back({phase.startNs, phase.endNs, phase.site, phase.kind});
         return true;
     });
@@ -60,6 +61,8 @@ StepSplitter::StepSplitter(const session::Session& session, const session::Run& 
         for (const Span& span : spans) {
             if (outermost.empty() || span.endNs > outermost.back().endNs)
                 outermost.push_back(span);
+            else if (span.phase == PhaseKind::DeviceWait && outermost.back().phase)
+                outermost.back().waitNs += span.endNs - span.startNs;
         }
         spans = std::move(outermost);
     }
@@ -71,10 +74,13 @@ void StepSplitter::addStep(std::span<const Span> spans, int64_t fromNs, Sums& su
     for (const Span& span : spans) {
         const auto ns = static_cast<double>(span.endNs - span.startNs);
         leftNs -= span.endNs - span.startNs;
-        if (span.phase)
-            (span.phase == PhaseKind::Callback ? sums.callbacksNs[span.site] : sums.waitNs) += ns;
-        else if (&span != &call)
+        if (span.phase) {
+            const double deviceNs = span.phase == PhaseKind::DeviceWait ? ns : static_cast<double>(span.waitNs);
+            (span.phase == PhaseKind::Callback ? sums.callbacksNs[span.site] : sums.waitNs) += ns - deviceNs;
+            sums.graphNs += deviceNs;
+        } else if (&span != &call) {
             sums.othersNs += ns;
+        }
     }
     sums.waitNs += static_cast<double>(call.waitNs);
     sums.graphNs += static_cast<double>(call.endNs - call.executeNs - call.waitNs) - call.collectiveNs;

@@ -57,7 +57,7 @@ public:
         }
         for (const auto& [id, trace] : run.traces) {
             if (trace.finished && !trace.parent)
-                m_byCall[trace.call].tracingNs += static_cast<double>(trace.endNs - trace.startNs);
+                m_byCall[trace.call].tracingNs += static_cast<double>(trace.durationNs());
         }
         session.forEachPhase(run.id, [&](const session::Phase& phase) {
             const auto ns = static_cast<double>(phase.endNs - phase.startNs);

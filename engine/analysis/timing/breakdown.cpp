@@ -43,6 +43,8 @@ public:
         : m_session(session), m_run(process ? partOf(*session.run(run), process) : session.run(run)) {}
 
     Breakdown build() {
+        for (const auto& own : factsOfProcesses<facts::OwnWork>())
+            addOwnWork(own);
         addTraces();
         addPhases();
         addCollectives();
@@ -56,8 +58,6 @@ public:
         for (const auto& end : factsOfProcesses<facts::ScriptEnded>())
             result.exitNs +=
                 std::max(0.0, static_cast<double>(m_run->process(end.process).endNs - end.timeNs) - afterwardsNs);
-        for (const auto& own : factsOfProcesses<facts::OwnWork>())
-            addOwnWork(own);
         add({.activity = Activity::Python, .ns = result.exitNs});
         addPython(result.wallNs - m_accountedNs);
         for (auto& [key, entry] : m_entries)
@@ -75,6 +75,7 @@ private:
         double preparingNs = 0;
         double waitingNs = 0;
         double collectiveNs = 0;
+        double awaitedNs = 0; ///< And how long the script waited for their work, after they had returned.
     };
 
     template <class Kind>
@@ -86,7 +87,9 @@ private:
 
     void addOwnWork(const facts::OwnWork& own) {
         const session::Site& site = m_run->site(own.site);
-        m_knownAtLine[{site.file, site.line}] += static_cast<double>(own.ns);
+        const session::Trace& trace = m_run->trace(own.trace);
+        (trace.call ? m_ownInCalls[trace.object] : m_knownAtLine[{site.file, site.line}]) +=
+            static_cast<double>(own.ns);
         add({.activity = Activity::Own, .ns = static_cast<double>(own.ns)});
     }
 
@@ -129,15 +132,17 @@ private:
 
     void addTraces() {
         const auto length = [&](const session::Trace& trace) {
-            return static_cast<double>((trace.finished ? trace.endNs : m_run->durationNs) - trace.startNs);
+            return static_cast<double>(trace.finished ? trace.durationNs() : m_run->durationNs - trace.startNs);
         };
         std::map<Id, double> nested;
         for (const auto& [id, trace] : m_run->traces)
             nested[trace.parent] += length(trace);
         for (const auto& [id, trace] : m_run->traces) {
             addOfFunction(Activity::Tracing, trace.object, trace.site, length(trace) - nested[id], 1);
+            if (!trace.parent)
+                add({.activity = Activity::Own, .ns = static_cast<double>(trace.ownNs)});
             if (trace.call && !trace.parent)
-                m_tracingInCalls[trace.object] += length(trace);
+                m_tracingInCalls[trace.object] += length(trace) + static_cast<double>(trace.ownNs);
         }
     }
 
@@ -154,6 +159,11 @@ private:
                 const bool counts = total.kind == PhaseKind::Compile || m_run->compilations.empty();
                 addOfFunction(Activity::Compiling, trace.object, site, ns, counts ? total.count : 0);
                 m_inside[total.trace].preparingNs += total.inCall ? ns : 0;
+            } else if (total.kind == PhaseKind::DeviceWait && total.trace) {
+                m_knownAtLine[{m_run->site(site).file, m_run->site(site).line}] += ns;
+                m_inside[total.trace].awaitedNs += ns;
+            } else if (total.kind == PhaseKind::DeviceWait) {
+                addAtLine(Activity::EagerOps, site, ns, 0);
             } else if (total.kind == PhaseKind::InputWait && total.inCall && total.trace) {
                 addOfFunction(Activity::InputWait, trace.object, site, ns, total.count);
                 m_inside[total.trace].waitingNs += ns;
@@ -208,8 +218,9 @@ private:
             const Executed& executed = byTrace[total.trace];
             const Inside& inside = m_inside[total.trace];
             const double share = executed.allNs > 0 ? static_cast<double>(total.executeNs) / executed.allNs : 0;
-            double runningNs =
-                std::max(0.0, executed.allNs - inside.preparingNs - inside.waitingNs - inside.collectiveNs) * share;
+            double runningNs = std::max(0.0, executed.allNs + inside.awaitedNs - inside.preparingNs - inside.waitingNs -
+                                                 inside.collectiveNs) *
+                               share;
             if (inside.waitingNs == 0 && waits[total.trace] > 0 && executed.timedCalls > 0) {
                 const double scale = executed.calls / executed.timedCalls * share;
                 // The first calls are the timed ones, and can find a prefetch buffer that filled during tracing. Their
@@ -229,9 +240,10 @@ private:
             double tracingNs = 0;
             if (total.flags & protocol::CallMiss && beforeNs > 0)
                 tracingNs = std::min(beforeNs, m_tracingInCalls[total.object] * beforeNs / beforeMisses[total.object]);
-            // Around a trace it is not dispatch that takes the time, but making the function and recording its graph.
+            const double ownNs = tracingNs > 0 ? m_ownInCalls[total.object] * beforeNs / beforeMisses[total.object] : 0;
+            // Around a trace it is not dispatch that takes the time, but making the function.
             addOfFunction(tracingNs > 0 ? Activity::Python : Activity::Dispatch, total.object, total.site,
-                          beforeNs - tracingNs, total.count);
+                          beforeNs - tracingNs - ownNs, total.count);
 
             const session::Site& site = m_run->site(total.site);
             m_knownAtLine[{site.file, site.line}] += static_cast<double>(total.totalNs) - tracingNs;
@@ -279,6 +291,7 @@ private:
     std::map<std::tuple<Activity, std::string, std::string, int, Id>, BreakdownEntry> m_entries;
     std::map<Line, double> m_knownAtLine;
     std::map<Id, double> m_tracingInCalls; ///< By function object.
+    std::map<Id, double> m_ownInCalls;     ///< Likewise, after the traces' ends.
     std::map<Id, Inside> m_inside;         ///< By trace; 0 for bodies that ran eagerly.
     double m_accountedNs = 0;
 };

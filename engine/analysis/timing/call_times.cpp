@@ -82,7 +82,8 @@ void sortCall(const Call& call, double ns, SortedCalls& sorted) {
         sorted.tracesRun.insert(call.trace).second || call.flags & (protocol::CallMiss | protocol::CallCompiled);
     const int64_t number = times.calls + 1;
     times.calls += call.count;
-    if (call.count == 1)
+    const bool isLaunch = call.flags & protocol::CallLaunched && !warmUp; // Its duration is not that of its work.
+    if (call.count == 1 && !isLaunch)
         sorted.result.calls.push_back({call.id, number, ns, warmUp, opsTimed});
     if (warmUp) {
         times.warmUp.push_back({number, ns});
@@ -95,7 +96,8 @@ void sortCall(const Call& call, double ns, SortedCalls& sorted) {
     } else if (opsTimed) {
         sorted.timed.push_back(call);
     } else if (call.count == 1) {
-        times.samples.push_back(ns);
+        if (!isLaunch)
+            times.samples.push_back(ns);
         sorted.dispatches.push_back(static_cast<double>(call.executeNs - call.startNs));
     }
 }
@@ -106,7 +108,7 @@ std::map<Id, FunctionTimes> gatherCallTimes(const session::Session& session, con
     std::map<Id, int64_t> tracingInCall;
     for (const auto& [id, trace] : run.traces)
         if (trace.call && trace.finished && !trace.parent)
-            tracingInCall[trace.call] += trace.endNs - trace.startNs;
+            tracingInCall[trace.call] += trace.durationNs();
 
     std::map<Id, SortedCalls> functions;
     std::map<Id, int64_t> nestedWrappersNs; // By track, since the last call from Python.

@@ -114,7 +114,7 @@ private:
         for (const auto& [id, trace] : m_first->traces) {
             if (m_first->object(trace.object).function == function.id && trace.finished) {
                 ++comparison.traces;
-                comparison.tracingNs += static_cast<double>(trace.endNs - trace.startNs);
+                comparison.tracingNs += static_cast<double>(trace.durationNs());
             }
         }
         return comparison;

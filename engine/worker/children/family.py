@@ -8,7 +8,6 @@ import mmap
 import os
 import sys
 
-from ..channel import RingWriter
 from ..observer import Observer
 from ..wrapping import hide_frame, on_undo, wrap
 from . import inheritance
@@ -123,7 +122,8 @@ class Family(Observer):
             self._fork_used_tensorflow[0] = 1
             recording.close()
             return -1
-        recording.write, self._recorded_pid = RingWriter(descriptor).write, os.getpid()
+        recording.use_ring(descriptor)
+        self._recorded_pid = os.getpid()
         recording.emit("process", pid=os.getpid(), host=os.uname().nodename, name=name_of_this_child())
         if self._had_started:
             recording.observe("used_after_fork", site=sites.innermost(), fork=sites.chain(self._fork_places))

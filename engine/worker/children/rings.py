@@ -7,13 +7,13 @@ import os
 import struct
 import time
 
-from ..channel import HEADER_SIZE, READER
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..options import Options
 
 CAPACITY = 1 << 20
+# As in engine/protocol/channel.h.
+HEADER_SIZE, READER_OFFSET = 128, 72
 
 
 def make_ring(options: Options, parent: int, is_fork: bool) -> int:
@@ -26,6 +26,6 @@ def make_ring(options: Options, parent: int, is_fork: bool) -> int:
     path = os.path.join(options.rings, f"{time.monotonic_ns():020}-{os.getpid()}-{parent}-{'f' if is_fork else 'n'}")
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
     os.posix_fallocate(descriptor, 0, HEADER_SIZE + CAPACITY)  # A full disk must not become a bus error later.
-    os.pwrite(descriptor, struct.pack("q", options.recorder), 8 * READER)
+    os.pwrite(descriptor, struct.pack("q", options.recorder), READER_OFFSET)
     os.rename(path, f"{path}.ring")
     return descriptor

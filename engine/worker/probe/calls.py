@@ -1,4 +1,4 @@
-"""Reports calls. This is the hot path: a cached call passes through three of these hooks and writes one record."""
+"""Reports calls. Each passes through three hooks, whose commonest case is in engine/probe_native/call_hooks.cpp."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ import time
 import types
 from typing import TYPE_CHECKING, Any
 
-from ..records import DIRECT, EAGER, FAILED, MISS, NESTED, OPS_TIMED, SKIPPED
+from ..native import native
+from ..records import CALL, CALL_SIZE, CALLS, DIRECT, EAGER, FAILED, LAUNCHED, MISS, NESTED, OPS_TIMED, SKIPPED
 from ..wrapping import hide_frame
 from .internals import find
 from .keys import KeyReader, bind_arguments
@@ -41,7 +42,7 @@ class Calls:
         self._schedule = parts.schedule
         self._executing_eagerly = find("python.eager.context", "executing_eagerly")
         self._ids = itertools.count(1)
-        self._log = parts.call_log
+        self._devices = parts.devices
         self._compilations = parts.compilations
         self._innermost = parts.user_frames.innermost
         self._wants_results = parts.recording.wants_results
@@ -51,6 +52,10 @@ class Calls:
         self._histories: dict[bytes, RunHistory] = {}
         self._gradients: dict[bytes, Traced] = {}
         self._adopting = threading.RLock()
+
+    def _for_native(self, general: Hook, **more: Any) -> Any:
+        shared = {"executing_eagerly": self._executing_eagerly, "frames": self._parts.user_frames.native}
+        return types.SimpleNamespace(**vars(self._parts), **shared, general=general, **more)
 
     def hook_call(self, original: Hook) -> Hook:
         recording, threads, states = self._recording, self._threads, self._parts.functions.states
@@ -95,7 +100,10 @@ class Calls:
                 state.wants_results = recording.call_returned(call.owner, call.id, args, kwargs, result)
             return result
 
-        return call_function
+        if self._has_window or self._wants_results:
+            return call_function
+        parts = self._for_native(call_function, end=end, states=states, eagerness=eagerness, ids=self._ids)
+        return native.CallHook(original, parts)
 
     def hook_concrete_call(self, original: Hook) -> Hook:
         def call_concrete(concrete: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -122,11 +130,8 @@ class Calls:
         recording, threads, all_traced = self._recording, self._threads, self._parts.tracing.traced
         tracing = self._parts.tracing
 
-        def lookup(cache: Any, function_type: Any, context: Any = None) -> Any:
-            concrete = original(cache, function_type, context)
-            call = threads.top
-            if call is None or call.cache is not cache:
-                return concrete
+        def looked_up(concrete: Any, cache: Any, function_type: Any, context: Any = None) -> None:
+            call: Any = threads.top
             if concrete is None:
                 call.request = (function_type, context)
             elif call.id and recording.active:
@@ -137,13 +142,14 @@ class Calls:
                             call.key = traced.requests.get(function_type, -1)
                             if call.key < 0:
                                 self._remember_key(call, traced, function_type, context)
-                        if (call.start >= traced.trace.reuse_due_ns or call.flags & NESTED) and not call.flags & MISS:
+                        is_due = call.start >= traced.trace.reuse_due_ns or call.site not in traced.sites
+                        if (is_due or call.flags & NESTED) and not call.flags & MISS:
+                            traced.sites.add(call.site)
                             self._notify_reuse(call, traced)
                 except Exception as fault:
                     recording.fail(fault)
-            return concrete
 
-        return lookup
+        return native.LookupHook(original, self._for_native(looked_up, traced=all_traced))
 
     def hook_run(self, original: Hook) -> Hook:
         recording, threads, histories, schedule = self._recording, self._threads, self._histories, self._schedule
@@ -189,7 +195,7 @@ class Calls:
                 if own_call is not None:
                     self._end(own_call, clock())
 
-        return run
+        return native.RunHook(original, self._for_native(run, histories=histories))
 
     def _begin(self, owner: FunctionObject) -> OpenCall | None:
         threads = self._threads
@@ -223,33 +229,43 @@ class Calls:
         return True
 
     def _end(self, call: OpenCall, end: int) -> None:
-        threads, log, traced = self._threads, self._log, call.traced
-        compilations = self._compilations
+        recording, threads, traced = self._recording, self._threads, call.traced
+        compilations, trace = self._compilations, traced.trace.id if traced else call.failed_trace
         try:
             try:
-                if compilations.made.value != compilations.taken and self._recording.active:
+                if self._devices.runs_ahead and not call.flags & NESTED:
+                    end = self._await_work(call, trace, end)
+                if compilations.made.value != compilations.taken and recording.active:
                     compilations.take()
             finally:
                 threads.top = call.parent
-            if self._wants_results and not call.flags & NESTED and self._parts.devices.has_gpu():
-                self._parts.devices.synchronize()
-                end = clock()
+            start = recording.clock()
             if call.first_run is not None:
                 self._parts.run_graphs.finish(call.first_run)
                 compilations.end_first_run(call, call.first_run.compilations)
-            if self._recording.active:
-                trace = traced.trace.id if traced else call.failed_trace
-                track = threads.track or threads.new_track()
+            if recording.active:
                 times = (call.id, call.start, call.execute or end, end, call.elements)
-                log.pending.append(times + (call.owner.id, trace, call.key, call.site, track, call.flags))
-                if end >= log.due or call.flags:
-                    log.flush()
-                    if end >= self._parts.pipelines.due and call.parent is None and not call.flags & OPS_TIMED:
-                        self._parts.pipelines.poll()
+                ids = (call.owner.id, trace, call.key, call.site, threads.track or threads.new_track())
+                recording.write(CALL.pack(CALL_SIZE, CALLS, *times, *ids, call.flags))
+                if end >= self._parts.pipelines.due and call.parent is None and not call.flags & OPS_TIMED:
+                    self._parts.pipelines.poll()
+            (recording.spent_since if call.first_run is None else recording.worked_since)(start)
             if call.flags & OPS_TIMED:
                 self._schedule.end(call, end)
         except Exception as fault:
-            self._recording.fail(fault)
+            recording.fail(fault)
+
+    def _await_work(self, call: OpenCall, trace: int, end: int) -> int:
+        """Only a sample of the calls waits for the device, since waiting keeps the script from running ahead."""
+        if not (call.awaited or self._wants_results):
+            call.flags |= LAUNCHED
+            self._threads.launched = trace
+            return end
+        self._devices.synchronize()
+        end = clock()
+        if call.history is not None:
+            call.history.last_ns = end - call.execute
+        return end
 
     def _run_body(self, call: OpenCall, state: FunctionState) -> Any:
         """Does what TensorFlow does under `run_functions_eagerly`, with nothing but the body on the clock."""
@@ -319,29 +335,32 @@ class Calls:
     def _prepare_first_run(self, call: OpenCall, traced: Traced, atomic: Any) -> RunHistory | None:
         if call.created_variables and b"initialize_variables" in atomic.name:
             return None
-        before = clock()
         self._parts.devices.has_gpu()
+        before = self._recording.clock()
         history = self._histories[atomic.name] = RunHistory()
         call.first_run = self._parts.run_graphs.begin(atomic, traced, history)
-        self._discount(call, before)
+        self._discount(call, before, is_long=True)
         return history
 
     def _offer(self, call: OpenCall, history: RunHistory) -> None:
-        before = clock()
-        if not call.flags & SKIPPED and self._schedule.begin(
-            call, history, self._threads.track or self._threads.new_track()
-        ):
+        if call.flags & SKIPPED or not (history.runs in history.early or self._schedule.has_rested()):
+            return
+        if self._devices.runs_ahead:
+            call.awaited = True
+            call.start += self._devices.await_earlier_work(call)
+        before = self._recording.clock()
+        if self._schedule.begin(call, history, self._threads.track or self._threads.new_track()):
             call.flags |= OPS_TIMED
-            self._discount(call, before)
+        self._discount(call, before)
 
     def _notify_reuse(self, call: OpenCall, traced: Traced) -> None:
-        before = clock()
+        before = self._recording.clock()
         arguments = (call.args, call.kwargs)
-        traced.trace.reuse_due_ns = self._recording.trace_reused(traced.trace, call.id, before, arguments)
+        traced.trace.reuse_due_ns = self._recording.trace_reused(traced.trace, call.id, clock(), arguments)
         self._discount(call, before)
 
     def _remember_key(self, call: OpenCall, traced: Traced, function_type: Any, context: Any) -> None:
-        before = clock()
+        before = self._recording.clock()
         declared = call.function._function_type
         arguments = bind_arguments(declared, call.args, call.kwargs)
         reader = KeyReader(self._recording.values, call.owner.keras_step)
@@ -351,8 +370,11 @@ class Calls:
             traced.requests[function_type] = call.key
         self._discount(call, before)
 
-    @staticmethod
-    def _discount(call: OpenCall, before: int) -> None:
+    def _discount(self, call: OpenCall, before: int, is_long: bool = False) -> None:
         """Leaves our own work since `before` out of a cached call's time. One that traced must span its traces."""
-        if not call.flags & MISS:
-            call.start += clock() - before
+        recording = self._recording
+        if call.flags & MISS and call.traced:
+            recording.worked_since(before, call.traced.trace.id)
+        else:
+            (recording.worked_since if is_long else recording.spent_since)(before)
+            call.start += recording.clock() - before

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from .. import records
 from ..values import MAX_TEXT
 from ..wrapping import on_undo
-from .state import NOT_RUNNING
 from .xla_programs import Input, Program
 
 if TYPE_CHECKING:
@@ -97,7 +96,7 @@ class Compilations:
         found = {}
         for thread, state in self._threads.of_all.copy().items():
             call = state.get("top")
-            while call is not None and call.history is NOT_RUNNING:
+            while call is not None and call.history is None:
                 call = call.parent
             if call is not None:
                 found[thread] = (call, state.get("track", 0))

@@ -1,14 +1,19 @@
-"""Counts and times every eager op that no tf.function covers, by line, and every wait for an iterator."""
+"""Counts and times every eager op that no tf.function covers, by line, and every wait for an iterator.
+
+The commonest case is in engine/probe_native/eager_op_hook.cpp.
+"""
 
 from __future__ import annotations
 
 import os
 import sys
 import time
+import types
 from typing import TYPE_CHECKING, Any
 
 from .. import records
 from ..history import OPS_PER_LINE
+from ..native import native
 from ..wrapping import hide_frame
 from .internals import find
 from .support import locate
@@ -16,11 +21,7 @@ from .support import locate
 if TYPE_CHECKING:
     from types import FrameType
 
-    from ..recording import Recording
-    from ..wrapping import Hook
-    from .pipelines import Pipelines
-    from .profile_schedule import ProfileSchedule
-    from .state import Threads, UserFrames
+    from .hooks import Parts
 
 INPUT_WAITS = frozenset(
     ["IteratorGetNext", "IteratorGetNextSync", "IteratorGetNextAsOptional", "MultiDeviceIteratorGetNextFromShard"]
@@ -38,31 +39,28 @@ DIFFERENTIABLE = frozenset((1, 2, 8, 14, 18, 19, 20, 21))
 
 
 class EagerOps:
-    def __init__(
-        self,
-        recording: Recording,
-        threads: Threads,
-        user_frames: UserFrames,
-        schedule: ProfileSchedule,
-        pipelines: Pipelines,
-    ) -> None:
-        self._recording = recording
-        self._threads = threads
-        self._user_frames = user_frames
-        self._schedule = schedule
-        self._pipelines = pipelines
+    def __init__(self, parts: Parts) -> None:
+        recording = self._recording = parts.recording
+        self._threads = parts.threads
+        self._user_frames = parts.user_frames
+        self._schedule = parts.schedule
+        self._pipelines = parts.pipelines
+        self._devices = parts.devices
         self._runtime = find("python.pywrap_tfe")
         self._tensor_class = find("python.framework.ops", "EagerTensor")
         self._variable_class = find("python.ops.variables", "Variable")
         self._available = bool(locate("eager_op") and locate("slow_eager_op"))
-        if self._available:
-            self._fast, self._slow = self._runtime.TFE_Py_FastPathExecute, self._runtime.TFE_Py_Execute
-            self._fast_hook, self._slow_hook = self._hook(self._fast), self._hook(self._slow)
         self._suspensions = 1
         self._hot = 0 if recording.options.op_timing == "all" else HOT_LINE_OPS
         # By innermost site: the rows of `eager_totals`.
         self._totals: dict[int, list[int]] = {}
-        self._report_at = self._reported_ns = 0
+        self.report_at = self._reported_ns = 0
+        if self._available:
+            self._fast, self._slow = self._runtime.TFE_Py_FastPathExecute, self._runtime.TFE_Py_Execute
+            own = {"general": self._ran, "failed": self._failed, "ops": self, "totals": self._totals}
+            own |= {"frames": parts.user_frames.native, "tensor_class": self._tensor_class, "kept_ops": OPS_PER_LINE}
+            own |= {"special": INPUT_WAITS | {"SyncDevice"}, "notable_ns": NOTABLE_COLLECTIVE_NS}
+            self._fast_hook = native.EagerOpHook(self._fast, types.SimpleNamespace(**vars(parts), **own))
         self.resume()
 
     def suspend(self) -> None:
@@ -77,7 +75,7 @@ class EagerOps:
             self._runtime.TFE_Py_FastPathExecute = self._fast_hook
 
     def report(self) -> None:
-        self._report_at = time.monotonic_ns() + REPORT_EVERY_NS
+        self.report_at = time.monotonic_ns() + REPORT_EVERY_NS
         since, self._reported_ns = self._reported_ns, time.monotonic_ns()
         # An op may have ended a moment before the last report, and been counted after it.
         if rows := [total for total in list(self._totals.values()) if total[4] > since - COUNTING_NS]:
@@ -86,44 +84,36 @@ class EagerOps:
     def forked(self) -> None:
         self._totals.clear()
 
-    def _hook(self, original: Hook) -> Hook:
+    def _failed(self, args: Any, error: BaseException, start: int) -> None:
+        if type(error).__name__ == "_FallbackException":
+            self._runtime.TFE_Py_Execute = self._slow_hook
+        elif args[1] in INPUT_WAITS and self._recording.active and not self._threads.foreign:
+            self._waited_for_the_end(args[3], start, sys._getframe(1))
+
+    def _slow_hook(self, *args: Any) -> Any:
         """Graphs run by the slow path too, so it is hooked only for the one op that the fast path has just refused."""
-        recording, threads, clock = self._recording, self._threads, time.monotonic_ns
-        history = recording.history
-        is_slow = original is self._slow
+        self._runtime.TFE_Py_Execute = self._slow
+        top, start = self._threads.top, time.monotonic_ns()
+        try:
+            result = self._slow(*args)
+        except BaseException as error:
+            hide_frame(error)
+            raise
+        if top is None or top.flags & records.EAGER:
+            self._ran((args[0], os.fsdecode(args[2]), None, *args[3]), result, start, time.monotonic_ns())
+        return result
 
-        def execute(*args: Any) -> Any:
-            if is_slow:
-                self._runtime.TFE_Py_Execute = original
-            if recording.dormant:
-                recording.wake()
-            top, start = threads.top, 0
+    def _ran(self, args: Any, result: Any, start: int, end: int) -> None:
+        recording, threads, name = self._recording, self._threads, args[1]
+        if recording.active and not threads.foreign and not self._pipelines.polling:
             try:
-                if top is not None and not top.flags & records.EAGER:
-                    return original(*args)
-                start = clock()
-                result = original(*args)
-                end = clock()
-            except BaseException as error:
-                if type(error).__name__ == "_FallbackException" and (top is None or top.flags & records.EAGER):
-                    self._runtime.TFE_Py_Execute = self._slow_hook
-                elif start and not is_slow and args[1] in INPUT_WAITS and recording.active and not threads.foreign:
-                    self._waited_for_the_end(args[3], start, sys._getframe(1))
-                hide_frame(error)
-                raise
-            if recording.active and not threads.foreign and not self._pipelines.polling:
-                try:
-                    name = os.fsdecode(args[2]) if is_slow else args[1]
-                    site = self._executed(name, result, start, end, sys._getframe(1))
-                    if history.wanted or self._totals.get(site, UNSEEN)[1] <= OPS_PER_LINE and top is None:
-                        self.remember(name, site, args[3] if is_slow else args[3:], result)
-                    if name in INPUT_WAITS:
-                        self._waited(args[3][0] if is_slow else args[3], site, start, end)
-                except Exception as fault:
-                    recording.fail(fault)
-            return result
-
-        return execute
+                site = self._executed(name, result, start, end, sys._getframe(1))
+                if recording.history.wanted or self._totals.get(site, UNSEEN)[1] <= OPS_PER_LINE and not threads.top:
+                    self.remember(name, site, args[3:], result)
+                if name in INPUT_WAITS:
+                    self._waited(args[3], site, start, end)
+            except Exception as fault:
+                recording.fail(fault)
 
     def remember(self, name: str, site: int, inputs: Any, result: Any) -> None:
         """The fast path takes variables, lists of tensors and attributes, all in a row."""
@@ -144,7 +134,8 @@ class EagerOps:
         site = self._user_frames.innermost(frame)
         tensor = result[0] if type(result) is list and result else result
         try:
-            elements = tensor._num_elements() if type(tensor) is self._tensor_class else 0
+            is_ready = type(tensor) is self._tensor_class and not self._devices.is_async
+            elements = tensor._num_elements() if is_ready else 0
         except Exception:  # A tensor of a parallel device has no one shape.
             elements = 0
         if schedule.on:
@@ -162,9 +153,9 @@ class EagerOps:
         total[2] += end - start
         total[4] = end
         total[5] += elements
-        if end >= schedule.due and total[1] > self._hot:
+        if end >= schedule.due and total[1] > self._hot and schedule.has_rested():
             schedule.offer_eager_op(threads.track or threads.new_track(), end)
-        if end >= self._report_at:
+        if end >= self.report_at:
             self.report()
         return site
 

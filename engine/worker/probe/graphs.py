@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -115,11 +116,13 @@ def library_graphs(graph: Any) -> dict[str, Any]:
 
 def _set_shape(proto: Any, tensor: Any) -> None:
     shape = tensor.shape
-    if shape.rank is None:
-        proto.unknown_rank = True
-    else:
-        for size in shape.as_list():
-            proto.dim.add(size=-1 if size is None else size)
+    proto.MergeFromString(_encoded_shape(None if shape.rank is None else tuple(shape.as_list()), proto.__class__))
+
+
+@functools.lru_cache(maxsize=1024)
+def _encoded_shape(sizes: tuple[int | None, ...] | None, message: Any) -> bytes:
+    dimensions = [{"size": -1 if size is None else size} for size in sizes or ()]
+    return message(unknown_rank=sizes is None, dim=dimensions).SerializeToString()
 
 
 def _annotate(node: Any, outputs: list[Any]) -> None:

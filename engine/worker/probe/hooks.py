@@ -11,7 +11,6 @@ from ..errors import WORKER_FOLDER
 from ..observer import Observer
 from ..wrapping import wrap
 from .allocators import Allocators
-from .call_log import CallLog
 from .calls import Calls
 from .compilations import Compilations
 from .devices import Devices
@@ -46,9 +45,8 @@ class Parts(Observer):
         names, programs = NodeNames(), XlaPrograms()
         self.recording = recording
         self.threads = Threads(recording, {}, {})
-        self.call_log = CallLog(recording)
         self.user_frames = UserFrames(recording)
-        self.devices = Devices(recording, tensorflow)
+        self.devices = Devices(recording, tensorflow, self.threads)
         self.functions = Functions(recording, function_class)
         self.layers = Layers(recording)
         self.pipelines = Pipelines(recording)
@@ -56,24 +54,21 @@ class Parts(Observer):
         self.tracing = Tracing(recording, self.threads, self.user_frames, self.functions, names, programs, tags)
         self.run_graphs = RunGraphs(recording, names, programs)
         self.compilations = Compilations(recording, self.threads, programs)
-        self.schedule = ProfileSchedule(recording, names, self.devices)
-        self.eager_ops = EagerOps(recording, self.threads, self.user_frames, self.schedule, self.pipelines)
+        self.schedule = ProfileSchedule(recording, names, self.devices, self.threads)
+        self.eager_ops = EagerOps(self)
 
     def flush(self) -> None:
         self.eager_ops.report()
 
     def forking(self) -> None:
-        self.call_log.flush()
         self.schedule.stand_aside()
 
     def forked(self, had_started: bool) -> None:
-        self.call_log.forked()
         self.compilations.forked()
         self.eager_ops.forked()
         self.schedule.forked(may_time_ops=not had_started)
 
     def stop(self) -> None:
-        self.call_log.flush()
         self.compilations.stop()
         self.eager_ops.suspend()
         self.schedule.stop()

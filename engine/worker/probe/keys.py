@@ -217,7 +217,7 @@ def spell(node: Node) -> str:
         shape = node["shape"]
         size = "<unknown>" if shape is None else str(tuple(shape))
         return f"{kind.capitalize()}Spec(shape={size}, dtype=tf.{node['dtype']})"
-    if "items" not in node:
+    if "items" not in node or "length" in node:
         return node["text"]
     if kind == "dict":
         return "{" + ", ".join(f"{item['step'][1:-1]}: {spell(item)}" for item in node["items"]) + "}"

@@ -8,10 +8,11 @@ from __future__ import annotations
 import functools
 from typing import TYPE_CHECKING, Any
 
+from ..native import native
 from ..wrapping import Attached
 
 if TYPE_CHECKING:
-    from types import CodeType, FrameType
+    from types import FrameType
 
     from ..recording import Recording
     from .layers import Layers
@@ -54,8 +55,8 @@ class NodeTags:
         self._sites = recording.sites
         self._layers = layers
         self._is_attached = recording.options.attached
-        # The code is kept, so that its id is never another's.
-        self._codes: dict[int, tuple[str, CodeType]] = {}
+        self._frames = native.Frames(self._learn)
+        self._kinds: dict[int, str] = {}  # By the id of each code, which `_frames` keeps.
         self.graphs = Attached()
 
     def add(self, graph: Any, operation: Any, frame: FrameType) -> None:
@@ -73,11 +74,11 @@ class NodeTags:
                 key = (scope, operation.type)
                 tags.by_scope[key] = layer if tags.by_scope.get(key, layer) == layer else 0
 
-    def _read_stack(self, frame: FrameType | None, tags: GraphTags) -> tuple[int, str]:
+    def _read_stack(self, innermost: FrameType, tags: GraphTags) -> tuple[int, str]:
         nest: list[Any] = []  # Innermost first.
         part, updated = OTHER, 0
-        while frame is not None:
-            kind = (self._codes.get(id(frame.f_code)) or self._learn(frame))[0]
+        for frame in self._frames.walk(innermost):
+            kind = self._kinds[id(frame.f_code)]
             if part == OTHER and id(frame) in self._layers.open_scopes:
                 nest += reversed(self._layers.open_scopes[id(frame)])
             if kind in (METHOD, USER_METHOD):
@@ -96,7 +97,6 @@ class NodeTags:
                     return layer, BACKWARD
             elif part != BACKWARD and (kind in (BACKWARD, OPTIMIZER) or (kind in (LOSS, METRICS) and not nest)):
                 part = OPTIMIZER if part == OPTIMIZER and kind != BACKWARD else kind
-            frame = frame.f_back
         if part != OTHER:
             return (updated if part == OPTIMIZER else 0), part
         layer = self._layers.innermost(nest[::-1])
@@ -108,7 +108,8 @@ class NodeTags:
         part = _part_of_class(type(holder))  # type: ignore[arg-type]
         return "" if part == FORWARD else part
 
-    def _learn(self, frame: FrameType) -> tuple[str, CodeType]:
+    def _learn(self, frame: FrameType) -> bool:
+        """Whether frames of this code can tell anything."""
         code = frame.f_code
         file, name = code.co_filename, code.co_name
         if "/tensorflow/python/" in file:
@@ -121,8 +122,8 @@ class NodeTags:
             kind = USER_METHOD
         else:
             kind = METHOD if name.removeprefix("tf__") in LIBRARY_METHODS else ""
-        known = self._codes[id(code)] = (kind, code)
-        return known
+        self._kinds[id(code)] = kind
+        return bool(kind) or self._sites.is_user_file(file) or "__autograph_generated" in file
 
     def _layer_of(self, operation: Any) -> int:
         tags = self.graphs.get(id(getattr(operation, "graph", None)))

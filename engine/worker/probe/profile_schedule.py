@@ -4,6 +4,9 @@ The profiler runs in short stretches that begin and end between calls. After eac
 its cost to SHARE of the run. A graph's first run and some of its first warm ones are timed out of turn, from a budget
 of their own. The profiler holds every event in memory, so a watchdog cuts a long call with a loop into slices, and
 gives up on the rest of the call once they cost too much.
+
+On a GPU, stopping the profiler shuts CUPTI down, which is safe only while the device is idle. So there is no watchdog,
+a call that may be long is not timed, and a stretch ends only when no thread is running a graph.
 """
 
 from __future__ import annotations
@@ -13,17 +16,19 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from ..observer import NEVER
-from ..records import COMPILED
+from .cluster import has_other_workers
 from .profiler import Profiler
 
 if TYPE_CHECKING:
     from ..recording import Recording
     from .devices import Devices
     from .node_names import NodeNames
-    from .state import OpenCall, RunHistory
+    from .state import OpenCall, RunHistory, Threads
 
 MS = 1_000_000
-SHARE = 0.0075
+SHARE = 0.005
+# The rest is counted in processor time, but a program that mostly waits gets a stretch after this many rests.
+MAX_RESTS = 4
 # Once its third run has shown how long a graph takes, these are timed too. One that takes long may have few.
 WARM_RUNS = frozenset((6, 9, 12, 16, 20, 26, 32, 40, 48, 64))
 WARM_RUNS_OF_LONG = WARM_RUNS | frozenset(range(4, 13))
@@ -47,13 +52,17 @@ EXPORT_FACTOR = 25
 # A slice this small saw next to no ops: the call is being optimised or compiled, or is waiting.
 QUIET_BYTES = 16 << 10
 SLICES_PER_CALL_NS = 50 * MS
+# Stopping TensorFlow's profiler within moments of a collective corrupts its heap. This pause makes that rare.
+SETTLING_SECONDS = 0.02
+QUIET_WITHIN_NS = 1000 * MS
 
 
 class ProfileSchedule:
-    def __init__(self, recording: Recording, names: NodeNames, devices: Devices) -> None:
+    def __init__(self, recording: Recording, names: NodeNames, devices: Devices, threads: Threads) -> None:
         self._recording = recording
         self._names = names
         self._devices = devices
+        self._threads = threads
         self._profiler = Profiler(self.stand_aside)
         self._enabled = self._profiler.available and recording.options.op_timing != "off"
         self._all = recording.options.op_timing == "all"
@@ -69,7 +78,7 @@ class ProfileSchedule:
         self._wake = _thread.allocate_lock()
         self._watching = False
         self._began = time.monotonic_ns()
-        self._rest_until = 0
+        self._rest_until = self._rest_at_most_until = self._rest_until_processor = 0
         self._yield_until = 0
         self._early_cost = 0
         self._total_bytes = 0
@@ -89,8 +98,18 @@ class ProfileSchedule:
         if not may_time_ops:
             self._enabled, self.due = False, NEVER
 
+    def has_rested(self) -> bool:
+        now = time.monotonic_ns()
+        if now >= self.due and not self.on:
+            left = min(self._rest_until_processor - time.process_time_ns(), self._rest_at_most_until - now)
+            if left > MS:
+                self.due = self._rest_until = now + left
+        return now >= self.due
+
     def begin(self, call: OpenCall, history: RunHistory, track: int) -> bool:
         """Offers a call that is about to run. If it is taken, `end` must follow."""
+        if self._devices.has_gpu() and not self._suits_gpu(history):
+            return False
         with self._lock:
             now = time.monotonic_ns()
             early = history.runs in history.early
@@ -117,6 +136,21 @@ class ProfileSchedule:
             self._calls_left -= 1
             return True
 
+    def _suits_gpu(self, history: RunHistory) -> bool:
+        """It first ends a stretch that must not go on, and for that holds this thread back while others finish."""
+        may_be_long = history.unbounded and not 0 < history.last_ns < MAX_SLICE_NS
+        now = time.monotonic_ns()
+        if self.on and (may_be_long or self._is_spent(now)):
+            while self.on and self._threads.others_run_graphs() and time.monotonic_ns() < now + QUIET_WITHIN_NS:
+                time.sleep(0.001)
+            self._close_if_quiet()
+        return not may_be_long and (self.on or not self._threads.others_run_graphs())
+
+    def _close_if_quiet(self) -> None:
+        with self._lock:
+            if not (self._running or self._devices.has_gpu() and self._threads.others_run_graphs()):
+                self.close_stretch()
+
     def end(self, call: OpenCall, end_ns: int) -> None:
         with self._lock:
             if call.id not in self._running:
@@ -125,21 +159,20 @@ class ProfileSchedule:
                 return
             row, history = self._running.pop(call.id)
             row["start_ns"], row["end_ns"] = call.execute, end_ns
-            row["compiled"] = bool(call.flags & COMPILED)
+            row["compiled_until"] = call.compiled_until
             history.last_ns = end_ns - call.execute
             if history.runs == 3 and history.last_ns >= SHORT_RUN_NS and self._wants_warm_runs:
                 history.early |= WARM_RUNS_OF_LONG if history.last_ns >= LONG_RUN_NS else WARM_RUNS
             if not self._running:
                 self._deadline = end_ns + IDLE_NS
                 if self._is_spent(end_ns):
-                    self._devices.synchronize()
-                    self.close_stretch()
+                    self._close_if_quiet()
 
     def offer_eager_op(self, track: int, now: int) -> None:
         """Opens or closes a stretch for eager ops that no call covers."""
         with self._lock:
-            if self.on and not self._running and now - self._slice_start > self._stretch_length():
-                self.close_stretch()
+            if self.on and now - self._slice_start > self._stretch_length():
+                self._close_if_quiet()
             if not self.on and now >= self.due and self._open(early=False):
                 self._deadline = self._slice_start + self._stretch_length() + IDLE_NS
             if self.on:
@@ -148,8 +181,14 @@ class ProfileSchedule:
     def close_stretch(self) -> None:
         with self._lock:
             if self.on:
+                if self._devices.has_gpu():
+                    self._devices.await_earlier_work()
+                start = self._recording.clock()
+                if has_other_workers():
+                    time.sleep(SETTLING_SECONDS)
                 self._export()
                 self._rest()
+                self._recording.worked_since(start)
 
     def stop(self) -> None:
         with self._lock:
@@ -163,7 +202,7 @@ class ProfileSchedule:
         """Even an empty profile describes what XLA has compiled, so those since the last one need not be lost."""
         with self._lock:
             try:
-                if self._profiler.available and self._profiler.start(gpu=False):
+                if self._profiler.available and not has_other_workers() and self._profiler.start(gpu=False):
                     self._recording.emit("programs", self._profiler.stop()[0])
             except Exception as error:
                 self._recording.notice(f"XLA's last programs are missing, as TensorFlow's profiler failed: {error}")
@@ -177,6 +216,14 @@ class ProfileSchedule:
     def _open(self, early: bool) -> bool:
         if not self._enabled or time.monotonic_ns() < self._yield_until:
             return False
+        if has_other_workers() and not self._all:
+            self._enabled, self.due = False, NEVER
+            self._recording.not_seen(
+                "op_times",
+                "Op times, and so a worker that is slow inside its graph, since TensorFlow's profiler can crash a job "
+                "of several workers. `--op-timing all` takes that risk.",
+            )
+            return False
         self._cost = 0
         if not self._start():
             self.due = time.monotonic_ns() + 100 * MS
@@ -184,6 +231,8 @@ class ProfileSchedule:
         self._is_early = early
         self._calls_left = 1 if early else STRETCH_CALLS
         self.due = 0
+        if self._devices.has_gpu() or has_other_workers():
+            return True
         if not self._watching:
             self._watching = True
             # Not a threading.Thread, which the script could see.
@@ -243,6 +292,8 @@ class ProfileSchedule:
         if not self._all and not (self._is_early and self._rest_until):
             rest = self._cost / SHARE * 2 ** (self._total_bytes / DOUBLING_BYTES)
             self._rest_until = time.monotonic_ns() + int(rest)
+            self._rest_at_most_until = time.monotonic_ns() + int(rest * MAX_RESTS)
+            self._rest_until_processor = time.process_time_ns() + int(rest)
         self.due = self._rest_until if self._enabled else NEVER
 
     def stand_aside(self) -> None:

@@ -20,7 +20,9 @@ from .support import locate
 HOST_LEVEL = 3
 OWN_LOG_LINE = re.compile(
     rb"^(?:\d{4}-\d\d-\d\d [\d:.]+: [IWE] |[IWE]\d{4} ).*\b"
-    rb"(?:profiler_session|save_profile|session_manager|cupti_\w+|device_tracer\w*|profiler_controller)\.cc:\d+\] .*\n"
+    rb"(?:profiler_session|save_profile|session_manager|profiler_controller)\.cc:\d+\] .*\n"
+    # CUPTI's warnings and errors are passed on.
+    rb"|^(?:\d{4}-\d\d-\d\d [\d:.]+: I |I\d{4} ).*\b(?:cupti_\w+|device_tracer\w*)\.cc:\d+\] .*\n"
     rb"|^WARNING: All log messages before absl::InitializeLog.*\n",
     re.MULTILINE,
 )

@@ -55,8 +55,10 @@ class RunGraphs:
             return
         try:
             metadata = self._context.export_run_metadata()
-            self._context.disable_graph_collection()
+        except find("python.framework.errors", "OpError"):  # That of an asynchronous run, which the script will meet.
+            return
         finally:
+            self._context.disable_graph_collection()
             self._lock.release()
 
         # Entries have no name, and eager ops on other threads add their own.

@@ -6,11 +6,15 @@ import _thread
 import threading
 from typing import TYPE_CHECKING, Any
 
+from ..native import native
+
 if TYPE_CHECKING:
-    from types import CodeType, FrameType
+    from collections.abc import Callable
+    from types import FrameType
 
     from ..observer import FunctionObject, Trace
     from ..recording import Recording
+    from ..sites import Place
     from .run_graphs import FirstRun
 
 
@@ -29,9 +33,6 @@ class RunHistory:
         # The names under which XLA compiles it, or parts of it.
         self.programs: set[str] = set()
         self.clusters_known = False
-
-
-NOT_RUNNING = RunHistory()
 
 
 class FunctionState:
@@ -63,35 +64,39 @@ class Traced:
         # How the user would spell each of those inputs.
         self.paths: list[str] = []
         self.has_run_graph = False
+        self.sites: set[int] = set()  # A call from any other is checked for stale values, whatever that costs.
 
 
-class OpenCall:
-    """A call in progress or, with no `id`, a request for a concrete function."""
+if TYPE_CHECKING:
 
-    # With defaults here, a cached call sets only what it needs.
-    owner: FunctionObject
-    parent: OpenCall | None = None
-    args: tuple = ()
-    kwargs: dict[str, Any] = {}
-    id = 0
-    flags = 0
-    site = 0
-    key = 0
-    start = 0
-    execute = 0
-    elements = 0
-    function: Any = None
-    cache: Any = None
-    traced: Traced | None = None
-    failed_trace = 0
-    # The type and context of the last lookup that missed.
-    request: tuple[Any, Any] | None = None
-    tracing = False
-    created_variables = False
-    first_run: FirstRun | None = None
-    # That of the graph which it runs.
-    history = NOT_RUNNING
-    compiled_until = 0
+    class OpenCall:
+        """A call in progress or, with no `id`, a request for a concrete function. It begins with zeros and None."""
+
+        owner: FunctionObject
+        parent: OpenCall | None
+        args: tuple
+        kwargs: dict[str, Any]
+        id: int
+        flags: int
+        site: int
+        key: int
+        start: int
+        execute: int
+        elements: int
+        function: Any
+        cache: Any
+        traced: Traced | None
+        failed_trace: int
+        request: tuple[Any, Any] | None  # The type and context of the last lookup that missed.
+        tracing: bool
+        created_variables: bool
+        first_run: FirstRun | None
+        history: Any  # The RunHistory of the graph that it runs, once it does.
+        compiled_until: int
+        awaited: bool  # It ends only when the device has done its work.
+
+else:
+    OpenCall = native.OpenCall
 
 
 class Threads(_thread._local):
@@ -99,6 +104,7 @@ class Threads(_thread._local):
 
     top: OpenCall | None = None
     track = 0
+    launched = 0  # The trace of its latest call that returned before its work was done.
 
     def __init__(self, recording: Recording, foreign_tracks: dict[int, int], of_all: dict[int, dict[str, Any]]) -> None:
         # The attributes of every thread, by the id that the system gives it.
@@ -109,6 +115,10 @@ class Threads(_thread._local):
         thread = getattr(threading, "_active", {}).get(_thread.get_ident())
         # TensorFlow's own threads enter Python for py_function and generators, with new thread-locals each time.
         self.foreign = thread is None or type(thread).__name__ == "_DummyThread"
+
+    def others_run_graphs(self) -> bool:
+        own = vars(self)
+        return any(each is not own and (top := each.get("top")) and top.execute for each in list(self.of_all.values()))
 
     def new_track(self) -> int:
         if not self.foreign:
@@ -122,42 +132,29 @@ class Threads(_thread._local):
 
 
 class UserFrames:
-    """Finds the user's frames, fast enough to do so for every call and op."""
+    """Finds the user's frames, fast enough to do so for every call, op and node."""
 
     def __init__(self, recording: Recording) -> None:
         self._sites = recording.sites
-        self._library_files: set[str] = set()
-        # By code and instruction. The code is kept, so that its id is never another's.
-        self._known: dict[tuple[int, int], tuple[int, tuple[str, int, str] | None, CodeType]] = {}
+        self.native = native.Frames(self.may_be_users, self._site_of)
+        self.innermost: Callable[[FrameType], int] = self.native.innermost
+        # By code and instruction. `native` keeps the code, so that its id is never another's.
+        self._places: dict[tuple[int, int], Place | None] = {}
 
-    def innermost(self, frame: FrameType | None) -> int:
-        while frame is not None:
-            code = frame.f_code
-            if code.co_filename not in self._library_files:
-                site = (self._known.get((id(code), frame.f_lasti)) or self._learn(frame))[0]
-                if site:
-                    return site
-            frame = frame.f_back
-        return 0
+    def may_be_users(self, frame: FrameType) -> bool:
+        file = frame.f_code.co_filename
+        return self._sites.is_user_file(file) or "__autograph_generated" in file
 
-    def stack(self, frame: FrameType | None, outermost: FrameType | None, callers: int) -> int:
-        """The user's frames from `frame` out to `outermost`, as a site whose further callers are `callers`."""
-        places = []
-        while frame is not None and frame is not outermost:
-            code = frame.f_code
-            if code.co_filename not in self._library_files:
-                place = (self._known.get((id(code), frame.f_lasti)) or self._learn(frame))[1]
-                if place:
-                    places.append(place)
-            frame = frame.f_back
-        for place in reversed(places):
-            callers = self._sites.intern(*place, callers)
-        return callers
-
-    def _learn(self, frame: FrameType) -> tuple[int, tuple[str, int, str] | None, CodeType]:
-        code = frame.f_code
+    def _site_of(self, frame: FrameType) -> int:
         place = self._sites.locate(frame)
-        if place is None and "__autograph_generated" not in code.co_filename:
-            self._library_files.add(code.co_filename)
-        known = self._known[id(code), frame.f_lasti] = (self._sites.intern(*place) if place else 0, place, code)
-        return known
+        return self._sites.intern(*place) if place else 0
+
+    def stack(self, frame: FrameType, outermost: FrameType | None, callers: int) -> int:
+        """The user's frames from `frame` out to `outermost`, as a site whose further callers are `callers`."""
+        places = self._places
+        for each in reversed(self.native.walk(frame, outermost)):
+            if (key := (id(each.f_code), each.f_lasti)) not in places:
+                places[key] = self._sites.locate(each)
+            if place := places[key]:
+                callers = self._sites.intern(*place, callers)
+        return callers

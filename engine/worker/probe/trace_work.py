@@ -5,7 +5,6 @@ from __future__ import annotations
 import collections
 import functools
 import sys
-import time
 from typing import TYPE_CHECKING, Any
 
 from ..observer import Observer
@@ -44,23 +43,23 @@ class TraceWork(Observer):
         recording = self._recording
 
         def timed(*args: Any, **kwargs: Any) -> Any:
-            trace = recording.current_trace()
+            inner = trace = recording.current_trace()
             while trace and trace.parent:
                 trace = trace.parent
             is_outermost = trace is not None and not trace.notes.get("timing")
             if trace and is_outermost:
                 trace.notes["timing"] = True
-            start = time.monotonic_ns() - recording.paused_ns
+            start = recording.clock() - (inner.own_ns if inner else 0)
             try:
                 return original(*args, **kwargs)
             except BaseException as error:
                 hide_frame(error)
                 raise
             finally:
-                if trace and is_outermost:
+                if inner and trace and is_outermost:
                     trace.notes["timing"] = False
                     times = trace.notes.setdefault("times", collections.Counter())
-                    times[field] += time.monotonic_ns() - recording.paused_ns - start
+                    times[field] += recording.clock() - inner.own_ns - start
 
         return timed
 

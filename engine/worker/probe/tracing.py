@@ -202,7 +202,7 @@ class Tracing:
             return None
         reader = KeyReader(recording.values, owner.keras_step)
         tree = reader.tree(concrete.function_type, None, None, {})
-        key, began = recording.key(tree), time.monotonic_ns()
+        key = recording.key(tree)
         trace = recording.begin_trace(owner, key, key, "earlier", graph=graph)
         end = time.monotonic_ns()
         for body in library_graphs(graph).values():
@@ -210,7 +210,6 @@ class Tracing:
             self._node_sites.attach(body, sites)
         graph_def, facts = encode_graph(graph, self._node_sites, self._tags.graphs, recording)
         recording.end_trace(trace, end, None, graph_def, signature=_signature(owner.name, tree), **facts)
-        recording.observe("own_work", ns=time.monotonic_ns() - began)
         recording.not_seen("traced_lines", f"What the Python of `{owner.name}` read and did, as it was traced earlier.")
         traced = Traced(trace, False, _argument_count(graph))
         traced.key, traced.paths = key, tensor_paths(tree) if reader.passes_tensors else []
@@ -233,7 +232,9 @@ class Tracing:
                 raise
             if self._recording.active:
                 try:
+                    start = self._recording.clock()
                     self._node_added(graph, operation, sys._getframe(1))
+                    self._recording.spent_since(start)
                 except Exception as fault:
                     self._recording.fail(fault)
             return operation

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 FOLLOWED_AT_FIRST = 8
 # Every call of a function is checked, for as long as that has taken no more than this and a share of the run.
 FULL_CHECKS_NS = 5_000_000
-TIME_PER_CHECK_TIME = 100
+TIME_PER_CHECK_TIME = 400
 # A check that takes this long reads a big array, and would use that up in a few calls.
 DEAR_CHECK_NS, ARRAY_CHECKS_NS = 200_000, 100_000_000
 UNWATCHED_ROLES = ("gradient", "initializer", "saving")

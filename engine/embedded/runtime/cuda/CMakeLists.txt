@@ -43,8 +43,12 @@ if(TFSCOPE_SANITIZE)
     return()
 endif()
 
-# PTX for the oldest GPU that CUDA 13 supports, which the driver compiles for any newer one.
-set(CMAKE_CUDA_ARCHITECTURES "75-virtual;80-real;90-real" CACHE STRING "")
+# Machine code for each generation, since a driver that is older than the toolkit rejects its PTX. That is for later GPUs.
+set(architectures 75-real 80-real 90)
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+    list(APPEND architectures 100-real 120-real)
+endif()
+set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "")
 set(CMAKE_CUDA_COMPILER "${NVCC}")
 set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
 enable_language(CUDA)

@@ -35,6 +35,10 @@ public:
         m_name = properties.name;
         m_limits.blocks = properties.multiProcessorCount * 32;
         requireForStart(cudaStreamCreateWithFlags(&m_stream, cudaStreamNonBlocking));
+        requireForStart(loadKernels());
+        requireForStart(cudaDeviceGetAttribute(&m_hasPool, cudaDevAttrMemoryPoolsSupported, 0));
+        if (!m_hasPool) // As on a fraction of a virtual GPU.
+            return;
         // By default the pool gives its memory back at every synchronisation.
         cudaMemPool_t pool = nullptr;
         uint64_t keepAll = UINT64_MAX;
@@ -48,11 +52,11 @@ public:
 
     void* allocate(size_t bytes) override {
         void* memory = nullptr;
-        check(cudaMallocAsync(&memory, bytes, m_stream));
+        check(m_hasPool ? cudaMallocAsync(&memory, bytes, m_stream) : cudaMalloc(&memory, bytes));
         return memory;
     }
 
-    void release(void* memory) noexcept override { cudaFreeAsync(memory, m_stream); }
+    void release(void* memory) noexcept override { m_hasPool ? cudaFreeAsync(memory, m_stream) : cudaFree(memory); }
 
     void upload(void* to, const void* from, size_t bytes) override {
         // Pageable memory has been staged by the time that the call returns.
@@ -93,6 +97,7 @@ private:
 
     std::string m_name;
     DeviceLimits m_limits;
+    int m_hasPool = 0;
     cudaStream_t m_stream = nullptr;
 };
 

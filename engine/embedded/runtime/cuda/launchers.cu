@@ -34,6 +34,13 @@ struct CudaLauncher {
     }
 };
 
+__global__ void idle() {}
+
+cudaError_t loadKernels() {
+    cudaFuncAttributes attributes;
+    return cudaFuncGetAttributes(&attributes, idle);
+}
+
 cudaError_t launchKernel(int kernel, const void* arguments, Grid grid, cudaStream_t stream) {
     Catalogue::launchers<CudaLauncher>[kernel](arguments, grid, stream);
     return cudaGetLastError();

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import linecache
 import warnings
-from collections.abc import Iterator
 from types import CodeType
 from typing import Any, Union
 
@@ -13,14 +12,14 @@ from .syntax import UnsupportedSyntaxError, clone
 
 Definition = Union[ast.FunctionDef, ast.Lambda]
 
-_parsed: dict[str, tuple[list[str], ast.AST]] = {}
+_parsed: dict[str, tuple[list[str], dict[int, list[Definition]]]] = {}
 
 
 def find_definition(code: CodeType, module_globals: dict[str, Any]) -> Definition:
     """A private copy of the definition of `code`."""
     found = [
         node
-        for node in _definitions_on(_parse(code.co_filename, module_globals), code.co_firstlineno)
+        for node in _parse(code.co_filename, module_globals).get(code.co_firstlineno, ())
         if getattr(node, "name", "<lambda>") == code.co_name and parameter_names(node) == _parameters_of(code)
     ]
     if len(found) > 1:
@@ -42,7 +41,8 @@ def _parameters_of(code: CodeType) -> list[str]:
     return list(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + starred])
 
 
-def _parse(filename: str, module_globals: dict[str, Any]) -> ast.AST:
+def _parse(filename: str, module_globals: dict[str, Any]) -> dict[int, list[Definition]]:
+    """The file's definitions by their first line, each before those inside it."""
     lines = linecache.getlines(filename, module_globals)
     if not lines:
         raise UnsupportedSyntaxError("its source is not available")
@@ -51,25 +51,18 @@ def _parse(filename: str, module_globals: dict[str, Any]) -> ast.AST:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # The user saw them when the file was first compiled.
-                cached = _parsed[filename] = (lines, ast.parse("".join(lines), filename))
+                cached = _parsed[filename] = (lines, _by_line(ast.parse("".join(lines), filename)))
         except (SyntaxError, ValueError) as error:
             raise UnsupportedSyntaxError("its source does not parse") from error
     return cached[1]
 
 
-def _first_line(node: Any) -> int:
-    decorators = getattr(node, "decorator_list", None)
-    return decorators[0].lineno if decorators else node.lineno
-
-
-def _definitions_on(node: ast.AST, line: int) -> Iterator[Definition]:
-    for child in ast.iter_child_nodes(node):
-        last = getattr(child, "end_lineno", None)
-        if last is not None and not _first_line(child) <= line <= last:
-            continue
-        if isinstance(child, (ast.FunctionDef, ast.Lambda)) and _first_line(child) == line:
-            yield child
-        yield from _definitions_on(child, line)
+def _by_line(tree: ast.AST) -> dict[int, list[Definition]]:
+    found: dict[int, list[Definition]] = {}
+    for node in ast.walk(tree):
+        if isinstance(node, (ast.FunctionDef, ast.Lambda)):
+            found.setdefault((getattr(node, "decorator_list", None) or [node])[0].lineno, []).append(node)
+    return found
 
 
 def _narrow_by_position(found: list[Any], code: CodeType) -> list[Any]:

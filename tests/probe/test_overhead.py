@@ -1,0 +1,101 @@
+"""What keeps the recording from bending its own figures. `./dev bench probe` has the costs themselves."""
+
+import json
+
+COUNTS_PYTHON = """
+    import collections, json, sys
+    import tensorflow as tf
+
+    total = tf.function(lambda x: x + x)
+    x = tf.ones(3)
+
+    def our_frames(work):
+        counts = []
+        for _ in range(1500):
+            counts.append(0)
+
+            def count(frame, event, argument):
+                counts[-1] += event == "call" and "tfscope_worker" in frame.f_code.co_filename
+
+            sys.setprofile(count)
+            work()
+            sys.setprofile(None)
+        return collections.Counter(counts).most_common(1)[0][0]
+
+    def call():
+        return total(x)
+
+    def op():
+        return x * x
+
+    print(json.dumps([our_frames(call), our_frames(op)]))
+"""
+
+
+def test_a_usual_call_or_op_runs_no_python_of_ours_and_is_still_counted(record_on, version):
+    run = record_on(version, COUNTS_PYTHON, "--no-watch")
+    assert json.loads(run.stdout) == [0, 0], run.stderr
+    assert run.function("<lambda>")["calls"] == 1500
+    assert run.rows("SELECT DISTINCT line FROM call JOIN site ON site.id = call.site") == [(21,)]
+    assert run.rows("SELECT line, max(count) FROM eager_total JOIN site ON site.id = eager_total.site") == [(24, 1500)]
+
+
+def test_our_own_work_has_its_row_and_is_no_part_of_tracing(record):
+    run = record(
+        """
+        import sys, time
+        import tensorflow as tf
+
+        watch = sys.modules["tfscope_worker.watch.trace_watch"].FrameWatch
+        watch.line = lambda *_: time.sleep(0.2)
+
+        def body(x):
+            y = x + 1
+            z = y + 1
+            return z
+
+        tf.function(body, autograph=False)(tf.ones(2))
+        """,
+        backend="tensorflow",
+    )
+    report = run.report()
+    ((span_ns, own_ns),) = run.rows("SELECT end_ns - start_ns, own_ns FROM trace")
+    assert own_ns >= 0.6e9
+    assert abs(report["functions"][0]["traces"][0]["trace_us"] - (span_ns - own_ns) / 1e3) < 1
+    assert report["breakdown"]["totals_us"]["tfscope"] >= 0.6e6
+    assert abs(report["breakdown"]["totals_us"]["tracing"] - (span_ns - own_ns) / 1e3) < 1
+
+
+def test_lines_are_followed_through_library_frames_and_one_line_loops(record_on, version):
+    run = record_on(
+        version,
+        """
+        import dataclasses
+        import tensorflow as tf
+
+        @dataclasses.dataclass
+        class Scratch:
+            seen: list
+
+        rate, log = 1.0, []
+
+        def scaled(x):
+            log.append(1)
+            return x * rate
+
+        def body(x):
+            Scratch([]).seen.append(x)
+            try:
+                tf.nest.map_structure(lambda _: 1 / 0, [x])
+            except ZeroDivisionError:
+                pass
+            for _ in range(200): x = x + 1
+            return tf.nest.map_structure(scaled, [x])
+
+        step = tf.function(body, autograph=False)
+        for rate in (1.0, 2.0, 3.0):
+            step(tf.ones(2))
+        """,
+    )
+    found = sorted((each["line"], each["kind"]) for each in run.report()["findings"])
+    assert found == [(11, "trace_time_effect"), (12, "stale_capture"), (20, "unrolled_loop")]
