@@ -29,7 +29,7 @@ namespace {
 class GraphCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.positional("FILE", m_file, "A session, a .pb or .pbtxt GraphDef, or a SavedModel folder");
+        arguments.positional("FILE", m_file, "A session, a .pb, .pbtxt or .meta graph, or a SavedModel folder");
         arguments.option("--function", m_function, "NAME", "Which function (default: the first that was traced)");
         arguments.count("--trace", m_traceNumber, 1,
                         "Which of its traces (default: 1, or with --timing the first that ran)");
@@ -156,6 +156,8 @@ private:
     }
 
     layout::Graph loadTrace(session::Id trace) const {
+        if (m_run->imported())
+            throw std::runtime_error("a profile holds no graphs but XLA's. Try --as-compiled, or record the script.");
         auto graph = layout::loadTraceGraph(*m_session, *m_run, trace, variant(), m_timing);
         if (!graph)
             throw std::runtime_error(m_asRun

@@ -40,7 +40,7 @@ int dispatch(std::vector<std::string> words) {
     app.require_subcommand(0, 1);
     std::string file;
     bool runAtOnce = false;
-    app.add_option("FILE", file, "Open the window on a script, notebook, session, GraphDef or SavedModel")
+    app.add_option("FILE", file, "Open the window on a script, notebook, session, profile, GraphDef or SavedModel")
         ->option_text(" ");
     app.add_flag("--run", runAtOnce, "Run FILE as soon as the window is open");
 

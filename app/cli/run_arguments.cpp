@@ -1,5 +1,6 @@
 #include "run_arguments.h"
 
+#include "formats/file_kind.h"
 #include "session/session.h"
 #include "session_pattern.h"
 #include "support/json_fields.h"
@@ -12,9 +13,20 @@
 namespace tfscope::cli {
 namespace {
 
-void requireScript(const std::string& script) {
+void requireScript(recorder::RunOptions& options) {
+    const std::string& script = options.script;
     if (access(script.c_str(), R_OK) != 0)
         throw UsageError(fmt::format("cannot open {}: {}. Check the path.", script, std::strerror(errno)));
+    const formats::FileKind* kind = formats::fileKindOf(script);
+    if (kind == &formats::kerasModelKind) {
+        if (options.backend == "embedded")
+            throw UsageError(fmt::format("{} is a Keras model, and the embedded engine has no Keras. Use --backend "
+                                         "tensorflow, and name your environment with --python.",
+                                         script));
+        options.backend = "tensorflow";
+    } else if (kind) {
+        throw UsageError(kind->refusal(script, "a script"));
+    }
     if (std::filesystem::is_directory(script))
         throw UsageError(fmt::format("{} is a folder. Name a script in it, or run a package with -m.", script));
     if (session::isSessionFile(script))
@@ -24,8 +36,7 @@ void requireScript(const std::string& script) {
 } // namespace
 
 void RunArguments::declare(Arguments& arguments) {
-    arguments.positional("SCRIPT", m_options.script, "A Python script or a notebook", false);
-    arguments.option("-m,--module", m_module, "MODULE", "Run a module, as python -m does");
+    arguments.positional("SCRIPT", m_options.script, "A Python script, a notebook, or a Keras model to trace", false);
     arguments.option("-o,--output", m_output, "SESSION",
                      "Where to record, with {host} and {rank} filled in (default: NAME.tfscope)");
     arguments.flag("-q,--quiet", m_quiet, "Print no summary");
@@ -33,6 +44,7 @@ void RunArguments::declare(Arguments& arguments) {
 }
 
 void RunArguments::declareOptions(Arguments& arguments) {
+    arguments.option("-m,--module", m_module, "MODULE", "Run a module, as python -m does");
     arguments.choice("--backend", m_options.backend, {"auto", "embedded", "tensorflow"},
                      "auto, the default, is tensorflow if the interpreter has it");
     arguments.option("--python", m_options.python, "EXE", "The interpreter, or its environment (default: python3)");
@@ -45,6 +57,7 @@ void RunArguments::declareOptions(Arguments& arguments) {
     arguments.list("--include", m_options.includes, "PACKAGE", "Treat an installed package as your own code", ',');
     arguments.flag("--no-watch", m_noWatch, "Do not watch reads, effects, gradients and random draws");
     arguments.flag("--no-children", m_noChildren, "Leave child processes unrecorded");
+    arguments.flag("--shell", m_shell, "Also run a notebook's shell escapes and package installs");
     arguments.count("--skip-calls", m_options.skipCalls, 0, "Start timing after N calls");
     arguments.count("--max-calls", m_options.maxCalls, 1, "Stop the script after N timed calls");
     arguments.flag("--keep-running", m_options.keepRunning, "After --max-calls, let the script go on unrecorded");
@@ -63,7 +76,9 @@ recorder::RunOptions RunArguments::options() const {
     if (options.module)
         options.script = m_module;
     else
-        requireScript(options.script);
+        requireScript(options);
+    if (m_shell)
+        options.features["notebook"] = R"({"shell": true})";
     if (m_measurePeak)
         options.features["peak"] = "{}";
     if (m_noWatch)

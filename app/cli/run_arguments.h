@@ -11,7 +11,7 @@ class RunArguments {
 public:
     /// SCRIPT, -m, -o, -q and the options below.
     void declare(Arguments& arguments);
-    /// Only how a script is run, for a command that names the script itself through `setScript`.
+    /// Only -m and how a script is run, for a command that names the script itself through `setScript`.
     void declareOptions(Arguments& arguments);
     void setScript(const std::string& script) { m_options.script = script; }
 
@@ -19,6 +19,7 @@ public:
     recorder::RunOptions options() const;
     /// From -o, or else NAME.tfscope in the current folder.
     std::string sessionPath() const;
+    bool runsModule() const { return !m_module.empty(); }
     bool quiet() const { return m_quiet; }
     bool controlled() const { return m_options.control; }
 
@@ -30,6 +31,7 @@ private:
     bool m_measurePeak = false;
     bool m_noWatch = false;
     bool m_noChildren = false;
+    bool m_shell = false;
     bool m_quiet = false;
 };
 

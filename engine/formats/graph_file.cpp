@@ -1,7 +1,10 @@
 #include "formats/graph_file.h"
 
+#include "formats/file_kind.h"
 #include "formats/format_error.h"
+#include "formats/profile_files.h"
 #include "saved_model.pb.h"
+#include "xspace.pb.h"
 
 #include <fmt/core.h>
 #include <google/protobuf/io/coded_stream.h>
@@ -95,34 +98,48 @@ std::string entryOf(const proto::GraphDef& graph) {
     return entry;
 }
 
-GraphFile ofSavedModel(const std::shared_ptr<proto::SavedModel>& model) {
-    const proto::MetaGraphDef& meta = model->meta_graphs(0);
+GraphFile ofMetaGraph(const std::shared_ptr<const void>& owner, const proto::MetaGraphDef& meta) {
     const bool eager = meta.has_object_graph_def() || meta.graph_def().node().empty();
-    return {{model, &meta.graph_def()}, eager ? entryOf(meta.graph_def()) : ""};
+    return {{owner, &meta.graph_def()}, eager ? entryOf(meta.graph_def()) : ""};
 }
 
+/// Reads one content as one message after another. Fields that a message does not know are skipped, so text fails
+/// only where its syntax is broken, or in the message that it was written from.
+struct GraphParser {
+    std::string_view content;
+    bool text = isText(content);
+    std::string textError = {};
+
+    template <typename Message>
+    std::shared_ptr<Message> as(std::string_view title) {
+        auto message = arenaMessage<Message>();
+        if (!text)
+            return parseBinary(content, *message) ? message : nullptr;
+        const std::string error = textError.empty() ? parseText(content, *message) : "";
+        if (!error.empty())
+            textError = fmt::format("{} in text format: {}", title, error);
+        return textError.empty() ? message : nullptr;
+    }
+};
+
 GraphFile decode(std::string_view content, const std::string& name) {
-    const bool text = isText(content);
-    const auto graph = arenaMessage<proto::GraphDef>();
-    const std::string textError = text ? parseText(content, *graph) : "";
-    const bool parsed = text ? textError.empty() : parseBinary(content, *graph);
-    if (parsed && hasProperNodes(*graph))
+    GraphParser parser{content};
+    const auto graph = parser.as<proto::GraphDef>("GraphDef");
+    if (graph && hasProperNodes(*graph))
         return {graph, graph->node().empty() ? entryOf(*graph) : ""};
+    if (const auto model = parser.as<proto::SavedModel>("SavedModel");
+        model && model->meta_graphs_size() > 0 && hasProperNodes(model->meta_graphs(0).graph_def()))
+        return ofMetaGraph(model, model->meta_graphs(0));
+    if (const auto meta = parser.as<proto::MetaGraphDef>("MetaGraphDef"); meta && hasProperNodes(meta->graph_def()))
+        return ofMetaGraph(meta, *meta);
 
-    const auto model = arenaMessage<proto::SavedModel>();
-    const std::string modelError = text ? parseText(content, *model) : "";
-    if ((text ? modelError.empty() : parseBinary(content, *model)) && model->meta_graphs_size() > 0 &&
-        hasProperNodes(model->meta_graphs(0).graph_def()))
-        return ofSavedModel(model);
-
-    if (!textError.empty())
-        throw FormatError(fmt::format("{} is not a GraphDef in text format: {}", name, textError));
-    for (const auto& [magic, kind] : {std::pair{"\x89HDF", "an HDF5 file"}, {"PK\x03\x04", "a zip archive"}})
-        if (content.starts_with(magic))
-            throw FormatError(fmt::format("{} is {}, not a GraphDef. If it is a Keras model, export it with "
-                                          "model.export(FOLDER) and open that folder.",
-                                          name, kind));
-    if (!parsed)
+    if (!parser.textError.empty())
+        throw FormatError(fmt::format("{} is not a {}", name, parser.textError));
+    if (const auto space = parser.as<proto::XSpace>("XSpace");
+        space &&
+        std::ranges::any_of(space->planes(), [](const auto& plane) { return plane.name().starts_with("/host:"); }))
+        throw FormatError(profileKind.refusal(name, "a graph"));
+    if (!graph)
         throw FormatError(fmt::format(
             "{} is cut off, corrupt, nested over {} deep, or not a GraphDef or SavedModel. Copy or export it again.",
             name, maxGraphNesting));
@@ -139,10 +156,14 @@ bool looksLikeGraphFile(const std::string& path) {
     if (std::filesystem::is_directory(path, ignored))
         return std::filesystem::exists(path + "/saved_model.pb", ignored) ||
                std::filesystem::exists(path + "/saved_model.pbtxt", ignored);
-    return path.ends_with(".pb") || path.ends_with(".pbtxt") || path.ends_with(".graphdef");
+    return (path.ends_with(".pb") && !looksLikeProfile(path)) || path.ends_with(".pbtxt") ||
+           path.ends_with(".graphdef") || path.ends_with(".meta");
 }
 
 GraphFile readGraphFile(const std::string& path) {
+    const FileKind* kind = fileKindOf(path);
+    if (kind && kind != &graphKind)
+        throw FormatError(kind->refusal(path, "a graph"));
     std::filesystem::path file = path;
     std::error_code error;
     if (std::filesystem::is_directory(file, error)) {

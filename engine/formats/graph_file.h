@@ -1,6 +1,7 @@
 #pragma once
 
-// GraphDefs as people bring them: binary, as text, or inside a SavedModel. Everything here throws FormatError.
+// GraphDefs as people bring them: binary, as text, or inside a SavedModel or a .meta file. Everything here throws
+// FormatError.
 
 #include <memory>
 #include <string>
@@ -20,7 +21,7 @@ struct GraphFile {
     std::string entry;
 };
 
-/// Whether the path is a SavedModel folder, or is named like a GraphDef. It reads nothing.
+/// Whether the path is a SavedModel folder, or is named like a GraphDef or a MetaGraphDef. It reads nothing.
 bool looksLikeGraphFile(const std::string& path);
 
 /// Files may have up to 2 GB (protobuf's own limit) or 256 MB as text, and 2 million nodes.
