@@ -107,6 +107,8 @@ void explainTraces(const FunctionDiagnosis& function, Diagnosis& diagnosis) {
         if (!previous || trace.isEarlier()) {
             result.nearest = 0;
             result.cause = Cause::FirstCall;
+        } else if (run.imported()) {
+            result.cause = Cause::Unknown;
         } else if (trace.reason == "variable_creation") {
             result.cause = Cause::VariableCreation;
         } else if (result.nearest) {
@@ -138,6 +140,7 @@ std::string Diagnosis::headline(Id id) const {
     switch (row.cause) {
     case Cause::VariableCreation: return "after creating variables";
     case Cause::FailedBefore: return "failed before";
+    case Cause::Unknown: return "not in the profile";
     case Cause::Context: return "same arguments, not yet cached";
     default: return run->trace(id).isEarlier() ? "before the recording" : "first call";
     }
@@ -153,6 +156,7 @@ std::string Diagnosis::explanation(Id id) const {
         return fmt::format("The first trace of `{}`{}.", run->function(row.function).title(),
                            run->processes.size() > 1 ? " in its process" : "");
     case Cause::NewFunction: return rebirthSentence(*run, run->trace(id), row.rebirth);
+    case Cause::Unknown: return "A profile holds no arguments, so it does not tell why this trace was needed.";
     case Cause::VariableCreation:
         return fmt::format("Trace #{} created variables, so the body is traced once more, without creating them.",
                            other);

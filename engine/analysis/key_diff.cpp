@@ -16,7 +16,7 @@ using session::KeyNode;
 using session::KeyParameter;
 using NodeKind = KeyNode::Kind;
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 11> causeSpellings{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 12> causeSpellings{{
     {"first_call", "First call"},
     {"python_value", "Python value"},
     {"shape", "Shape"},
@@ -28,6 +28,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 11> causeSpe
     {"variable_creation", "Variable creation"},
     {"context", "Context"},
     {"failed_before", "Failed before"},
+    {"unknown", "Unknown"},
 }};
 
 bool isContainerNode(const KeyNode& node) {

@@ -18,6 +18,7 @@ enum class Cause {
     VariableCreation,
     Context,
     FailedBefore,
+    Unknown, ///< In an imported profile, which has no keys.
 };
 
 /// The name in the JSON report: "python_value".

@@ -108,6 +108,7 @@ std::string RetraceGroup::summary(const session::Run& run) const {
     case Cause::Kind: return fmt::format("`{}` changed its kind {}{}", argument, times, at);
     case Cause::VariableCreation: return fmt::format("`{}` created variables {}{}", name, times, at);
     case Cause::FailedBefore: return fmt::format("`{}` was tried again after failing {}{}", name, times, at);
+    case Cause::Unknown: return "the profile does not tell why";
     case Cause::Context: return fmt::format("the {} changed {}{}", argument.empty() ? "context" : argument, times, at);
     default: break;
     }

@@ -8,6 +8,7 @@
 
 #include "formats/format_error.h"
 #include "formats/xspace.h"
+#include "recorder/profile_events.h"
 #include "recorder/profile_names.h"
 #include "recorder/program_store.h"
 #include "recorder/step_blocks.h"
@@ -22,6 +23,7 @@
 #include <charconv>
 #include <limits>
 #include <set>
+#include <utility>
 
 namespace tfscope::recorder {
 
@@ -80,11 +82,10 @@ struct FirstRun {
 
 namespace {
 
-/// Splits "NODE:TYPE", and refuses the runtime's own events, such as "Iterator::Map" and "EagerLocalExecute: Add".
 bool splitOpEvent(std::string_view event, EventOwner& owner) {
-    const size_t colon = event.find(':');
-    if (colon == 0 || colon >= event.size() - 1 || event.find_first_of(": ", colon + 1) != std::string_view::npos)
+    if (!isOpEvent(event))
         return false;
+    const size_t colon = event.find(':');
     owner.node = event.substr(0, colon);
     owner.type = event.substr(colon + 1);
     return true;
@@ -103,10 +104,6 @@ bool isCompilerEvent(std::string_view name) {
     return name.find("Compile") != std::string_view::npos || name.starts_with("HLO pass");
 }
 
-bool readsIterator(std::string_view type) {
-    return type == "IteratorGetNext" || type == "IteratorGetNextAsOptional";
-}
-
 int64_t bytesIn(std::string_view details) {
     int64_t bytes = 0;
     for (const std::string_view field : {"size:", "num_bytes:"}) {
@@ -114,19 +111,6 @@ int64_t bytesIn(std::string_view details) {
             std::from_chars(details.data() + at + field.size(), details.data() + details.size(), bytes);
     }
     return std::max<int64_t>(bytes, 0);
-}
-
-/// Calls `visit(event, owner)` in order. What it leaves in `owner` is the owner of the events inside that one.
-template <typename Visit>
-void walkNested(const ProfileLine& line, const Visit& visit) {
-    std::vector<std::pair<int64_t, EventOwner>> open;
-    for (const ProfileEvent& event : line.events) {
-        while (!open.empty() && open.back().first <= event.startNs && open.back().first < event.endNs)
-            open.pop_back();
-        EventOwner owner = open.empty() ? EventOwner() : open.back().second;
-        visit(event, owner);
-        open.emplace_back(event.endNs, owner);
-    }
 }
 
 } // namespace
@@ -146,6 +130,7 @@ struct ProfileImporter::Impl {
     std::map<Id, std::map<std::string, int64_t, std::less<>>> shapeCounts; ///< By op name and input shapes.
 
     class Pass;
+    void add(const nlohmann::json& event, const formats::Profile& profile);
 };
 
 /// The import of one profile.
@@ -185,7 +170,8 @@ public:
         // Twice, since a function that an op calls is on another line than the step of that op.
         for (int round = 0; round < 2; ++round) {
             for (const ProfileLine* line : m_hostLines)
-                walkNested(*line, [&](const ProfileEvent& event, auto& owner) { follow(*line, event, owner); });
+                walkNested<EventOwner>(*line,
+                                       [&](const ProfileEvent& event, auto& owner) { follow(*line, event, owner); });
         }
         m_taskEnds = endsOfXlaTasks(m_hostLines);
         for (const ProfileLine* line : m_hostLines)
@@ -259,12 +245,15 @@ private:
     const TimedCall* onlyCall(const ProfileEvent& event, const Fits& fits) const {
         const int64_t time = clock(event.startNs);
         const TimedCall* only = nullptr;
-        for (const auto& [key, call] : m_calls) {
-            if (call.startNs <= time && time <= call.endNs && call.trace && fits(call)) {
-                if (only)
+        for (auto first = m_calls.begin(); first != m_calls.end();) {
+            const Id track = first->first.first;
+            auto found = m_calls.upper_bound({track, time});
+            for (int tries = 0; tries < 8 && found != first; ++tries) {
+                const TimedCall& call = (--found)->second;
+                if (time <= call.endNs && call.trace && fits(call) && std::exchange(only, &call))
                     return nullptr;
-                only = &call;
             }
+            first = m_calls.upper_bound({track, stillRunning});
         }
         return only;
     }
@@ -318,7 +307,7 @@ private:
     }
 
     void importHostLine(const ProfileLine& line) {
-        walkNested(line, [&](const ProfileEvent& event, EventOwner& owner) {
+        walkNested<EventOwner>(line, [&](const ProfileEvent& event, EventOwner& owner) {
             follow(line, event, owner);
             const bool isEager = owner.kind == EventOwner::Eager;
             if (const auto correlation = event.number("correlation_id")) {
@@ -567,6 +556,15 @@ private:
     std::set<Id> m_callsThatCompiled; ///< Their launches took as long as the compiler.
 };
 
+void ProfileImporter::Impl::add(const nlohmann::json& event, const formats::Profile& profile) {
+    programs.learn(profile);
+    for (const std::string_view error : profile.errors) {
+        if (errors.emplace(error).second)
+            writer.addNotice("TensorFlow's profiler reported: " + std::string(error));
+    }
+    Pass(*this, event, profile).run();
+}
+
 ProfileImporter::ProfileImporter(session::SessionWriter& writer) : m_impl(std::make_unique<Impl>(writer)) {}
 
 ProfileImporter::~ProfileImporter() = default;
@@ -579,18 +577,16 @@ void ProfileImporter::importPrograms(std::string_view xspace) {
     }
 }
 
+void ProfileImporter::import(const nlohmann::json& event, const formats::Profile& profile) {
+    m_impl->names.learn(event);
+    m_impl->add(event, profile);
+}
+
 void ProfileImporter::import(const nlohmann::json& event, std::string_view xspace) {
     try {
         m_impl->names.learn(event);
-        if (xspace.empty())
-            return;
-        formats::Profile profile = formats::decodeXSpace(xspace);
-        m_impl->programs.learn(profile);
-        for (const std::string_view error : profile.errors) {
-            if (m_impl->errors.emplace(error).second)
-                m_impl->writer.addNotice("TensorFlow's profiler reported: " + std::string(error));
-        }
-        Impl::Pass(*m_impl, event, profile).run();
+        if (!xspace.empty())
+            m_impl->add(event, formats::decodeXSpace(xspace));
     } catch (const formats::FormatError&) {
         m_impl->writer.count("dropped_profiles", 1);
     } catch (const nlohmann::json::exception&) {

@@ -5,6 +5,10 @@
 #include <memory>
 #include <string_view>
 
+namespace tfscope::formats {
+struct Profile;
+}
+
 namespace tfscope::session {
 class SessionWriter;
 }
@@ -20,6 +24,8 @@ public:
 
     /// A profile that cannot be read is counted as `dropped_profiles`.
     void import(const nlohmann::json& event, std::string_view xspace);
+    /// Of one that has been read already. Throws FormatError.
+    void import(const nlohmann::json& event, const formats::Profile& profile);
     /// Of a profile that was taken only for the programs that XLA compiled.
     void importPrograms(std::string_view xspace);
 

@@ -65,7 +65,10 @@ std::string traceTable(const Diagnosis& diagnosis, const FunctionDiagnosis& func
             change += fmt::format("{}raised {}", change.empty() ? "" : "; ", trace.error->type);
         rows.push_back({std::to_string(row.number), std::string(nameOf(row.cause)),
                         site.line ? run.place(site.file, site.line) : "", formatCount(row.calls),
-                        formatCount(trace.nodes), trace.finished ? formatDuration(row.durationNs) : "unfinished",
+                        run.imported() ? "" : formatCount(trace.nodes),
+                        trace.reason == "earlier" ? "earlier"
+                        : trace.finished          ? formatDuration(row.durationNs)
+                                                  : "unfinished",
                         change});
     }
     return alignedTable(rows, "rllrrrl");

@@ -130,6 +130,8 @@ std::string Run::label() const {
 }
 
 std::string Run::outcome() const {
+    if (imported())
+        return "It was imported from a profile.";
     const std::string where = endLine > 0 ? " at " + place(endFile, endLine) : "";
     switch (ending) {
     case Ending::Running: return paused ? "The script is paused." : "The script is running.";

@@ -50,7 +50,7 @@ Ending endingNamed(std::string_view name);
 
 struct RunInfo {
     Id id = 0;
-    std::string mode = "graph"; ///< "graph", "xla" or "eager".
+    std::string mode = "graph"; ///< "graph", "xla", "eager", or "profile" for one that was imported.
     std::string script;         ///< An absolute path, or the name given to -m.
     std::vector<std::string> arguments;
     std::string directory; ///< The working directory.
@@ -72,6 +72,7 @@ struct RunInfo {
     int endLine = 0;
 
     bool complete() const { return ending == Ending::Exited; }
+    bool imported() const { return mode == "profile"; }
 };
 
 /// The script's own process is the first. Every row that tells its `process` belongs to one of these.

@@ -112,6 +112,7 @@ std::string usualCure(const Diagnosis& diagnosis, const RetraceGroup& group) {
         return fmt::format("Put `@tf.function` on the code that chooses the device or calls `strategy.run`, rather "
                            "than on `{}`; or call it in one context only.",
                            name);
+    case Cause::Unknown: return "Record the script with `tfscope run`, which names the argument that changes.";
     case Cause::FailedBefore:
         return fmt::format("Mend what makes `{}` raise while it is traced, or stop calling it once it has: a failed "
                            "trace is never cached.",
