@@ -3,6 +3,7 @@
 #include "analysis/findings/kinds.h"
 #include "analysis/memory/usage.h"
 #include "analysis/retrace_groups.h"
+#include "report/sarif_report.h"
 #include "report/terminal_text.h"
 #include "report/text_report.h"
 #include "support/format.h"
@@ -25,7 +26,19 @@ std::string placeFromHere(const session::Run& run, const std::string& file, int 
     if (source && !source->cells.empty())
         return run.place(file, line);
     const std::string here = (std::filesystem::current_path() / "").string();
-    return fmt::format("{}:{}", file.starts_with(here) ? file.substr(here.size()) : file, line);
+    const std::string path = file.starts_with(here) ? file.substr(here.size()) : file;
+    return line > 0 ? fmt::format("{}:{}", path, line) : path;
+}
+
+/// A code host names files from the top of the repository, wherever in it the job ran.
+std::string checkoutRoot() {
+    const std::filesystem::path here = std::filesystem::current_path();
+    std::error_code ignored;
+    for (std::filesystem::path folder = here; folder.has_relative_path(); folder = folder.parent_path()) {
+        if (std::filesystem::exists(folder / ".git", ignored))
+            return folder;
+    }
+    return here;
 }
 
 Finding overBudget(const analysis::Diagnosis& diagnosis, const analysis::FunctionDiagnosis& function, int64_t budget) {
@@ -67,6 +80,8 @@ public:
         arguments.bytes("--max-memory", m_maxMemory, "Fail if resident memory peaks above this, such as 2GB");
         arguments.list("--fail-on", m_kindNames, "KIND,...", "Fail only on findings of these kinds, notes included",
                        ',');
+        arguments.choice("--format", m_format, {"text", "sarif"},
+                         "sarif is for pull requests, and sends the script's output to stderr (default: text)");
         arguments.option("-o,--output", m_output, "SESSION", "Keep the script's session here");
         arguments.flag("-q,--quiet", m_quiet, "Leave out the script's own output");
         m_input.declare(arguments);
@@ -74,14 +89,20 @@ public:
 
     int run() override {
         const std::set<const FindingKind*> kinds = wantedKinds();
-        const std::unique_ptr<session::Session> session = m_input.open(m_output, !m_quiet);
+        using enum SessionInput::Output;
+        const bool sarif = m_format == "sarif";
+        const std::unique_ptr<session::Session> session = m_input.open(m_output, m_quiet ? Hidden
+                                                                                 : sarif ? ToStderr
+                                                                                         : Passed);
         const analysis::Diagnosis diagnosis = analysis::diagnose(*session);
         const session::Run& run = *diagnosis.run;
 
         int64_t failures = 0;
         std::string text;
+        std::vector<report::JudgedFinding> judged;
         const auto add = [&](const Finding& finding, bool fails) {
             failures += fails;
+            judged.push_back({finding, fails});
             text += report::findingLine(placeFromHere(run, finding.file, finding.line), finding) + "\n";
             text += finding.fix.empty() ? "" : report::wrapped("  Fix: ", finding.fix);
         };
@@ -99,10 +120,15 @@ public:
         const analysis::MemoryUse memory(*session, run);
         if (m_maxMemory && memory.peakBytes > m_maxMemory)
             add(overMemoryBudget(run, memory, m_maxMemory), true);
-        writeOutput("", text + report::notSeenLines(diagnosis, ""));
-        if (m_maxMemory && !failures && memory.samples.empty())
-            throw std::runtime_error("could not check: this session has no record of memory. Run the script again.");
-        requireCheckable(diagnosis, failures, kinds);
+        const std::string obstacle = m_maxMemory && !failures && memory.samples.empty()
+                                         ? "this session has no record of memory. Run the script again."
+                                         : obstacleTo(diagnosis, failures, kinds);
+        text += report::notSeenLines(diagnosis, "");
+        if (sarif) // The job's log gets the text.
+            std::fputs(text.c_str(), stderr);
+        writeOutput("", sarif ? report::sarifReport(diagnosis, judged, checkoutRoot(), obstacle) : text);
+        if (!obstacle.empty())
+            throw std::runtime_error("could not check: " + report::printable(obstacle));
         fmt::print(stderr, "tfscope: check {}: {} in {} and {}, on {}.\n", failures ? "failed" : "passed",
                    support::countOf(failures, "problem"), support::countOf(std::ssize(diagnosis.functions), "function"),
                    support::countOf(diagnosis.traceCount(), "trace"), report::printable(run.label()));
@@ -125,8 +151,8 @@ private:
     }
 
     /// A gate must never pass because nothing was looked at.
-    void requireCheckable(const analysis::Diagnosis& diagnosis, int64_t failures,
-                          std::set<const FindingKind*> kinds) const {
+    std::string obstacleTo(const analysis::Diagnosis& diagnosis, int64_t failures,
+                           std::set<const FindingKind*> kinds) const {
         if (m_maxMemory && !kinds.empty())
             kinds.insert(&analysis::kinds::memoryGrowth);
         if (kinds.empty())
@@ -149,14 +175,14 @@ private:
             obstacle = "part of the run was not seen, and the rest has no problem.";
         else if (!failures && !diagnosis.traceCount() && !m_maxMemory)
             obstacle = "no tf.function was traced. Give it a script that calls the functions to be checked.";
-        if (!obstacle.empty())
-            throw std::runtime_error("could not check: " + report::printable(obstacle));
+        return obstacle;
     }
 
     SessionInput m_input;
     int64_t m_maxTraces = -1;
     int64_t m_maxMemory = 0;
     std::vector<std::string> m_kindNames;
+    std::string m_format = "text";
     std::string m_output;
     bool m_quiet = false;
 };

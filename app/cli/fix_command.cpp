@@ -76,7 +76,7 @@ public:
     int run() override {
         if (m_try && m_apply)
             throw UsageError("give --try or --apply, not both: look at the result before you accept it.");
-        const std::unique_ptr<session::Session> before = m_input.open("", false);
+        const std::unique_ptr<session::Session> before = m_input.open("", SessionInput::Output::Hidden);
         const analysis::Diagnosis diagnosis = analysis::diagnose(*before);
         const analysis::FixOffer offer = mechanicalFixes(*before, diagnosis);
         const int64_t number = std::max(m_try, m_apply);
