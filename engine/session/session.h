@@ -80,6 +80,8 @@ struct TimeRange {
     bool overlaps(int64_t start, int64_t end) const { return start <= endNs && end >= startNs; }
 };
 
+struct BlobFilters;
+
 /// A session file opened for reading, which may still be growing. Thread-safe; every method can throw SessionError.
 class Session {
 public:
@@ -91,6 +93,8 @@ public:
     int64_t revision() const;
     /// Writes a self-contained copy. An existing session there is replaced atomically; any other file is refused.
     void saveCopy(const std::string& path) const;
+    /// Likewise, with only what session/redaction.h allows.
+    void saveRedacted(const std::string& path, const BlobFilters& filters) const;
 
     /// At least one. `tfscope compare` records one for each mode.
     std::vector<RunInfo> runs() const;
