@@ -67,7 +67,9 @@ void recordCopy(const session::Run& run, const analysis::Relocation& relocation,
     options.backend = run.backend;
     options.passOutput = false;
     options.control = controlled;
+    auto notebookSettings = options.features.extract("notebook");
     options.features = recorder::RunOptions().features; // A run that was stepped through is tried straight.
+    options.features.insert(std::move(notebookSettings));
     boundCallsAlike(run, options);
     const recorder::Outcome outcome = recorder::Recorder(sessionPath).record(options);
     if (!outcome.failure.empty())

@@ -21,7 +21,11 @@ MAX_MESSAGE = 20_000
 
 
 def hide_worker_frames(error: BaseException) -> None:
-    """Takes our frames out of the tracebacks of an exception and of those chained to it."""
+    hide_frames(error, HIDDEN)
+
+
+def hide_frames(error: BaseException, folders: tuple[str, ...]) -> None:
+    """Takes the frames of these folders out of the tracebacks of an exception and of those chained to it."""
     seen = set()
     pending: list[BaseException | None] = [error]
     while pending:
@@ -31,11 +35,27 @@ def hide_worker_frames(error: BaseException) -> None:
         seen.add(id(current))
         rest: TracebackType | None = None
         for entry in reversed(entries_of(current)):
-            if not entry.tb_frame.f_code.co_filename.startswith(HIDDEN):
+            if not entry.tb_frame.f_code.co_filename.startswith(folders):
                 entry.tb_next = rest
                 rest = entry
         current.__traceback__ = rest
         pending += [current.__cause__, current.__context__]
+        if any(kind.__name__ == "BaseExceptionGroup" for kind in type(current).__mro__):
+            pending += current.exceptions  # type: ignore[attr-defined]
+
+
+def hide_frames_in_threads() -> None:
+    import threading
+
+    report = threading.excepthook
+
+    def report_without_ours(failure: Any) -> None:
+        if failure.exc_value is not None:
+            hide_worker_frames(failure.exc_value)
+            failure = type(failure)((*failure[:2], failure.exc_value.__traceback__, failure.thread))
+        report(failure)
+
+    threading.excepthook = report_without_ours
 
 
 def describe_error(error: BaseException, sites: Sites) -> dict[str, Any]:
@@ -46,7 +66,11 @@ def describe_error(error: BaseException, sites: Sites) -> dict[str, Any]:
         sites.send_file(file)
     file, line, _ = frames[-1] if frames else ("", 0, "")
     summary = traceback.TracebackException.from_exception(error)
-    summary.stack[:] = [frame for frame in summary.stack if not frame.filename.startswith(HIDDEN)]
+    pending = [summary]
+    while pending:
+        link = pending.pop()
+        link.stack[:] = [frame for frame in link.stack if not frame.filename.startswith(HIDDEN)]
+        pending += filter(None, [link.__cause__, link.__context__, *(getattr(link, "exceptions", None) or ())])
     message = str(error.msg) if isinstance(error, SyntaxError) else str(summary)
     return {
         "type": type(error).__name__,

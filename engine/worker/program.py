@@ -11,7 +11,7 @@ import sys
 import types
 from importlib.machinery import SourceFileLoader
 
-from .errors import describe_error, hide_worker_frames
+from .errors import describe_error, hide_frames_in_threads, hide_worker_frames
 from .failures.evidence import report_explanation
 from .recording import WindowClosed
 from .sites import decode_source
@@ -45,6 +45,7 @@ def run(recording: Recording) -> None:
     vars(main).update(__builtins__=builtins, __annotations__={})
     sys.modules["__main__"] = main
     sys.argv[:] = [options.script, *options.arguments]
+    hide_frames_in_threads()
     enter_folder(os.getcwd() if options.module else os.path.dirname(os.path.realpath(options.script)))
     try:
         if options.module:
@@ -52,8 +53,11 @@ def run(recording: Recording) -> None:
         elif options.script.lower().endswith(".ipynb"):
             from . import notebook
 
-            recording.emit("started")
-            notebook.run(os.path.abspath(options.script), recording, vars(main))
+            notebook.run(os.path.abspath(options.script), recording, main)
+        elif options.script.lower().endswith((".keras", ".h5", ".hdf5")):
+            from . import keras_file
+
+            keras_file.run(os.path.abspath(options.script), recording, vars(main))
         else:
             run_script(recording, vars(main))
     except BaseException as error:

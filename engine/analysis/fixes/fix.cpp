@@ -1,5 +1,6 @@
 #include "analysis/fixes/fix.h"
 
+#include "analysis/fixes/notebook_file.h"
 #include "analysis/source_text.h"
 #include "session/output_file.h"
 #include "support/child_program.h"
@@ -40,6 +41,16 @@ std::vector<std::pair<size_t, size_t>> lineSpans(std::string_view content) {
     return spans;
 }
 
+std::string fixedNotebook(const Fix& fix, const std::string& file) {
+    NotebookFile notebook(support::readFile(file), file);
+    applyFix(fix, file, notebook.code()); // Throws if it has changed.
+    for (const LineEdit& edit : fix.edits) {
+        if (edit.file == file)
+            notebook.replaceLine(edit.line, edit.after);
+    }
+    return notebook.content();
+}
+
 } // namespace
 
 std::string unifiedDiff(const session::Run& run, const Fix& fix) {
@@ -56,7 +67,8 @@ std::string unifiedDiff(const session::Run& run, const Fix& fix) {
         const int lines = static_cast<int>(std::ranges::count(text, '\n')) + !text.ends_with('\n');
         const int from = std::max(first->line - context, 1);
         const int to = std::min(last->line + context, lines);
-        diff += fmt::format("@@ -{0},{1} +{0},{1} @@\n", from, to - from + 1);
+        diff += fmt::format("@@ -{0},{1} +{0},{1} @@{2}\n", from, to - from + 1,
+                            first->inNotebook ? " " + run.place(file, first->line) : "");
         for (int line = from; line <= to; ++line) {
             if (first <= last && first->line == line) {
                 diff += fmt::format("-{}\n+{}\n", first->before, first->after);
@@ -90,6 +102,9 @@ std::string applyFix(const Fix& fix, const std::string& file, std::string conten
 }
 
 std::string fixedFile(const Fix& fix, const std::string& file) {
+    const auto isInNotebook = [&](const LineEdit& line) { return line.file == file && line.inNotebook; };
+    if (std::ranges::any_of(fix.edits, isInNotebook) || std::ranges::any_of(fix.premises, isInNotebook))
+        return fixedNotebook(fix, file);
     Fix encoded = fix;
     for (auto* lines : {&encoded.edits, &encoded.premises}) {
         for (LineEdit& each : *lines) {

@@ -12,7 +12,8 @@ struct LineEdit {
     int line = 0;
     std::string before;
     std::string after;
-    std::string encoding; ///< Of the file, by Python's name for it. The texts here are UTF-8.
+    std::string encoding;    ///< Of the file, by Python's name for it. The texts here are UTF-8.
+    bool inNotebook = false; ///< The line then counts through its code cells.
 };
 
 struct Fix {
@@ -36,7 +37,7 @@ struct Refusal {
     std::string remedy;
     std::string reason; ///< A clause.
     std::string cure;   ///< What would make way for it, as a sentence, if that is known.
-    std::string advice; ///< The edit as a sentence, if it is sound and only cannot be written, as in a notebook.
+    std::string advice; ///< The edit as a sentence, if it is sound and only cannot be written.
 };
 
 struct FixOffer {
@@ -57,7 +58,7 @@ std::string unifiedDiff(const session::Run& run, const Fix& fix);
 /// The UTF-8 text of one of the fix's files after it, with its line ends and byte order mark kept. Throws
 /// std::runtime_error if a line is no longer what was recorded.
 std::string applyFix(const Fix& fix, const std::string& file, std::string content);
-/// The same for the file on disk, in its own encoding.
+/// The same for the file on disk, in its own encoding, or as JSON if it is a notebook.
 std::string fixedFile(const Fix& fix, const std::string& file);
 
 /// Edits the files themselves: all of them, or none if one has changed. Returns their paths. Throws

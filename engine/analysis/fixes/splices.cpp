@@ -39,9 +39,7 @@ std::string importedAs(const std::string& name, const Syntax& at) {
 } // namespace
 
 void Splices::replace(const Syntax& near, size_t start, size_t end, std::string text) {
-    if (!m_evidence.run.source(near.tree->file())->cells.empty())
-        refuse({"a notebook is not edited"});
-    else if (end < start || near.tree->text().substr(start, end - start).find('\n') != std::string_view::npos)
+    if (end < start || near.tree->text().substr(start, end - start).find('\n') != std::string_view::npos)
         refuse(m_evidence.obstacleAt(near, "goes on over several lines"));
     else
         m_splices[{near.tree->file(), start}] = {end - start, std::move(text)};
@@ -94,7 +92,7 @@ std::vector<LineEdit> Splices::edits() const {
 
 LineEdit recordedLine(Evidence& evidence, const std::string& file, int line) {
     const std::string text(sourceLine(evidence.run, file, line));
-    return {file, line, text, text, evidence.program.tree(file).encoding()};
+    return {file, line, text, text, evidence.program.tree(file).encoding(), !evidence.run.source(file)->cells.empty()};
 }
 
 } // namespace tfscope::analysis

@@ -8,7 +8,7 @@ import sys
 
 sys.path.insert(0, os.path.abspath(os.path.join(__file__, "../../..")))
 
-from tfscope_worker.notebook import without_magics
+from tfscope_worker.notebook.magics import for_outline
 from tfscope_worker.source.outline import Outline
 from tfscope_worker.source.summary import summarize
 
@@ -18,7 +18,7 @@ def main() -> None:
     lines = request["text"].split("\n")
     starts = [line - 1 for line in request["cells"] or [1]]
     cells = (lines[start:end] for start, end in zip(starts, [*starts[1:], None]))
-    text = "\n".join(line for cell in cells if cell for line in without_magics(cell))
+    text = "\n".join(line for cell in cells if cell for line in for_outline(cell))
     json.dump(summarize(Outline("", text)), sys.stdout)
 
 
