@@ -25,7 +25,24 @@ endif()
 install(TARGETS ${programs} DESTINATION bin)
 install(TARGETS ${modules} DESTINATION "${TFSCOPE_NATIVE_DIR}")
 
+# A file of each library whose code is compiled in. tools/notices.py finds the terms that came with it.
+set(compiled_in "${ICU_HEADERS}/unicode/utf8.h" "${pybind11_INCLUDE_DIR}/pybind11/pybind11.h"
+    "${Protobuf_INCLUDE_DIR}/google/protobuf/message.h" "${fmt_CONFIG}" "${nlohmann_json_CONFIG}" "${CLI11_CONFIG}"
+    "${Eigen3_CONFIG}")
+if(TFSCOPE_GUI)
+    list(APPEND compiled_in "${DTL_HEADERS}/dtl/dtl.hpp")
+endif()
+if(TARGET tfscope_cuda)
+    list(APPEND compiled_in "${CUDAToolkit_LIBRARY_DIR}/libcudart_static.a")
+endif()
+install(CODE "function(write_notices)
+    set(files \"${compiled_in}\" \${ARGN})
+    execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND \"${Python_EXECUTABLE}\" \"${PROJECT_SOURCE_DIR}/tools/notices.py\"
+        \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/share/doc/tfscope/NOTICES\" \${files})
+endfunction()")
+
 if(NOT SKBUILD)
+    install(CODE "write_notices()")
     # pip does this for a wheel. Users cannot write here, and without it every run would compile the worker again.
     # The files are checked by hash, since packaging changes the times of their sources.
     install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND \"${Python_EXECUTABLE}\" -m compileall -q
@@ -50,7 +67,8 @@ if(SKBUILD)
             get_filename_component(name \"\${library}\" NAME)
             file(REAL_PATH \"\${library}\" real)
             file(INSTALL \"\${real}\" DESTINATION \"\${CMAKE_INSTALL_PREFIX}/lib/tfscope/bundled\" RENAME \"\${name}\")
-        endforeach()")
+        endforeach()
+        write_notices(\${libraries})")
     install(DIRECTORY engine/worker/public/ DESTINATION . PATTERN __pycache__ EXCLUDE)
     return()
 endif()

@@ -46,6 +46,7 @@ def test_the_deb(debian, tfscope, build, tmp_path):
     files = debian.run("dpkg -L tfscope").stdout
     for name in ("tfscope.desktop", "apps/tfscope.svg", "packages/tfscope.xml", "tfscope.1", "completions/tfscope"):
         assert name in files
+    assert "libeigen3-dev" in debian.path("/usr/share/doc/tfscope/NOTICES").read_text()
 
 
 @pytest.mark.full
@@ -56,6 +57,9 @@ def test_the_wheel(debian, tfscope, root, tmp_path):
     debian.install("python3-venv")
     debian.run("python3 -m venv mine; mine/bin/pip install -q /tmp/tfscope-*.whl")
     assert debian.run("mine/bin/python -c 'import tensorflow'", check=False).returncode != 0
+
+    notices = debian.run("cat mine/lib/python3*/site-packages/tfscope/share/doc/tfscope/NOTICES").stdout
+    assert all(name in notices for name in ("libgvc6", "libprotobuf", "pybind11")) and "was not found" not in notices
 
     samples = "mine/lib/python3*/site-packages/tfscope/share/tfscope/samples"
     assert_records_and_reports(debian, "mine/bin/tfscope", samples, share_tensorflow(debian, tfscope))
