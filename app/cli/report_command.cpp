@@ -3,6 +3,7 @@
 
 #include "report/report_formats.h"
 
+#include <algorithm>
 #include <unistd.h>
 
 namespace tfscope::cli {
@@ -13,7 +14,7 @@ public:
     void declare(Arguments& arguments) override {
         arguments.positional("SESSION", m_session, "A recorded session");
         arguments.choice("--format", m_format, {"text", "json", "html", "pdf", "csv", "perfetto"},
-                         "The kind of report (default: text)");
+                         "The kind of report (default: from the name given to -o, or else text)");
         arguments.option("-o,--output", m_output, "FILE", "Where to write it (default: stdout)");
         arguments.flag("--no-source", m_noSource, "Leave out the script's code and values");
         arguments.flag("--all-traces", m_allTraces, "In text, list every trace of a long list");
@@ -21,6 +22,8 @@ public:
 
     int run() override {
         using report::ReportFormat;
+        if (m_format.empty())
+            m_format = formatOfOutput();
         const session::Session session(m_session);
         if (m_format == "pdf")
             return writePdf();
@@ -36,6 +39,22 @@ public:
     }
 
 private:
+    std::string formatOfOutput() const {
+        std::string name = m_output;
+        std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+        for (const auto& [suffix, format] : {std::pair{".perfetto.json", "perfetto"},
+                                             {".trace.json", "perfetto"},
+                                             {".json", "json"},
+                                             {".html", "html"},
+                                             {".htm", "html"},
+                                             {".pdf", "pdf"},
+                                             {".csv", "csv"}}) {
+            if (name.ends_with(suffix))
+                return format;
+        }
+        return "text";
+    }
+
     int writePdf() const {
         const bool toStdout = m_output.empty() || m_output == "-";
         if (toStdout && isatty(STDOUT_FILENO))
@@ -46,7 +65,7 @@ private:
     }
 
     std::string m_session;
-    std::string m_format = "text";
+    std::string m_format;
     std::string m_output;
     bool m_noSource = false;
     bool m_allTraces = false;

@@ -14,20 +14,25 @@ MAX_TEXT = 200
 PLAIN = (type(None), bool, int, float, complex, str, bytes, range)
 
 
+def spelled(value: Any, spell: Callable[[Any], str] = repr) -> str:
+    """Python refuses to spell an int of thousands of digits, and so anything that holds one."""
+    try:
+        return spell(value)
+    except ValueError:
+        return hex(value) if type(value) is int else f"<{type(value).__name__} with a huge number>"
+
+
 def describe(value: Any) -> str:
     """A short text for a value. It never calls a `__repr__` that the user wrote, which could have effects."""
     kind = type(value)
     if kind in PLAIN:
-        try:
-            text = repr(value[:MAX_TEXT] if kind in (str, bytes) else value)
-        except ValueError:
-            text = hex(value)  # An int with too many digits for repr.
+        text = spelled(value[:MAX_TEXT] if kind in (str, bytes) else value)
     elif isinstance(value, type) or kind.__name__ in ("function", "builtin_function_or_method", "method", "module"):
         text = f"<{'class' if isinstance(value, type) else kind.__name__} {value.__name__} at {id(value):#x}>"
     elif hasattr(kind, "_member_map_"):
         text = f"{kind.__name__}.{value._name_}"
     elif kind.__name__ in ("DType", "TensorShape") or kind.__module__ == "numpy" and kind.__name__ != "ndarray":
-        text = repr(value)
+        text = spelled(value)
     elif kind in (tuple, frozenset):
         text = f"({', '.join(describe(item) for item in itertools.islice(value, 8))}{', ...' * (len(value) > 8)})"
     else:

@@ -14,6 +14,7 @@ from ..captures import describe_capture
 from ..failures.evidence import note_callback_failure, note_conversion_failure
 from ..observer import NEVER
 from ..recording import identify
+from ..values import spelled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -188,7 +189,7 @@ class Bridge:
     @contained()
     def end_trace(self, trace: Trace, tracer: Any, concrete: Any, error: BaseException | None) -> None:
         end_ns = time.monotonic_ns()
-        signature = "" if concrete is None else str(concrete.function_type)
+        signature = "" if concrete is None else spelled(concrete.function_type, str)
         self._end(trace, end_ns, tracer.graph, error, signature, tracer.created_variables)
 
     def _end(

@@ -6,7 +6,7 @@ import itertools
 from collections import deque
 from typing import TYPE_CHECKING, Any
 
-from ..values import PLAIN, describe
+from ..values import PLAIN, describe, spelled
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -51,7 +51,7 @@ def python_text(value: Any) -> str:
         items = list(itertools.islice(value.values() if kind is dict else value, MAX_ITEMS + 1))
         keys = list(itertools.islice(value, MAX_ITEMS + 1))
         if len(items) <= MAX_ITEMS and all(type(each) in PLAIN for each in items + keys):
-            return repr(value)[:200]
+            return spelled(value)[:200]
         return f"{kind.__name__} of {len(value)}"
     if kind.__name__ == "ndarray":
         return f"ndarray {value.dtype} {shape_text(value.shape)}"

@@ -9,6 +9,7 @@ import types
 import weakref
 
 from ..source.statements import ATTRIBUTE, INDEX, ITEM, LENGTH
+from ..values import spelled
 from . import peek
 from .peek import UNKNOWN
 
@@ -69,7 +70,7 @@ class Lookup:
 
 def spell_step(step: Step) -> str:
     how, key = step
-    return f".{key}" if how is ATTRIBUTE else f"[{key!r}]" if how is ITEM else "[...]"
+    return f".{key}" if how is ATTRIBUTE else f"[{spelled(key)}]" if how is ITEM else "[...]"
 
 
 class PathResolver:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import weakref
 
-from ..values import describe
+from ..values import describe, spelled
 from . import peek
 
 TYPE_CHECKING = False
@@ -114,7 +114,7 @@ def show(value: Any) -> str:
     """A few words for a message."""
     sort = peek.sort_of(value)
     if sort is peek.VALUE:
-        text = describe(value) if type(value).__module__ == "builtins" else str(value)
+        text = describe(value) if type(value).__module__ == "builtins" else spelled(value, str)
     elif sort is peek.TENSOR or sort is peek.ARRAY:
         shape = tuple(value.shape)
         noun = "a tensor" if sort is peek.TENSOR else "an array"
