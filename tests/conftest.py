@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sqlite3
 import subprocess
 import textwrap
@@ -43,6 +44,14 @@ def sanitizer_runtime(request):
         paths = [subprocess.check_output(["c++", f"-print-file-name={each}"], text=True).strip() for each in libraries]
         os.environ.update(LD_PRELOAD=" ".join(paths), ASAN_OPTIONS="detect_leaks=0:allocator_may_return_null=1")
         os.environ.update(TSAN_OPTIONS="halt_on_error=1:die_after_fork=0:allocator_may_return_null=1")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def signals_as_in_a_terminal():
+    """A job in the background or under nohup ignores these. Unlike that, a handler is not inherited."""
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 class Tfscope:

@@ -2,6 +2,7 @@
 
 #include <climits>
 #include <pty.h>
+#include <spawn.h>
 #include <sys/stat.h>
 #include <termios.h>
 
@@ -81,6 +82,29 @@ std::string_view OutputRelay::pump() {
 
 void OutputRelay::flush() {
     send(-1);
+}
+
+void OutputRelay::handOver() {
+    if (!m_source)
+        return;
+    fcntl(m_source.get(), F_SETFL, fcntl(m_source.get(), F_GETFL) & ~O_NONBLOCK);
+    posix_spawn_file_actions_t streams;
+    posix_spawn_file_actions_init(&streams);
+    posix_spawn_file_actions_adddup2(&streams, m_source.get(), STDIN_FILENO);
+    if (m_target >= 0)
+        posix_spawn_file_actions_adddup2(&streams, m_target, STDOUT_FILENO);
+    else
+        posix_spawn_file_actions_addopen(&streams, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_addopen(&streams, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    // In a session of its own, so that it outlasts any signal that the child does.
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    const char* arguments[]{"cat", nullptr};
+    posix_spawn(nullptr, "/bin/cat", &streams, &attributes, const_cast<char* const*>(arguments), environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&streams);
+    m_source.reset();
 }
 
 void OutputRelay::send(int timeoutMs) {

@@ -28,6 +28,8 @@ public:
     std::string_view pump();
     /// Waits until the target has taken all that was read.
     void flush();
+    /// If a child of the script can still write, leaves the copying to a process that ends when it has done.
+    void handOver();
 
 private:
     void send(int timeoutMs);

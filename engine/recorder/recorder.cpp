@@ -15,6 +15,7 @@
 #include <fstream>
 #include <list>
 #include <sched.h>
+#include <set>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
@@ -151,6 +152,7 @@ private:
             relay.flush();
             for (int reads = 0; reads < maxReads && takeOutput(relay); ++reads)
                 relay.flush();
+            relay.handOver();
         }
     }
 
@@ -159,7 +161,13 @@ private:
             // The script has had a first Ctrl-C from the terminal, and may deal with it as it likes.
             if (signal->number == SIGINT && signal->fromTerminal && !std::exchange(m_hadCtrlC, true))
                 continue;
-            stop(Ending::Stopped, 128 + signal->number);
+            // So may one that saves its state on SIGTERM.
+            const bool isHandled = signal->number == SIGTERM && handlesSignal(m_worker.pid(), SIGTERM);
+            const bool isFirst = m_signalsSeen.insert(signal->number).second;
+            if (signal->asksToStop && !(isHandled && isFirst))
+                stop(Ending::Stopped, 128 + signal->number);
+            else if (!signal->reachedScript)
+                m_worker.signal(signal->number);
         }
     }
 
@@ -247,7 +255,7 @@ private:
         else if (state.interrupted || (m_hadCtrlC && status == 128 + SIGINT))
             info.ending = Ending::Stopped;
         else if (WIFSIGNALED(waitStatus))
-            info.ending = Ending::Crashed;
+            info.ending = m_signalsSeen.contains(WTERMSIG(waitStatus)) ? Ending::Stopped : Ending::Crashed;
         else if (m_events.isGarbled() || state.cutShort == "fault")
             info.ending = Ending::Failed;
         else
@@ -299,6 +307,7 @@ private:
     std::string m_commands;
     bool m_listening;
     bool m_hadCtrlC = false;
+    std::set<int> m_signalsSeen;
     bool m_foundChildren = false;
     std::optional<Stop> m_stop;
     int64_t m_runningNs = 0;

@@ -1,6 +1,7 @@
 #include "recorder/worker_process.h"
 
 #include "recorder/descendants.h"
+#include "recorder/signal_watch.h"
 #include "support/engine_python.h"
 #include "support/files.h"
 #include "support/json_fields.h"
@@ -71,6 +72,7 @@ WorkerProcess::WorkerProcess(const RunOptions& options, const std::string& ringF
     m_pid = fork();
     if (m_pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+        SignalWatch::restoreInChild();
         if (getppid() != parent)
             _exit(125);
         if (options.control)
