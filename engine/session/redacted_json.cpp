@@ -16,7 +16,7 @@ using support::Json;
 //   value    a text that gives way to a number
 // A rule for a list is that of its items.
 constexpr std::string_view factRules = R"({
-  "script_ended": {}, "variable_created": {}, "last_statement": {}, "epoch": {},
+  "script_ended": {}, "variable_created": {}, "last_statement": {}, "epoch": {}, "differentiated": {},
   "line_sample": {"ns": "number", "consumer": "number"},
   "object_died": {"eq": "number"},
   "function_died": {"object": "number"},
@@ -29,6 +29,18 @@ constexpr std::string_view factRules = R"({
   "array_read": {"name": "name", "bytes": "number"},
   "tensor_escaped": {"name": "name", "tensor": "word"},
   "list_changed": {"name": "name"},
+  "used_after_fork": {"fork": "number"},
+  "no_gradient": {"number": "number", "name": "name", "cause": "word", "op": "word", "node": "word", "cut": "number",
+                  "tape": "number", "variable": "number", "expected": "number"},
+  "gradient_found": {"number": "number"},
+  "collective": {"ns": "number"},
+  "own_work": {"ns": "number"},
+  "same_seed": {"calls": "number"},
+  "dataset_made": {"method": "word"},
+  "dataset_pass": {"span_ns": "number", "gradients_before": "number", "differentiated": "number",
+                   "stages": {"name": "word", "seed": "value", "data": "value", "object": "number", "site": "number",
+                              "reader": "number", "count": "number", "library": "number", "reshuffles": "number",
+                              "traces": "number"}},
   "layer": {"layer": "number", "parent": "number", "name": "word", "type": "word", "library": "number",
             "parameters": "number"},
   "op_shapes": {"op": "number", "shapes": "word", "count": "number"},
@@ -68,7 +80,7 @@ constexpr std::string_view errorRule =
     R"({"type": "word", "file": "word", "line": "number", "frames": "word", "missing_name": "word"})";
 
 constexpr std::string_view optionsRule = R"({
-  "module": "number", "backend": "word", "device": "word", "op_timing": "word", "eager": "number",
+  "module": "number", "children": "number", "backend": "word", "device": "word", "op_timing": "word", "eager": "number",
   "skip_calls": "number", "max_calls": "number", "keep_running": "number", "timeout_ms": "number"
 })";
 
@@ -83,7 +95,12 @@ std::string leadingName(const std::string& code) {
         return c >= 0x80 || std::isalnum(c) || c == '_' || c == '.' || c == '/';
     };
     const bool isNumber = code.find_first_of("0123456789.") == 0;
-    const std::string name(code.begin(), isNumber ? code.begin() : std::ranges::find_if_not(code, inName));
+    std::string name(code.begin(), isNumber ? code.begin() : std::ranges::find_if_not(code, inName));
+    // A slash is a part of "dense/kernel", but not of "x/255".
+    for (size_t slash = name.find('/'); slash != std::string::npos; slash = name.find('/', slash + 1)) {
+        if (name.find_first_of("0123456789.", slash) == slash + 1)
+            name.resize(slash);
+    }
     if (name.size() == code.size())
         return name;
     return name + (code[name.size()] == '[' ? "[…]" : code[name.size()] == '(' ? "(…)" : "…");
