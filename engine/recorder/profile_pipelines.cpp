@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <regex>
-#include <set>
 
 namespace tfscope::recorder {
 namespace {
@@ -19,7 +18,10 @@ struct StageIterator {
     int64_t totalNs = 0;
     int64_t inputsNs = 0;    ///< Of that, what it spent in the stages before it.
     int64_t functionsNs = 0; ///< What its function took on other threads.
-    bool background = false; ///< It reads its input on a thread of its own, so its own events are waits.
+    int64_t parallelism = 0;
+    /// Above 0 if it reads its input on a thread of its own, so that its own events are waits. It is a vote, since an
+    /// input also stands alone when the profile began in the middle of an element.
+    int64_t inBackground = 0;
     bool readByPython = false;
 };
 
@@ -33,7 +35,7 @@ StageIterators gatherIterators(std::span<const formats::ProfileLine* const> line
     StageIterators stages;
     std::map<int64_t, int64_t> stepNs;
     std::map<int64_t, int64_t> stageOfStep;
-    std::set<int64_t> background;
+    std::map<int64_t, int64_t> votes;
     for (const formats::ProfileLine* line : lines) {
         int64_t producer = 0;
         walkNested<Around>(*line, [&](const formats::ProfileEvent& event, Around& around) {
@@ -43,7 +45,7 @@ StageIterators gatherIterators(std::span<const formats::ProfileLine* const> line
                 around.inEagerOp = event.number("is_func") == 0;
             } else if (event.name == "ExecutorState::Process") {
                 stepNs[id] += ns;
-            } else if (event.name == "InstantiatedCapturedFunction::RunAsync") {
+            } else if (event.name.starts_with("InstantiatedCapturedFunction::") && !around.stage) {
                 stageOfStep[id] = producer;
             } else if (event.name.starts_with(iteratorPrefix) && id) {
                 StageIterator& stage = stages[id];
@@ -52,18 +54,26 @@ StageIterators gatherIterators(std::span<const formats::ProfileLine* const> line
                 stage.elements += 1;
                 stage.totalNs += ns;
                 stage.readByPython |= around.inEagerOp;
+                stage.parallelism = std::clamp<int64_t>(event.number("parallelism").value_or(0), 0, 1 << 20);
+                votes[stage.parent] += around.stage ? -1 : 1;
                 if (around.stage)
                     around.stage->inputsNs += ns;
-                else if (line->name.starts_with("tf_data"))
-                    background.insert(producer = stage.parent);
+                else
+                    producer = stage.parent;
                 around.stage = &stage;
             }
         });
     }
-    for (auto& [id, stage] : stages)
-        stage.background = background.contains(id);
+    // A function of one op is run from a thread pool, where nothing tells its stage unless only one can have it.
+    std::map<std::string_view, int64_t> parallelMaps;
+    for (auto& [id, stage] : stages) {
+        stage.inBackground = votes[id];
+        if (stage.inBackground > 0 && stage.path.find("Map", stage.path.rfind(':')) != std::string_view::npos)
+            parallelMaps[stage.path] = id;
+    }
+    const int64_t onlyMap = parallelMaps.size() == 1 ? parallelMaps.begin()->second : 0;
     for (const auto& [step, id] : stageOfStep) {
-        if (const auto stage = stages.find(id); stage != stages.end())
+        if (const auto stage = stages.find(id ? id : onlyMap); stage != stages.end())
             stage->second.functionsNs += stepNs[step];
     }
     return stages;
@@ -92,8 +102,20 @@ std::string methodOfStage(const std::string& path) {
     return name;
 }
 
+struct StageSums {
+    int64_t selfNs = 0;
+    int64_t elements = 0;
+    int64_t parallelism = 0;
+
+    void add(const StageSums& more) {
+        selfNs += more.selfNs;
+        elements += more.elements;
+        parallelism = std::max(parallelism, more.parallelism);
+    }
+};
+
 struct PipelineSums {
-    std::map<std::string, std::pair<int64_t, int64_t>> stages; ///< Own time and elements, by path.
+    std::map<std::string, StageSums> stages; ///< By path.
     int64_t waitNs = 0;
     int64_t waits = 0;
     int64_t passes = 0;
@@ -109,8 +131,10 @@ support::Json pipelineFact(const PipelineSums& sums, session::Id site) {
         stages.push_back({{"name", methodOfStage(path)},
                           {"site", site},
                           {"parallel", path.compare(path.rfind(':') + 1, 8, "Parallel") == 0},
-                          {"self_ns", stage->second.first},
-                          {"elements", stage->second.second}});
+                          {"self_ns", stage->second.selfNs},
+                          {"parallelism", stage->second.parallelism},
+                          {"readings", 1},
+                          {"elements", stage->second.elements}});
     }
     return {{"stages", std::move(stages)},
             {"readers", sums.waits ? std::vector{site} : std::vector<session::Id>()},
@@ -130,9 +154,9 @@ std::vector<support::Json> findPipelines(std::span<const formats::ProfileLine* c
                                next->second.path.size() < root->second.path.size();)
             root = next;
         PipelineSums& pass = passes[root->first];
-        auto& [selfNs, elements] = pass.stages[pathOfStage(stage.path)];
-        selfNs += stage.background ? stage.functionsNs : std::max<int64_t>(stage.totalNs - stage.inputsNs, 0);
-        elements += stage.elements;
+        const int64_t selfNs =
+            stage.inBackground > 0 ? stage.functionsNs : std::max<int64_t>(stage.totalNs - stage.inputsNs, 0);
+        pass.stages[pathOfStage(stage.path)].add({selfNs, stage.elements, stage.parallelism});
         if (root->first == id && stage.readByPython)
             std::tie(pass.waitNs, pass.waits) = std::tie(stage.totalNs, stage.elements);
     }
@@ -143,10 +167,8 @@ std::vector<support::Json> findPipelines(std::span<const formats::ProfileLine* c
         for (const auto& stage : pass.stages)
             paths.push_back(stage.first);
         PipelineSums& sums = pipelines[paths];
-        for (const auto& [path, figures] : pass.stages) {
-            sums.stages[path].first += figures.first;
-            sums.stages[path].second += figures.second;
-        }
+        for (const auto& [path, figures] : pass.stages)
+            sums.stages[path].add(figures);
         sums.waitNs += pass.waitNs;
         sums.waits += pass.waits;
         sums.passes += 1;

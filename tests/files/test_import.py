@@ -80,6 +80,12 @@ def test_the_latest_capture_keeps_the_ops_of_a_call_that_it_cut(imported, logs, 
     assert op_counts(tmp_path / "p.tfscope")["<ops of no recorded call>", "Mul"] == 1
 
 
+@pytest.mark.parametrize("name", ["serial", "parallel"])
+def test_a_function_counts_for_its_stage_when_the_profile_begins_in_a_pass(imported, logs, name):
+    pipelines = imported(logs.parent / "input" / name)["pipelines"]
+    assert max(pipelines[0]["stages"], key=lambda stage: stage["self_us"])["name"] == "map"
+
+
 def test_each_host_is_a_process(imported, logs, tmp_path):
     (tmp_path / "job").mkdir()
     for host in ("node1", "node2"):

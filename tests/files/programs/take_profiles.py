@@ -1,4 +1,4 @@
-"""Leaves two captures in logs/, as TensorBoard's profiler does. The later one begins and ends inside calls."""
+"""Leaves captures as TensorBoard's profiler does. The later one in logs/ begins and ends inside a call."""
 
 import threading
 import time
@@ -37,6 +37,20 @@ for step, x in enumerate(dataset):
 for factor in range(15):
     scale(x, factor)
 tf.profiler.experimental.stop()
+
+
+def slowly(x):
+    time.sleep(0.02)
+    return x
+
+
+for name, calls in (("serial", None), ("parallel", 2)):
+    loaded = tf.data.Dataset.range(40).batch(2)
+    batches = iter(loaded.map(lambda x: tf.numpy_function(slowly, [x], tf.int64), num_parallel_calls=calls).prefetch(1))
+    next(batches)
+    tf.profiler.experimental.start(f"input/{name}")
+    list(batches)
+    tf.profiler.experimental.stop()
 
 inside, started, worked, stopped = (threading.Event() for _ in range(4))
 
