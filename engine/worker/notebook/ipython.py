@@ -30,9 +30,8 @@ TIMED_FILES = ("<timed exec>", "<timed eval>")
 
 def run_with_ipython(notebook: Notebook, main: ModuleType, runs_shell: bool) -> None:
     config = Config({"HistoryManager": {"enabled": False}})
-    shell = Shell.instance(config=config, user_module=main, displayhook_class=SilentResult, compiler_class=Compiler)
-    shell.notebook = shell.compile.notebook = notebook
-    shell.runs_shell = runs_shell
+    classes = {"displayhook_class": SilentResult, "compiler_class": Compiler}
+    shell = Shell.instance(notebook, runs_shell, config=config, user_module=main, **classes)
     shell.set_hook("show_in_pager", lambda _, data, *rest, **named: print(data["text/plain"]))
     warnings.filterwarnings("ignore", "To exit: use")
     try:
@@ -75,15 +74,15 @@ class Compiler(CachingCompiler):
 
 
 class Shell(InteractiveShell):
-    notebook: Notebook
-    runs_shell = False
-
-    def __init__(self, **named: Any) -> None:
+    def __init__(self, notebook: Notebook, runs_shell: bool, **named: Any) -> None:
+        # Before IPython 9, setting up runs a magic already.
+        self.notebook, self.runs_shell = notebook, runs_shell
         self.not_run: dict[str, None] = {}
         self.unknown: dict[str, None] = {}
         self._start, self._cell = 1, [""]
         self._failure: BaseException | None = None
         super().__init__(**named)
+        self.compile.notebook = notebook
 
     def run_notebook_cell(self, start: int, cell: list[str]) -> None:
         """Raises what ends a kernel's "Run All"."""
