@@ -27,8 +27,13 @@ namespace {
 using session::Id;
 using support::Json;
 
-/// What the hosts of one capture share.
-struct ImportedRun {
+void addGapOfProfile(session::SessionWriter& writer, std::string_view what, const std::string& message) {
+    writer.add(session::Observation{.kind = std::string(facts::NotSeen::kind),
+                                    .data = support::dumpJson({{"what", what}, {"message", message}})});
+}
+
+/// The ids of one host. The writer makes them the run's.
+struct HostRows {
     session::SessionWriter& writer;
     std::map<std::string, Id> functions;
     std::map<std::string, Id, std::less<>> sites;
@@ -54,16 +59,12 @@ struct ImportedRun {
     void observe(std::string_view kind, const Json& data) {
         writer.add(session::Observation{.kind = std::string(kind), .site = site(), .data = support::dumpJson(data)});
     }
-
-    void notSeen(std::string_view what, const std::string& message) {
-        observe(facts::NotSeen::kind, {{"what", what}, {"message", message}});
-    }
 };
 
 class HostImport {
 public:
-    HostImport(ImportedRun& run, formats::Profile profile)
-        : m_run(run), m_writer(run.writer), m_profile(std::move(profile)) {}
+    HostImport(session::SessionWriter& writer, formats::Profile profile)
+        : m_rows{writer}, m_writer(writer), m_profile(std::move(profile)) {}
 
     /// False if the profile has no event.
     bool write() {
@@ -71,13 +72,14 @@ public:
         if (!m_extent)
             return false;
         m_writer.info().durationNs = std::max(m_writer.info().durationNs, since(m_extent->endNs));
+        m_writer.process().endNs = since(m_extent->endNs);
         const ProfiledActivity activity = findActivity(m_hostLines);
         for (const ProfiledCall& call : activity.calls)
             addCall(call);
         addEagerOps(activity.eagerOps);
         addSteps(activity.steps);
-        for (const Json& pipeline : findPipelines(m_hostLines, m_run.site()))
-            m_run.observe(facts::Pipeline::kind, pipeline);
+        for (const Json& pipeline : findPipelines(m_hostLines, m_rows.site()))
+            m_rows.observe(facts::Pipeline::kind, pipeline);
         addOps();
         return true;
     }
@@ -102,18 +104,21 @@ private:
             if (hasEvents && plane.name.starts_with("/device:GPU"))
                 m_writer.info().device = "gpu";
             else if (hasEvents && !plane.name.starts_with("/host:"))
-                m_run.notSeen("op_times", fmt::format("What ran on {}. Only CPUs and GPUs are read.", plane.name));
+                addGapOfProfile(m_writer, "op_times",
+                                fmt::format("What ran on {}. Only CPUs and GPUs are read.", plane.name));
         }
         if (m_hasPythonEvents)
-            m_run.notSeen("op_times", "The profile's events of Python's own functions, which are not read.");
+            addGapOfProfile(m_writer, "op_times",
+                            "The profile's events of Python's own functions, which are not read.");
         if (!m_hasOps)
-            m_run.notSeen("op_times", "Ops on the CPU: the profile has none. Take it with a `host_tracer_level` of 2.");
+            addGapOfProfile(m_writer, "op_times",
+                            "Ops on the CPU: the profile has none. Take it with a `host_tracer_level` of 2.");
     }
 
     Id trackOf(const formats::ProfileLine* line) {
         Id& track = m_tracks[line];
         if (!track) {
-            track = m_run.next("track");
+            track = m_rows.next("track");
             const std::string_view name = line ? line->name.substr(0, line->name.find('/')) : "no recorded call";
             m_writer.add(session::Track{track, std::string(name), "python"});
         }
@@ -123,16 +128,16 @@ private:
     Id objectOf(const std::string& function, bool jitCompile, const std::string& role = "") {
         Id& object = m_objects[function];
         if (!object) {
-            object = m_run.next("object");
-            m_writer.add(session::FunctionObject{object, m_run.function(function), m_run.site(), "user", role, false,
+            object = m_rows.next("object");
+            m_writer.add(session::FunctionObject{object, m_rows.function(function), m_rows.site(), "user", role, false,
                                                  jitCompile});
         }
         return object;
     }
 
     Id addTrace(session::Trace trace) {
-        trace.id = m_run.next("trace");
-        trace.site = m_run.site();
+        trace.id = m_rows.next("trace");
+        trace.site = m_rows.site();
         trace.finished = true;
         m_writer.add(trace);
         m_traceRows.push_back({{"trace", trace.id}, {"origins", Json::object()}, {"paths", Json::object()}});
@@ -162,12 +167,12 @@ private:
     }
 
     void addCall(const ProfiledCall& found) {
-        session::Call call{.id = m_run.next("call"),
+        session::Call call{.id = m_rows.next("call"),
                            .startNs = since(found.startNs),
                            .executeNs = since(found.executeNs),
                            .endNs = since(found.endNs),
                            .object = objectOf(found.function, found.jitCompile),
-                           .site = m_run.site(),
+                           .site = m_rows.site(),
                            .track = trackOf(found.line),
                            .flags = protocol::CallOpsTimed};
         call.flags |= found.traced ? uint32_t{protocol::CallMiss} : 0;
@@ -177,7 +182,7 @@ private:
         call.trace = found.eager ? 0 : traceOf(found, call);
         m_writer.add(call);
         if (found.compiling) {
-            m_writer.add(session::Compilation{.id = m_run.next("compilation"),
+            m_writer.add(session::Compilation{.id = m_rows.next("compilation"),
                                               .trace = call.trace,
                                               .kind = found.jitCompile ? "function" : "unknown",
                                               .name = std::string(found.graph),
@@ -188,7 +193,7 @@ private:
                                               .track = call.track,
                                               .startNs = since(found.compiling->startNs),
                                               .endNs = since(found.compiling->endNs)});
-            m_compilationRuns[call.trace] = {m_run.lastIds["compilation"], 0};
+            m_compilationRuns[call.trace] = {m_rows.lastIds["compilation"], 0};
         }
         if (const auto latest = m_compilationRuns.find(call.trace); latest != m_compilationRuns.end())
             m_writer.setRunsOfCompilation(latest->second.first, ++latest->second.second);
@@ -204,7 +209,7 @@ private:
     }
 
     void addEagerOps(const std::vector<ProfiledSpan>& ops) {
-        session::EagerTotal total{.site = m_run.site(), .firstNs = since(m_extent->endNs)};
+        session::EagerTotal total{.site = m_rows.site(), .firstNs = since(m_extent->endNs)};
         for (const ProfiledSpan& op : ops) {
             const int64_t startNs = since(op.startNs);
             const int64_t endNs = since(op.endNs);
@@ -229,10 +234,10 @@ private:
     void addSteps(const std::vector<ProfiledSpan>& steps) {
         if (steps.empty())
             return;
-        const Id track = m_run.next("track");
+        const Id track = m_rows.next("track");
         m_writer.add(session::Track{track, "marked steps", "python"});
         for (const ProfiledSpan& step : steps) {
-            m_writer.add(session::Phase{protocol::PhaseKind::Callback, 0, 0, m_run.site(step.name), track,
+            m_writer.add(session::Phase{protocol::PhaseKind::Callback, 0, 0, m_rows.site(step.name), track,
                                         since(step.startNs), since(step.endNs)});
         }
     }
@@ -274,7 +279,7 @@ private:
                                          m_profile);
     }
 
-    ImportedRun& m_run;
+    HostRows m_rows;
     session::SessionWriter& m_writer;
     formats::Profile m_profile;
     std::vector<const formats::ProfileLine*> m_hostLines;
@@ -308,18 +313,19 @@ formats::Profile readProfileFile(const std::string& file) {
     }
 }
 
-void sayWhatIsMissing(ImportedRun& run, const formats::ProfileFiles& found) {
-    run.notSeen("profile", "Source lines, arguments, graphs, layers and resident memory, which a profile does not "
-                           "hold, and all that came before and after it. So it cannot show why a function was traced "
-                           "again, or a wrong result. `tfscope run SCRIPT` records these.");
-    run.notSeen("xla", "Compilations by XLA for which this version of TensorFlow put no events in the profile.");
-    run.writer.addNotice("Every time was measured with TensorFlow's profiler on, and includes its cost.");
+void sayWhatIsMissing(session::SessionWriter& writer, const formats::ProfileFiles& found) {
+    addGapOfProfile(writer, "profile",
+                    "Source lines, arguments, graphs, layers and resident memory, which a profile does not "
+                    "hold, and all that came before and after it. So it cannot show why a function was traced "
+                    "again, or a wrong result. `tfscope run SCRIPT` records these.");
+    addGapOfProfile(writer, "xla",
+                    "Compilations by XLA for which this version of TensorFlow put no events in the profile.");
+    writer.addNotice("Every time was measured with TensorFlow's profiler on, and includes its cost.");
     if (found.files.size() > 1)
-        run.writer.addNotice("Each host's timeline starts at its own first event: their clocks are not aligned.");
+        writer.addNotice("Each host's timeline starts at its own first event: their clocks are not aligned.");
     if (!found.others.empty())
-        run.writer.addNotice(fmt::format("This is the latest of {}. To import another, name its folder, such as {}.",
-                                         support::countOf(std::ssize(found.others) + 1, "capture"),
-                                         found.others.front()));
+        writer.addNotice(fmt::format("This is the latest of {}. To import another, name its folder, such as {}.",
+                                     support::countOf(std::ssize(found.others) + 1, "capture"), found.others.front()));
 }
 
 } // namespace
@@ -337,13 +343,12 @@ void importProfile(const std::string& profile, const std::string& sessionPath) {
                      .environment = {{"tfscope", support::releaseVersion()}},
                      .ending = session::Ending::Exited,
                      .status = 0});
-    ImportedRun run{writer};
-    sayWhatIsMissing(run, found);
+    sayWhatIsMissing(writer, found);
     for (const std::string& file : found.files) {
         if (&file != found.files.data())
             writer.selectProcess(writer.addProcess({}));
         writer.process().name = writer.process().host = formats::hostOfProfile(file);
-        if (!HostImport(run, readProfileFile(file)).write())
+        if (!HostImport(writer, readProfileFile(file)).write())
             throw formats::FormatError(fmt::format(
                 "{} has no events: nothing ran while the profiler was on, or it is not a profile. Take it again.",
                 file));

@@ -99,6 +99,8 @@ public:
             takeCommands();
             tick();
         }
+        if (WIFSIGNALED(*status))
+            takeSignals(); // One to the whole job may have reached the script first.
         takeEvents();
         writing([&] { m_children.finish(); });
         drainOutput();

@@ -66,9 +66,9 @@ std::string traceTable(const Diagnosis& diagnosis, const FunctionDiagnosis& func
         rows.push_back({std::to_string(row.number), std::string(nameOf(row.cause)),
                         site.line ? run.place(site.file, site.line) : "", formatCount(row.calls),
                         run.imported() ? "" : formatCount(trace.nodes),
-                        trace.reason == "earlier" ? "earlier"
-                        : trace.finished          ? formatDuration(row.durationNs)
-                                                  : "unfinished",
+                        trace.isEarlier() ? "earlier"
+                        : trace.finished  ? formatDuration(row.durationNs)
+                                          : "unfinished",
                         change});
     }
     return alignedTable(rows, "rllrrrl");

@@ -15,7 +15,7 @@ namespace {
 constexpr std::pair<std::string_view, std::string_view> sharedColumns[]{
     {"run", "id, mode, script, directory, options, started_at, origin_ns, backend, version, device, python, "
             "environment, duration_ns, ending, paused, status, error, end_file, end_line"},
-    {"process", "run, id, parent, pid, host, name, status"},
+    {"process", "run, id, parent, pid, host, name, status, start_ns, end_ns"},
     {"source", "id, run, file, main, cells"},
     {"site", "run, id, file, line, function, caller"},
     {"track", "run, id, name, kind, process"},

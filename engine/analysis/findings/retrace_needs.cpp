@@ -184,7 +184,7 @@ private:
     Need judgeNewArguments(Id id) {
         const TraceDiagnosis& row = m_diagnosis.trace(id);
         if (row.cause == Cause::Unknown)
-            return m_run.trace(id).reason == "earlier" ? Need::Needed : Need::Doubtful;
+            return Need::Doubtful;
         // Threads that make their first call together each trace.
         if (row.cause == Cause::Context && row.contextChanges.empty() &&
             m_run.trace(id).track != m_run.trace(row.nearest).track)
