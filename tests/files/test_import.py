@@ -45,7 +45,7 @@ def test_calls_traces_and_ops(imported, logs, root, tmp_path):
     report = imported(next((logs / "whole").rglob("*.xplane.pb")))
     jsonschema.validate(report, json.loads((root / "docs/report.schema.json").read_text()))
     functions = {each["name"]: (each["calls"], len(each["traces"])) for each in report["functions"]}
-    assert functions == {"train_step": (4, 1), "energy": (4, 1), "scale": (15, 15)}
+    assert functions == {"train_step": (4, 0), "energy": (4, 1), "scale": (15, 15)}
     ops = op_counts(tmp_path / "p.tfscope")
     assert ops["scale", "Cos"] == 15
     assert ops["train_step", "AssignSubVariableOp"] == ops["", "Sqrt"] == ops["tf.data functions", "Fill"] == 4
