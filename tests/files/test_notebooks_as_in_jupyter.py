@@ -84,6 +84,7 @@ def test_the_shell_runs_only_when_asked(record, notebook, tmp_path):
     ("cell", "kind", "place"),
     [
         ("\n%env A=1 \\\n 2\nmissing", "NameError", "cell 2, line 4, in <module>\n    missing"),
+        ("%env A=1 \\\n 2\n%time missing", "NameError", "cell 2, line 3, in <module>"),
         ("%%time\nx = 1\nmissing", "NameError", "cell 2, line 3, in <module>\n    missing"),
         ("%%capture\nmissing", "NameError", "cell 2, line 2, in <module>\n    missing"),
         ("x = 1\ndef f(:", "SyntaxError", "cell 2, line 2\n    def f(:"),

@@ -187,7 +187,10 @@ def _aligned(python: list[str], original: list[str]) -> list[str]:
     if len(python) >= len(original):
         return lines + python
     matcher = difflib.SequenceMatcher(None, _stripped(original), _stripped(python), autojunk=False)
-    for _, _, end, start_of_python, end_of_python in matcher.get_opcodes():
-        lines += python[start_of_python:end_of_python]
-        lines += [""] * (blank + end - len(lines))
+    for _, start, end, start_of_python, end_of_python in matcher.get_opcodes():
+        pending = python[start_of_python:end_of_python]
+        for index in range(start, end):
+            was_joined = index > start and original[index - 1].endswith("\\") and len(pending) < end - index
+            lines.append(pending.pop(0) if pending and not was_joined else "")
+        lines += pending
     return lines
