@@ -53,9 +53,14 @@ def test_a_report_takes_its_format_from_the_name(tfscope, record, tmp_path):
         assert done.returncode == 125 and not (tmp_path / "r.pdf").exists()
 
 
-@pytest.mark.parametrize("backend", ["embedded", pytest.param("tensorflow", marks=pytest.mark.full)])
-def test_a_number_that_python_will_not_spell(record, backend):
-    run = record(HUGE, backend=backend)
+@pytest.mark.full
+def test_tensorflow_itself_refuses_a_huge_number_and_that_is_recorded(record):
+    report = record(HUGE, backend="tensorflow").report()
+    assert (report["exit"]["error"]["type"], report["complete"], report["not_seen"]) == ("ValueError", True, [])
+
+
+def test_a_number_that_python_will_not_spell(record):
+    run = record(HUGE)
     assert (run.stdout, run.report()["complete"], run.report()["not_seen"]) == ("ok\n", True, [])
     assert (run.function("step")["calls"], len(run.function("step")["traces"])) == (4, 3)
 
