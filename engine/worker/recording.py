@@ -64,7 +64,7 @@ class Recording:
         self.values = EqualityClasses(lambda eq: self.observe("object_died", eq=eq))
         # Set by a feature that looks inside graph runs. Given a trace and a call, it returns None or a function to
         # call with (name, op type, outputs) after each node of the graph as traced.
-        self.watch_call: Callable[[Trace, int], Callable[[str, str, list], None] | None] | None = None
+        self.watch_call: Callable[[Trace, int], Callable[[str, str, list, list], None] | None] | None = None
         # Compiles the script. A feature may replace it.
         self.compile: Callable[..., CodeType] = compile
         self.gauge = Gauge()

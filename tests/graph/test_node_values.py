@@ -57,5 +57,9 @@ def test_node_by_node_gives_the_same_results_and_finds_the_first_infinity_and_na
     found = [json.loads(data) for (data,) in watched.rows("SELECT data FROM observation WHERE kind = 'node_value'")]
     assert [(each["reason"], each["op"], each["min"]) for each in found] == [
         ("infinity", "Exp", "1"),
+        ("input", "Exp", "0"),
         ("nan", "Sub", "0"),
+        ("input", "Sub", "1"),
+        ("input", "Sub", "1"),
     ]
+    assert (found[1]["max"], found[4]["output"], found[4]["infinities"]) == ("1000", 1, 1)

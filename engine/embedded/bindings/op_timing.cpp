@@ -183,16 +183,26 @@ NodeVisitor::~NodeVisitor() {
     runtime::threadState().observer = m_outer;
 }
 
+void NodeVisitor::willRead(std::span<runtime::Tensor* const> inputs) {
+    std::vector<runtime::Tensor>& kept = m_inputs.emplace_back();
+    kept.reserve(inputs.size());
+    for (const runtime::Tensor* input : inputs)
+        kept.push_back(*input);
+}
+
 void NodeVisitor::stepEnded(int64_t, const runtime::Plan& plan, const runtime::Step& step,
                             std::span<const runtime::Tensor> outputs) {
     const GilLock lock;
     const runtime::GraphScope unseenByTapes(nullptr);
     const runtime::Node& node = *step.instruction->origins[0].node;
-    const Ref values = listObject(outputs, [](const runtime::Tensor& output) {
-        return runtime::kHandleTypes.contains(output.dtype()) ? none() : wrap(Value(output));
-    });
+    const auto wrapped = [](const runtime::Tensor& tensor) {
+        return runtime::kHandleTypes.contains(tensor.dtype()) ? none() : wrap(Value(tensor));
+    };
+    const Ref values = listObject(outputs, wrapped);
+    const Ref inputs = listObject(m_inputs.back(), wrapped);
+    m_inputs.pop_back();
     callObject(m_visit.get(), textObject(qualifiedNodeName(m_root, plan.function, node.name)).get(),
-               textObject(node.op->name).get(), values.get());
+               textObject(node.op->name).get(), values.get(), inputs.get());
 }
 
 runtime::EagerObserver& eagerOpLog() {

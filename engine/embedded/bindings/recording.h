@@ -82,12 +82,13 @@ private:
     std::optional<BlockLog> m_blocks;
 };
 
-/// Shows a Python function the outputs of each node of one call.
+/// Shows a Python function the outputs and inputs of each node of one call.
 class NodeVisitor final : public runtime::RunObserver {
 public:
     NodeVisitor(Ref visit, const runtime::Function& root);
     ~NodeVisitor();
 
+    void willRead(std::span<runtime::Tensor* const> inputs) override;
     int64_t stepBegan() override { return 0; }
     void stepEnded(int64_t, const runtime::Plan& plan, const runtime::Step& step,
                    std::span<const runtime::Tensor> outputs) override;
@@ -96,6 +97,7 @@ private:
     Ref m_visit;
     const runtime::Function& m_root;
     runtime::RunObserver* m_outer;
+    std::vector<std::vector<runtime::Tensor>> m_inputs; ///< Of the steps under way: a loop's, then one in its body.
 };
 
 /// Totals eager ops by line, and times those of sampled calls.

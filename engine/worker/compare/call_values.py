@@ -90,13 +90,13 @@ class CallValues(Observer, LineListener):
             fields = {"site": site, "name": name, "parameter": parameter, "python": python}
             self._values.append({**fields, "order": len(self._values), "leaf": leaf})
 
-    def _visitor(self, trace: Trace, call: int) -> Callable[[str, str, list], None] | None:
+    def _visitor(self, trace: Trace, call: int) -> Callable[[str, str, list, list], None] | None:
         if trace.owner.function != self._function or self._calls_left != 1:
             return None
         for binding, leaf in self._constants[trace.id]:
             self._add(binding, leaf, python=True)
 
-        def visit(node: str, op: str, outputs: list) -> None:
+        def visit(node: str, op: str, outputs: list, inputs: list) -> None:
             function, _, name = node.rpartition("::")
             graphs = self._bound.get(_address(function or trace.owner.name, name), {})
             # Every trace of the call's own function has these names, and those of other traces are as good.

@@ -15,7 +15,7 @@ from tensorflow.python.framework import constant_op, dtypes, op_def_registry, te
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-    Visit = Callable[[str, str, list], None]
+    Visit = Callable[[str, str, list, list], None]
 
 
 def run(atomic: Any, inputs: Sequence[Any], visit: Visit) -> list:
@@ -47,11 +47,12 @@ class Function:
     def call(self, inputs: Sequence[Any], visit: Visit, prefix: str, names: Sequence[str]) -> list:
         values = dict(zip(self._arguments, inputs))
         for name, value in zip(names or self._arguments, inputs):
-            visit(prefix + name, "Placeholder", [value])
+            visit(prefix + name, "Placeholder", [value], [])
         uses = self._uses.copy()
         for node in self._order:
-            outputs = node.run([values[tensor] for tensor in node.inputs], visit)
-            visit(prefix + node.name, node.op, outputs)
+            operands = [values[tensor] for tensor in node.inputs]
+            outputs = node.run(operands, visit)
+            visit(prefix + node.name, node.op, outputs, operands)
             values.update(pair for pair in zip(node.outputs, outputs) if uses[pair[0]])
             for tensor in node.inputs:
                 uses[tensor] -= 1

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ..recording import Recording
 
 MAX_WATCHED = 1000
+MAX_INPUTS = 16
 
 
 @functools.cache
@@ -31,7 +32,7 @@ class NodeValues:
         self._sought = {"nan", "infinity"} if find_nan else set()
         recording.notice("Graphs were run node by node to see inside them, so their times are not the usual ones.")
 
-    def visitor(self, trace: Trace, call: int) -> Callable[[str, str, list], None] | None:
+    def visitor(self, trace: Trace, call: int) -> Callable[[str, str, list, list], None] | None:
         watch = self._watch or {}
         # Earlier calls run node by node too, so that seeded random ops are as far along as they would be.
         watching = trace.owner.name == watch.get("function") and call <= (watch.get("call") or call)
@@ -39,16 +40,20 @@ class NodeValues:
             return None
         wanted = _stable(watch["node"]) if watching and watch.get("call") in (None, 0, call) else None
 
-        def visit(node: str, op: str, outputs: list) -> None:
+        def report(reason: str, node: str, op: str, index: int, tensor: Any) -> None:
+            fields = {"reason": reason, "node": node, "op": op, "output": index, **_summary(tensor)}
+            self._recording.observe("node_value", trace=trace.id, call=call, **fields)
+
+        def visit(node: str, op: str, outputs: list, inputs: list) -> None:
             watched = wanted is not None and _stable(node) == wanted and self._watched < MAX_WATCHED
             if not (watched or self._sought):
                 return
             try:
-                for index, output in enumerate(outputs):
-                    if output is not None and output.dtype.name not in ("resource", "variant"):
-                        for reason in self._reasons(output, op, watched):
-                            fields = {"reason": reason, "node": node, "op": op, "output": index, **_summary(output)}
-                            self._recording.observe("node_value", trace=trace.id, call=call, **fields)
+                for index, output in _with_values(outputs):
+                    for reason in self._reasons(output, op, watched):
+                        report(reason, node, op, index, output)
+                        for position, operand in _with_values(inputs[:MAX_INPUTS] if reason != "watch" else []):
+                            report("input", node, op, position, operand)
             except Exception as fault:
                 self._recording.fail(fault)
 
@@ -69,6 +74,10 @@ class NodeValues:
                 self._sought.clear()
                 reasons.append("nan")
         return reasons
+
+
+def _with_values(tensors: list) -> list[tuple[int, Any]]:
+    return [(i, t) for i, t in enumerate(tensors) if t is not None and t.dtype.name not in ("resource", "variant")]
 
 
 def _summary(tensor: Any) -> dict[str, Any]:

@@ -68,6 +68,8 @@ public:
     /// It may clear this, to hear of no run that starts later.
     bool listening = true;
 
+    /// With `asTraced`, before each step. A copy of an input keeps the kernel from writing over it.
+    virtual void willRead(std::span<Tensor* const>) {}
     /// The result is passed back to stepEnded().
     virtual int64_t stepBegan() = 0;
     virtual void stepEnded(int64_t began, const Plan& plan, const Step& step, std::span<const Tensor> outputs) = 0;

@@ -115,8 +115,13 @@ void Runner::execute(std::span<Tensor> results) {
     const auto abandonFrame = [&] { *m_frame = Frame(m_plan); };
     try {
         for (const Step* end = step + m_plan.steps.size(); step != end; ++step) {
-            const int64_t began = observer ? observer->stepBegan() : 0;
             Tensor* const* inputs = m_frame->inputs.data() + step->firstInput;
+            int64_t began = 0;
+            if (observer) {
+                if (observer->asTraced)
+                    observer->willRead({inputs, static_cast<size_t>(step->inputCount)});
+                began = observer->stepBegan();
+            }
             const std::span<Tensor> outputs(slots + step->firstOutput, step->outputCount);
             const DType* types = m_plan.slotTypes.data() + step->firstOutput;
             if (!step->loop || !runDirectly(*step, inputs, outputs[0], *types)) {
