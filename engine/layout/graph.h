@@ -17,6 +17,8 @@ namespace tfscope::layout {
 
 constexpr int none = -1;
 
+struct NodeSketch;
+
 enum class Role : uint8_t { Op, Input, Capture, Variable, VariableRead, Constant, Missing };
 enum class Change : uint8_t { Same, Added, Removed, Changed };
 
@@ -29,6 +31,7 @@ struct Input {
 
 struct Node {
     const proto::NodeDef* def = nullptr; ///< Made up for a function's arguments and for missing nodes.
+    const NodeSketch* sketch = nullptr;  ///< While it is being traced, `def` has only its name and op.
     int body = 0;
     Role role = Role::Op;
     bool isOutput = false;

@@ -18,7 +18,6 @@ constexpr int minRepeatPasses = 4;
 constexpr int minRepeatNodes = 16;
 constexpr size_t maxChildren = 400;
 constexpr size_t partSize = 100;
-constexpr int readableBoxes = 48;
 
 uint64_t hashOfText(std::string_view text) {
     return std::hash<std::string_view>()(text);
@@ -330,7 +329,7 @@ std::string Hierarchy::path(int item) const {
     return text;
 }
 
-Folding readableFolding(const Hierarchy& hierarchy, int root) {
+Folding readableFolding(const Hierarchy& hierarchy, int root, int mostBoxes) {
     Folding folding(hierarchy.items.size(), Fold::Closed);
     const bool changesOnly = hierarchy.items[root].change != Change::Same && hierarchy.items[root].size > readableBoxes;
     int boxes = 1;
@@ -343,7 +342,7 @@ Folding readableFolding(const Hierarchy& hierarchy, int root) {
             const Item& inner = hierarchy.items[child];
             added += inner.kind == ItemKind::Body ? static_cast<int>(inner.children.size()) : 1;
         }
-        const bool wanted = boxes + added - 1 <= readableBoxes && item.kind != ItemKind::Unused && !item.fusion &&
+        const bool wanted = boxes + added - 1 <= mostBoxes && item.kind != ItemKind::Unused && !item.fusion &&
                             !item.aside && !(changesOnly && item.change == Change::Same);
         if (shown.empty() || !(wanted || pending.front() == root || item.kind == ItemKind::Body))
             continue;

@@ -57,8 +57,10 @@ enum class Fold : uint8_t {
 /// By item.
 using Folding = std::vector<Fold>;
 
+constexpr int readableBoxes = 48;
+
 /// Opens groups, outermost first, while the picture stays small enough to read. In a diff, only those with changes.
-Folding readableFolding(const Hierarchy& hierarchy, int root);
+Folding readableFolding(const Hierarchy& hierarchy, int root, int mostBoxes = readableBoxes);
 Folding openFolding(const Hierarchy& hierarchy);
 /// Opens the groups around an item. Returns whether any was closed.
 bool unfoldTo(const Hierarchy& hierarchy, int item, Folding& folding);

@@ -1,6 +1,7 @@
 #include "layout/node_text.h"
 
 #include "graph.pb.h"
+#include "layout/sketch.h"
 #include "support/utf8.h"
 
 #include <fmt/format.h>
@@ -192,6 +193,8 @@ std::string dtypeText(const Node& node, int output) {
     static const std::string typeNames[] = {"DstT", "out_type", "output_type", "Tout", "dtype", "T", "Tidx", "Tparams"};
     if (output == none)
         return {};
+    if (node.sketch)
+        return node.sketch->dtype;
     for (const std::string& name : listNames) {
         const auto& types = attributeOf(node, name).list().type();
         if (output < types.size() && !node.op().starts_with("StringFormat") && !node.op().ends_with("Dataset"))
@@ -212,6 +215,8 @@ std::string dtypeText(const Node& node, int output) {
 
 std::string shapeText(const Node& node, int output) {
     static const std::string shapesName = "_output_shapes";
+    if (node.sketch)
+        return node.sketch->shape;
     const auto& shapes = attributeOf(node, shapesName).list().shape();
     if (output >= 0 && output < shapes.size())
         return dimensions(shapes[output]);
@@ -232,6 +237,8 @@ std::string constantText(const Node& node, int maxElements) {
 
 std::string constantSummary(const Node& node, bool values) {
     constexpr int tiny = 4;
+    if (node.sketch)
+        return node.sketch->value.empty() ? node.sketch->dtype + " " + node.sketch->shape : node.sketch->value;
     const auto& tensor = attributeOf(node, "value").tensor();
     return values && elementCount(tensor) <= tiny ? tensorText(tensor, tiny) : tensorType(tensor);
 }

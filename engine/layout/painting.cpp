@@ -1,6 +1,7 @@
 #include "layout/painting.h"
 
 #include "layout/card.h"
+#include "layout/group_names.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +10,7 @@ namespace tfscope::layout {
 namespace {
 
 constexpr double fullDetailScale = 0.55;
-constexpr double titlesScale = 0.3;
+constexpr double titlesScale = 0.21;
 constexpr double fadedShare = 0.78;
 
 class ScenePainter {
@@ -30,10 +31,10 @@ public:
                 paintFrame(box);
         paintLinks();
         for (const int box : shown) {
-            if (m_scene.boxes[box].open)
-                paintHeader(box);
-            else
+            if (!m_scene.boxes[box].open)
                 paintCard(box);
+            else if (m_full)
+                paintHeader(box);
         }
         if (m_full)
             for (const Link& link : m_scene.links)
@@ -42,6 +43,9 @@ public:
         for (const int box : shown)
             paintMarks(box);
         paintPortLinks();
+        if (!m_full)
+            for (const GroupName& name : placeGroupNames(m_scene, m_options, shown))
+                paintName(name);
     }
 
 private:
@@ -78,23 +82,29 @@ private:
 
     void paintHeader(int index) {
         const Box& box = m_scene.boxes[index];
-        if (m_full) {
-            // Edges enter through the header, and pass behind its words.
-            const double titleRow = (box.group ? foldMarkWidth : 0) + textWidth(box.title, titleSize, true) + 12 +
-                                    textWidth(box.tag, smallSize);
-            m_canvas.box({box.rect.x + 8, box.rect.y + 6, titleRow + 4, 16}, 0, groundOf(index), {});
-            if (!box.subtitle.empty())
-                m_canvas.box({box.rect.x + 8, box.rect.y + 22, textWidth(box.subtitle, smallSize) + 4, 14}, 0,
-                             groundOf(index), {});
-            return paintWords(index);
+        // Edges enter through the header, and pass behind its words.
+        const double titleRow = (box.group ? foldMarkWidth : 0) + textWidth(box.title, titleSize, true) + 12 +
+                                textWidth(box.tag, smallSize);
+        m_canvas.box({box.rect.x + 8, box.rect.y + 6, titleRow + 4, 16}, 0, groundOf(index), {});
+        if (!box.subtitle.empty())
+            m_canvas.box({box.rect.x + 8, box.rect.y + 22, textWidth(box.subtitle, smallSize) + 4, 14}, 0,
+                         groundOf(index), {});
+        paintWords(index);
+    }
+
+    void paintName(const GroupName& name) {
+        const Box& box = m_scene.boxes[name.box];
+        const bool lit = isLit(name.box);
+        const bool onItsCard = !box.open && m_outlines && box.rect.contains({name.rect.x, name.rect.centre().y});
+        if (!onItsCard) {
+            const bool hot = m_options.heat && !box.open;
+            m_canvas.box(name.rect, name.size / 3,
+                         shade(hot ? m_colours.heat(m_options.heat->shares[name.box]) : m_colours.card, lit),
+                         {shade(mix(m_colours.card, accentOf(box), 0.5), lit), 1 / m_options.scale});
         }
-        // Far out, the names of the large frames are what there is to steer by.
-        const double size = std::round(11 / m_options.scale);
-        const double width = textWidth(box.title, size, true);
-        const double room = m_scene.boxes[box.parent].rect.y + 1.5 * size;
-        if (width + size < box.rect.width && box.rect.height > 4 * size && (box.parent == 0 || box.rect.y > room))
-            m_canvas.text({box.rect.x + size / 2, box.rect.y + size * 0.8}, box.title,
-                          {size, shade(accentOf(box), isLit(index)), true});
+        m_canvas.text(
+            name.rect.centre(), box.title,
+            {name.size, shade(box.open ? accentOf(box) : m_colours.text, lit), true, TextStyle::Align::Centre});
     }
 
     void paintCard(int index) {
@@ -124,8 +134,10 @@ private:
         m_canvas.box(box.rect, radius, shade(fill, lit), border);
         if (m_full)
             return paintWords(index);
-        const double size =
-            std::min(20.0, std::floor((box.rect.width - 10) / textWidth(box.title, 100, true) * 50) * 2);
+        if (box.group)
+            return;
+        const double widest = (box.rect.width - 10) / textWidth(box.title, 100, true) * 100;
+        const double size = 2 * std::floor(std::min({widest, 0.8 * box.rect.height, 11 / m_options.scale}) / 2);
         m_canvas.text(box.rect.centre(), box.title, {size, shade(m_colours.text, lit), true, TextStyle::Align::Centre});
     }
 
