@@ -82,13 +82,20 @@ void leaveOutSource(ReportData& data) {
 
 } // namespace
 
-ReportData gatherReport(const session::Session& session, session::Id run, bool withSource) {
-    ReportData data{session, analysis::diagnose(session, run), analysis::breakDown(session, run), {}, withSource};
+ReportData gatherReport(const session::Session& session, analysis::Diagnosis diagnosis) {
+    const session::Id run = diagnosis.run->id;
+    ReportData data{session, std::move(diagnosis), analysis::breakDown(session, run)};
     data.steps = {session, data.run(), data.breakdown};
     data.memory = {session, data.run()};
     data.comparison = analysis::compareModes(session);
     if (data.comparison && data.comparison->firstRun() != run)
         data.comparison.reset();
+    return data;
+}
+
+ReportData gatherReport(const session::Session& session, session::Id run, bool withSource) {
+    ReportData data = gatherReport(session, analysis::diagnose(session, run));
+    data.withSource = withSource;
     if (!withSource)
         leaveOutSource(data);
     return data;

@@ -23,5 +23,7 @@ struct ReportData {
 };
 
 ReportData gatherReport(const session::Session& session, session::Id run = 1, bool withSource = true);
+/// For a run that has been diagnosed already.
+ReportData gatherReport(const session::Session& session, analysis::Diagnosis diagnosis);
 
 } // namespace tfscope::report

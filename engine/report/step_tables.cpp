@@ -34,7 +34,7 @@ PlacedTable::Row layerLine(const session::Run& run, const LayerRow& row, double 
              !total.flopsKnown ? "unknown"
              : total.flops > 0 ? formatLarge(total.flops)
                                : "",
-             rate ? formatLarge(*rate) : "", placeOrBlank(run, site)},
+             rate ? formatLarge(*rate) : "", shortPlace(run, site.file, site.line)},
             row.depth,
             site.file,
             site.line};
@@ -96,6 +96,11 @@ TextRows PlacedTable::flat() const {
             text.back().front().insert(0, "\u00a0\u00a0\u00a0");
     }
     return text;
+}
+
+std::string shortPlace(const session::Run& run, const std::string& file, int line) {
+    const session::Source* source = run.source(file);
+    return !line ? "" : source && source->main && source->cells.empty() ? std::to_string(line) : run.place(file, line);
 }
 
 std::string formatLarge(double count) {

@@ -25,6 +25,8 @@ struct PlacedTable {
     TextRows flat() const;
 };
 
+/// For a table with no room to spare: a line of the script itself is only its number.
+std::string shortPlace(const session::Run& run, const std::string& file, int line);
 /// "2.72 G".
 std::string formatLarge(double count);
 

@@ -75,6 +75,10 @@ Chart sharesChart(const std::vector<analysis::StepShare>& shares, double width) 
         const analysis::StepShare& share = shares[index];
         const double middle = pitch * (index + 0.5);
         const double length = std::max(1.5, (width - titleWidth - figuresWidth) * share.ns / allNs);
+        // The whole row answers to a click, however short its bar.
+        Shape& row = chart.box(0, middle - pitch / 2, width, pitch, Colour::Base, share.title);
+        row.opacity = 0;
+        row.item = index;
         chart.label({0, middle}, elided(share.title, titleWidth), Colour::Text);
         chart.box(titleWidth, middle - 6, length, 12, inkOf(share.activity), share.title).item = index;
         chart.label({width - 44, middle}, (share.sampled ? "≈ " : "") + support::formatDuration(share.ns), Colour::Text,
