@@ -24,6 +24,7 @@ if(TFSCOPE_GUI)
 endif()
 
 tfscope_data(samples share/tfscope/samples)
+tfscope_data(docs share/doc/tfscope)
 include(Packaging)
 
 if(TFSCOPE_TESTS)

@@ -60,7 +60,6 @@ add_custom_command(OUTPUT tfscope.1 DEPENDS tfscope tools/man_page.py COMMENT "W
 add_custom_target(man_page ALL DEPENDS tfscope.1)
 install(FILES "${PROJECT_BINARY_DIR}/tfscope.1" DESTINATION share/man/man1)
 install(FILES resources/desktop/completion.bash DESTINATION share/bash-completion/completions RENAME tfscope)
-install(DIRECTORY docs DESTINATION share/doc/tfscope)
 if(TFSCOPE_GUI)
     install(FILES resources/desktop/tfscope.desktop DESTINATION share/applications)
     install(FILES resources/desktop/tfscope.xml DESTINATION share/mime/packages)

@@ -1,5 +1,5 @@
 # Each folder but the shared ones is a view: a library that defines `void tfscope::views::installFolder(Workbench&)`.
-set(shared common charts)
+set(shared common charts study)
 
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 set(views)

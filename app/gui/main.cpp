@@ -43,7 +43,7 @@ void parse(QCommandLineParser& parser) {
         {"run", "Run the script at once."},
         {"backend", "auto, embedded or tensorflow.", "NAME"},
         {"python", "The interpreter to run it with.", "EXE"},
-        {"view", "The view to show, such as graph, cache, layers, input, compare or timeline.", "NAME"},
+        {"view", "The view to show, such as overview, graph, timeline, compare, layers or memory.", "NAME"},
         {"screenshot", "Draw the window once it has settled, and exit. Runs a script if the view needs that.", "PNG"},
         {"size", "The window's size.", "WxH"},
         {"theme", "light or dark.", "NAME"},
@@ -99,7 +99,7 @@ int runWindow() {
         bench.runSettings().python = python.contains('/') ? QFileInfo(python).absoluteFilePath() : python;
     emit bench.runSettingsChanged();
 
-    window.setPreferredView(view);
+    window.goTo(view);
     const bool showsResults = !view.isEmpty() && view != "source" && view != "start";
     if (bench.script() == bench.path() && (parser.isSet("run") || (screenshot && showsResults)))
         bench.run({.command = view == "compare" ? "compare" : "run", .view = view});

@@ -103,8 +103,22 @@ GraphImage traceImage(const session::Session& session, session::Id runId, sessio
         return {};
     const layout::Hierarchy hierarchy = layout::buildHierarchy(*graph);
     layout::Placer placer;
-    const layout::Scene scene = layout::buildScene(
-        *graph, hierarchy, layout::readableFolding(hierarchy, hierarchy.root()), placer, {.values = options.values});
+    const auto sceneOf = [&](int mostBoxes) {
+        return layout::buildScene(*graph, hierarchy, layout::readableFolding(hierarchy, hierarchy.root(), mostBoxes),
+                                  placer, {.values = options.values});
+    };
+    const auto fits = [&](const layout::Scene& scene) {
+        return !options.room || (scene.bounds().width <= options.room->x && scene.bounds().height <= options.room->y);
+    };
+    layout::Scene scene = sceneOf(layout::readableBoxes);
+    // Folding down to a box or two would leave nothing to look at.
+    for (const int mostBoxes : {32, 22, 15}) {
+        constexpr size_t fewestBoxes = 7;
+        if (fits(scene))
+            break;
+        if (layout::Scene smaller = sceneOf(mostBoxes); smaller.boxes.size() >= fewestBoxes)
+            scene = std::move(smaller);
+    }
     layout::PaintOptions paint{.colours = layout::SceneColours::of(options.dark)};
     if (!options.timing)
         return sceneImage(scene, paint);

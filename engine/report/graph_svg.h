@@ -17,8 +17,9 @@ GraphImage sceneImage(const layout::Scene& scene, const layout::PaintOptions& op
 
 struct GraphImageOptions {
     bool dark = false;
-    bool timing = true; ///< Colour the nodes by their total time, if the trace has op times.
-    bool values = true; ///< Show the values of constants.
+    bool timing = true;                ///< Colour the nodes by their total time, if the trace has op times.
+    bool values = true;                ///< Show the values of constants.
+    std::optional<layout::Point> room; ///< The size to keep to, where folding further can do that.
 };
 
 /// A trace's graph, folded until it is readable. The image is empty if the trace has no graph.

@@ -1,12 +1,16 @@
 #include "../timing/known_spans.h"
 
 #include "analysis/timing/breakdown.h"
+#include "charts/chart_widget.h"
 #include "common/widgets.h"
 #include "common/workbench.h"
-#include "compare/call_pair_widget.h"
 #include "compare/compare_launcher.h"
+#include "compare/run_timelines.h"
+#include "timeline/timeline_canvas.h"
 
 #include <QAction>
+#include <QCheckBox>
+#include <QComboBox>
 #include <QDir>
 #include <QFileDialog>
 #include <QLabel>
@@ -53,6 +57,21 @@ class CompareViewTest : public QObject {
         return {int(corners[0].x + corners[1].x) / 2, int(corners[0].y + corners[1].y) / 2};
     }
 
+    static QPoint middleOfOp(const TimelinePicture& picture, const QString& type) {
+        for (int lane = 0; lane < std::ssize(picture.frame.lanes); ++lane)
+            for (const SliceRow& row :
+                 std::span(picture.frame.lanes[lane].rows).first(!picture.frame.lanes[lane].rows.empty()))
+                for (int index = 0; index < std::ssize(row); ++index)
+                    if (labelOf(row[index], picture.snapshot) == type)
+                        return picture.rectOf({lane, 0, index}).center().toPoint();
+        return {};
+    }
+
+    static QString chosenOp(const TimelineCanvas& canvas) {
+        const std::optional<SliceIndex> chosen = canvas.picture().selectedSlice(canvas.selected());
+        return chosen ? labelOf(canvas.picture().slice(*chosen), canvas.picture().snapshot) : QString();
+    }
+
     QString exportTo(const QString& format, const QString& path) {
         QString notice;
         const auto listening =
@@ -88,20 +107,55 @@ private slots:
         QVERIFY(view->findChild<QWidget*>("verdict")->findChild<QLabel*>()->text().startsWith(
             "Keep the decorator: step is 3.3× faster"));
 
-        auto* pair = view->findChild<CallPairWidget*>();
-        constexpr int eagerRelu = 3 + 4;
-        QTest::mouseClick(pair, Qt::LeftButton, {}, middleOf(pair->chart(), eagerRelu));
-        QCOMPARE(pair->marked(), eagerRelu);
+        const QTreeWidgetItem* row = view->findChild<QTreeWidget*>()->topLevelItem(0);
+        QCOMPARE((QStringList{row->text(0), row->text(1), row->text(3), row->text(4), row->text(5)}),
+                 (QStringList{"step", "Keep the decorator", "100 µs", "30.0 µs", "3.3×"}));
+
+        QTRY_VERIFY(!Busy::any());
+        TimelineCanvas* graph = view->findChild<RunTimelines*>()->canvas(analysis::Mode::Graph);
+        TimelineCanvas* eager = view->findChild<RunTimelines*>()->canvas(analysis::Mode::Eager);
+        QTest::mouseClick(eager->viewport(), Qt::LeftButton, {}, middleOfOp(eager->picture(), "Relu"));
         QCOMPARE(m_bench->document().run().opName(m_bench->selection().current().op->name).type, "_FusedMatMul");
-
+        QCOMPARE(chosenOp(*graph), "_FusedMatMul");
+        QCOMPARE(chosenOp(*eager), "Relu");
         m_bench->selection().selectNode(1, "total");
-        QCOMPARE(pair->marked(), 1);
+        QCOMPARE(chosenOp(*eager), "Sum");
+    }
 
-        const double wholeNs = pair->window().endNs;
-        QTest::keyClicks(pair, "wwd");
-        QVERIFY(pair->window().startNs > 0 && pair->window().endNs < wholeNs);
-        QTest::keyClick(pair, Qt::Key_F);
-        QCOMPARE(pair->window().endNs, wholeNs);
+    void theRunsZoomTogether() {
+        openComparison();
+        QWidget* view = shown("compare");
+        QTRY_VERIFY(!Busy::any());
+        const auto* timelines = view->findChild<RunTimelines*>();
+        const TimelinePicture& graph = timelines->canvas(analysis::Mode::Graph)->picture();
+        const TimelinePicture& eager = timelines->canvas(analysis::Mode::Eager)->picture();
+        const double wholeNs = eager.lengthNs;
+        QCOMPARE(graph.lengthNs, wholeNs);
+        QTest::keyClicks(timelines->canvas(analysis::Mode::Graph), "wwd");
+        QVERIFY(eager.lengthNs < wholeNs);
+        QCOMPARE(graph.lengthNs, eager.lengthNs);
+        QVERIFY(std::abs((graph.startNs - graph.zeroNs) - (eager.startNs - eager.zeroNs)) < 1);
+        QCOMPARE(graph.plotWidth(), eager.plotWidth());
+
+        QTest::keyClick(view->findChild<QComboBox*>("scale"), Qt::Key_Down);
+        QCOMPARE(eager.lengthNs, wholeNs);
+        const double ratio = graph.lengthNs / eager.lengthNs;
+        QVERIFY(ratio < 0.8);
+        QTest::keyClicks(timelines->canvas(analysis::Mode::Eager), "w");
+        QVERIFY(eager.lengthNs < wholeNs && std::abs(graph.lengthNs / eager.lengthNs - ratio) < 1e-6);
+        QTest::keyClick(view->findChild<QComboBox*>("stretch"), Qt::Key_Down);
+        QVERIFY(eager.lengthNs > 100 * wholeNs);
+    }
+
+    void exportSaysWhatAReportHoldsBesideTheSwitch() {
+        openComparison();
+        command("export-html")->trigger();
+        QWidget* dialog = QApplication::activeModalWidget();
+        const auto* caution = dialog->findChild<QLabel*>("exportCaution");
+        QVERIFY(caution->isVisible() && caution->text().contains("your source"));
+        QTest::keyClick(caution->parentWidget()->findChild<QCheckBox*>(), Qt::Key_Space);
+        QVERIFY(command("export-no-source")->isChecked());
+        dialog->close();
     }
 
     void breakdownFiltersAndSelectsLines() {

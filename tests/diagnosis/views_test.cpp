@@ -69,7 +69,9 @@ private slots:
         const QAbstractItemModelTester tester(table->model());
         QCOMPARE(table->model()->rowCount(), 5);
         QCOMPARE(cell(table, 1, 1), "float32 ()");
-        QCOMPARE(cell(table, 1, 2), "≠ 1");
+        QCOMPARE(cell(table, 1, 2), "1");
+        QVERIFY(table->model()->index(1, 2).data(Qt::FontRole).value<QFont>().bold());
+        QVERIFY(!table->model()->index(1, 1).data(Qt::FontRole).isValid());
         QCOMPARE(cell(table, 1, 3), "'<b>'");
 
         m_window->click("Previous call");
@@ -98,6 +100,7 @@ private slots:
     }
 
     void aFixChangesTheFileOnlyWhenAccepted() {
+        m_window->turnTo("Findings");
         m_window->click("Try the fix…");
         m_window->settle();
         auto* dialog = m_window->findChild<QDialog*>();

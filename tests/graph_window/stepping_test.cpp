@@ -8,6 +8,7 @@
 #include <QPlainTextEdit>
 #include <QSlider>
 #include <QTextBrowser>
+#include <QToolButton>
 #include <QTreeWidget>
 
 using namespace tfscope;
@@ -54,7 +55,9 @@ struct SteppingDriver : Driver {
     /// Returns the marked line.
     int step(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) {
         press(key, modifiers);
-        const auto stopped = [this] { return !stepper.running() && bench.marks().executionPoint(); };
+        const auto stopped = [this] {
+            return !stepper.running() && bench.marks().executionPoint() && !views::Busy::any();
+        };
         return QTest::qWaitFor(stopped, 180000) ? bench.marks().executionPoint().line : 0;
     }
 
@@ -107,8 +110,10 @@ private slots:
         QVERIFY(driver.locals().contains("line 7 printed “tracing 2”"));
         QVERIFY(!driver.titles().contains("Mul"));
         driver.steps(Qt::Key_F8, 2);
-        QCOMPARE(driver.titles().last(), "Mul");
-        const layout::Scene early = driver.view.sceneView().scene();
+        QCOMPARE(driver.titles().value(driver.view.sceneView().emphasis().selected.at(0)), "Mul");
+        for (const QToolButton* button : driver.view.findChildren<QToolButton*>())
+            QVERIFY(button->toolButtonStyle() == Qt::ToolButtonTextBesideIcon &&
+                    button->width() >= button->sizeHint().width());
 
         QCOMPARE(driver.step(Qt::Key_F11, Qt::ShiftModifier), 10);
         QCOMPARE(driver.steps(Qt::Key_F10, 3), (QList{8, 9, 10}));
@@ -128,14 +133,17 @@ private slots:
         driver.snap("loop-" + backend);
         QTest::qWait(200);
         QVERIFY(!QFile::exists(driver.path("between")));
-        for (size_t box = 1; box < early.boxes.size(); ++box) {
-            const layout::Rect& now = driver.view.sceneView().scene().boxes[box].rect;
-            QCOMPARE(QPointF(now.x, now.y), QPointF(early.boxes[box].rect.x, early.boxes[box].rect.y));
-        }
+        // As on the Graph page: the branches are side by side, and every edge leads down.
+        const layout::Scene& scene = driver.view.sceneView().scene();
+        QCOMPARE(scene.boxes[driver.titles().indexOf("then")].rect.y,
+                 scene.boxes[driver.titles().indexOf("else")].rect.y);
+        for (const layout::Link& link : scene.links)
+            QVERIFY(scene.boxes[link.from].rect.y < scene.boxes[link.to].rect.y);
 
         QCOMPARE(driver.step(Qt::Key_F7, Qt::ShiftModifier), 16);
         QTest::keyClick(driver.view.findChild<QSlider*>(), Qt::Key_Home);
-        QCOMPARE(driver.titles().size(), 1);
+        driver.settle();
+        QVERIFY(driver.titles().isEmpty());
         QCOMPARE(driver.step(Qt::Key_F5), 17);
 
         driver.bench.marks().setBreakpoints({});
@@ -166,6 +174,9 @@ private slots:
         QCOMPARE(driver.values(0), QStringList{"First NaN"});
         QCOMPARE(driver.values(1), QStringList{"3"});
         QCOMPARE(driver.bench.selection().current().place.line, 6);
+        const QTreeWidgetItem* nan = driver.bench.view("values")->findChild<QTreeWidget*>()->topLevelItem(0);
+        QCOMPARE(nan->childCount(), 1);
+        QCOMPARE(nan->child(0)->text(0) + ' ' + nan->child(0)->text(5), "Input 0 -0.5");
         driver.snap("nan-" + backend);
 
         views::Selected selected = driver.bench.selection().current();
@@ -179,6 +190,7 @@ private slots:
         QCOMPARE(driver.step(Qt::Key_F8, Qt::ControlModifier), 9);
         QCOMPARE(driver.step(Qt::Key_F10), 4);
         QTest::keyClick(driver.view.findChild<QSlider*>(), Qt::Key_End);
+        driver.settle();
         QVERIFY(driver.titles().contains("loop body") && driver.titles().contains("Sqrt"));
     }
 };

@@ -1,14 +1,19 @@
 #include "../graph/graph_text.h"
 #include "driver.h"
 
+#include "analysis/diagnosis.h"
 #include "common/property_sheet.h"
 #include "common/widgets.h"
 #include "graph/graph_export.h"
 #include "graph/graph_view.h"
+#include "layout/group_names.h"
 
 #include <QComboBox>
 #include <QLabel>
 #include <QLineEdit>
+#include <fmt/core.h>
+
+#include <numeric>
 
 using namespace tfscope;
 
@@ -170,10 +175,68 @@ private slots:
         QVERIFY(driver.view.zoom() < zoom);
         // The bottom of the minimap is the end of the graph.
         const layout::Point end{0, driver.view.scene().bounds().bottom()};
-        QTest::mouseClick(&driver.view, Qt::LeftButton, {}, driver.view.rect().bottomRight() - QPoint(25, 11));
+        QTest::mouseClick(&driver.view, Qt::LeftButton, {}, driver.view.minimapRect().bottomLeft() + QPoint(9, -1));
         QVERIFY(driver.view.positionOf(end).y() < 2 * driver.view.height());
         driver.press(Qt::Key_F);
         QVERIFY(driver.view.positionOf({}).y() >= 0 && driver.view.positionOf(end).y() <= driver.view.height());
+    }
+
+    void overlaysKeepOffWhatMatters() {
+        GraphDriver driver;
+        driver.open("loop.pbtxt", graphText(unrolledLines(300)));
+        driver.press(Qt::Key_E);
+        driver.click("Tanh");
+        const layout::Rect box = driver.view.scene().boxes.at(driver.view.emphasis().selected.at(0)).rect;
+        const QRect usual = driver.view.minimapRect();
+        driver.view.pin(box.centre(), usual.center());
+        const QRectF drawn(driver.view.positionOf({box.x, box.y}), driver.view.positionOf({box.right(), box.bottom()}));
+        QVERIFY(!usual.isEmpty() && !driver.view.minimapRect().isEmpty() &&
+                !drawn.intersects(driver.view.minimapRect()));
+    }
+
+    void groupNamesStayReadableFromAfar() {
+        std::string lines = "x Placeholder\n";
+        for (int block = 0; block < 12; ++block) {
+            const std::string name = "block" + std::string(1, char('a' + block));
+            const std::string input = block ? "block" + std::string(1, char('a' + block - 1)) + "/n4" : "x";
+            for (int node = 0; node < 5; ++node)
+                lines += fmt::format("{}/n{} Op{}{} {}\n", name, node, block, node,
+                                     node ? fmt::format("{}/n{}", name, node - 1) : input);
+        }
+        GraphDriver driver;
+        driver.open("blocks.pbtxt", graphText(lines));
+        driver.press(Qt::Key_E);
+        driver.view.repaint();
+        driver.snap("afar");
+        QVERIFY(driver.view.zoom() < 0.2 && driver.view.minimapRect().isEmpty());
+        std::vector<int> boxes(driver.view.scene().boxes.size() - 1);
+        std::iota(boxes.begin(), boxes.end(), 1);
+        const auto names = layout::placeGroupNames(driver.view.scene(), driver.view.emphasis(), boxes);
+        QCOMPARE(names.size(), 12);
+        for (size_t index = 1; index < names.size(); ++index) {
+            QVERIFY(names[index].size * driver.view.zoom() > 10);
+            QVERIFY(!names[index].rect.meets(names[index - 1].rect));
+        }
+    }
+
+    void aFindingLeadsToItsNode() {
+        GraphDriver driver;
+        driver.open("script.py", retracing);
+        driver.useBackend("embedded");
+        QVERIFY(driver.bench.run());
+        driver.finishRun();
+        views::Snapshot snapshot = driver.bench.document().snapshot();
+        auto diagnosis = std::make_shared<analysis::Diagnosis>(*snapshot.diagnosis);
+        const analysis::FindingKind kind{.name = "made_up", .title = "Made up"};
+        diagnosis->findings = {{.kind = &kind, .trace = 2, .node = "Exp"}};
+        snapshot.diagnosis = diagnosis;
+        driver.bench.document().adopt(snapshot);
+        driver.bench.selection().selectFinding(0);
+        driver.settle();
+        driver.bench.showView("graph");
+        QCOMPARE(titlesOf(driver.view).value(driver.view.emphasis().selected.at(0)), "Exp");
+        driver.bench.close();
+        driver.settle();
     }
 
     void explainsBadFiles() {
@@ -221,6 +284,7 @@ private slots:
         const auto matmul = titlesOf(driver.view).indexOf("MatMul");
         QVERIFY(driver.view.emphasis().heat && driver.view.emphasis().heat->shares.at(matmul) > 0);
         QVERIFY(QString::fromStdString(driver.view.heatCaption()).contains(backend));
+        QVERIFY(driver.view.stage().height() < driver.view.height());
         driver.press(Qt::Key_C);
         QVERIFY(driver.marked(driver.view.emphasis().lit).contains("MatMul"));
         driver.snap("time-" + backend);

@@ -126,6 +126,55 @@ def test_pdf_has_the_same_content_on_numbered_pages(hostile, build):
         assert title in text
 
 
+TALL = """
+    import tensorflow as tf
+
+    @tf.function
+    def chain(x):
+        with tf.name_scope("a_scope_with_a_long_name/and_another_inside_it"):
+            x = x @ x
+        x = tf.cos(tf.sin(tf.tanh(tf.exp(tf.abs(tf.square(tf.sigmoid(x)))))))
+        x = tf.sqrt(tf.maximum(tf.minimum(tf.floor(tf.round(tf.sign(tf.negative(x)))), x), 1.0))
+        x = tf.nn.relu(tf.nn.softmax(tf.transpose(tf.math.log(tf.math.rsqrt(tf.math.ceil(x) + 1) * 2))))
+        return tf.reduce_sum(x)
+
+    for _ in range(20):
+        chain(tf.ones([200, 200]))
+"""
+
+
+def test_a_report_opens_with_the_overview_whose_figures_lead_to_their_sections(record):
+    tall = record(TALL)
+    html = exported(tall, "html").read_text()
+    overview = html[html.index('<section id="overview">') : html.index("<h2>")]
+    report = json.loads(exported(tall, "json").read_text())
+    number, unit = re.search(r"No problems\. A call of chain takes ([\d.]+) (µs|ms)", overview).groups()
+    assert float(number) * {"µs": 1, "ms": 1000}[unit] == pytest.approx(
+        report["functions"][0]["steps"]["median_us"], rel=0.01
+    )
+    assert all(words in overview for words in ("Next:", "Where a step goes", "The slowest ops", "Memory:"))
+    targets = re.findall(r'<a href="#([\w-]+)">', overview)
+    assert {"steps", "memory", "findings"} <= set(targets)
+    assert all(f'<section id="{target}">' in html for target in targets)
+    assert "a_scope_with_a_long_name/<wbr>and_another_inside_it/<wbr>matmul" in html
+
+
+def test_pdf_gives_a_tall_graph_one_page_at_a_legible_scale(record, build):
+    needs_window(build)
+    run = record(TALL, "--op-timing", "off")
+    path = exported(run, "pdf")
+    pages = pdf_text(path).split("\f")
+    assert "No problems. A call of chain takes" in pages[0]
+    (number,) = [number for number, page in enumerate(pages) if "Graphs" in page]
+    assert "Timelines" in pages[number + 1]
+    info = subprocess.run(["pdfinfo", "-l", "99", path], capture_output=True, text=True, check=True).stdout
+    heights = [float(height) for height in re.findall(r"size: +595 x ([\d.]+)", info)]
+    (pixels,) = re.findall(r'<svg xmlns="[^"]+" width="\d+" height="(\d+)"', exported(run, "html").read_text())
+    # The graph's titles are 12 pixels, and need five points.
+    assert heights.pop(number) > int(pixels) * 5 / 12 > 842
+    assert set(heights) == {842}
+
+
 def test_a_server_build_says_that_it_has_no_pdf(hostile, tmp_path):
     (tmp_path / "bin").mkdir()
     alone = shutil.copy(hostile.tfscope.executable, tmp_path / "bin")

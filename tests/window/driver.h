@@ -5,9 +5,12 @@
 #include "window/main_window.h"
 
 #include <QAbstractButton>
+#include <QAction>
 #include <QDir>
+#include <QLabel>
 #include <QTemporaryDir>
 #include <QTest>
+#include <QTextDocumentFragment>
 #include <QToolBar>
 
 namespace tfscope::testing {
@@ -37,17 +40,22 @@ inline QByteArray readFile(const QString& path) {
     return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
 }
 
+inline QString tensorFlowEnvironment() {
+    return qEnvironmentVariable("TFSCOPE_ENVS", QDir::home().filePath(".cache/tfscope/envs")) + "/tensorflow-2.19.1";
+}
+
 class Window : public gui::MainWindow {
 public:
-    explicit Window(const QString& file = {}, Memory memory = Memory::Off) : MainWindow(memory) {
-        resize(1280, 720);
+    explicit Window(const QString& file = {}, Memory memory = Memory::Off, QSize size = {1280, 720})
+        : MainWindow(memory) {
+        resize(size);
         show();
-        activateWindow();
-        if (!QTest::qWaitForWindowActive(this))
-            qFatal("the window did not become active");
         bench().runSettings().backend = "embedded";
         if (!file.isEmpty())
             bench().open(file);
+        activateWindow();
+        if (!QTest::qWaitForWindowActive(this))
+            qFatal("the window did not become active");
         settle();
     }
 
@@ -80,8 +88,47 @@ public:
     void type(const QString& text) { QTest::keyClicks(focusWidget(), text); }
 
     void runScript() {
-        click("Run");
+        click(isWindowModified() ? "Save and Run" : "Run");
         settle();
+    }
+
+    /// By a click in the list of pages.
+    void turnTo(const QString& title) {
+        for (QAbstractButton* entry : findChild<QWidget*>("pageList")->findChildren<QAbstractButton*>()) {
+            if (entry->text() == title && entry->isVisible()) {
+                QTest::mouseClick(entry, Qt::LeftButton);
+                return settle();
+            }
+        }
+        qFatal("there is no page '%s'", qPrintable(title));
+    }
+
+    bool shows(const QString& view) { return bench().view(view)->isVisible(); }
+
+    /// All that the view's labels say.
+    QString labelsOf(const QString& view) {
+        QStringList texts;
+        for (const QLabel* label : bench().view(view)->findChildren<QLabel*>()) {
+            if (label->isVisibleTo(bench().view(view)))
+                texts << (label->textFormat() == Qt::RichText
+                              ? QTextDocumentFragment::fromHtml(label->text()).toPlainText()
+                              : label->text());
+        }
+        return texts.join('\n');
+    }
+
+    /// With TFSCOPE_SHOTS naming a folder, keeps a picture there for a person to look at.
+    void snap(const QString& name, QWidget* widget = nullptr) {
+        if (qEnvironmentVariableIsSet("TFSCOPE_SHOTS"))
+            (widget ? widget : this)->grab().save(qEnvironmentVariable("TFSCOPE_SHOTS") + '/' + name + ".png");
+    }
+
+    void trigger(const QString& text) {
+        for (const views::Command& command : bench().commands()) {
+            if (command.action->text().remove('&') == text && command.action->isEnabled())
+                return command.action->trigger();
+        }
+        qFatal("there is no command '%s'", qPrintable(text));
     }
 
     const views::Selected& selected() { return bench().selection().current(); }

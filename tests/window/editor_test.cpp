@@ -33,6 +33,49 @@ class EditorTest : public QObject {
 private slots:
     void initTestCase() { useScratchHome(); }
 
+    void readingNeverEdits() {
+        const QString path = writeFile("read.py", "a = 1\nb = 2\n");
+        Window window(path);
+        QVERIFY(editorOf(window)->hasFocus());
+        window.type("ws");
+        for (const char* keys : {"Return", "Del", "Backspace", "Ctrl+V", "Down", "Ctrl+R"})
+            window.press(keys);
+        window.settle();
+        QCOMPARE(editorOf(window)->toPlainText(), "a = 1\nb = 2\n");
+        QCOMPARE(editorOf(window)->cursorLine(), 2);
+
+        window.click("Edit");
+        window.type("c");
+        const auto* strip = window.findChild<QWidget*>("unsavedEdits");
+        QVERIFY(strip->isVisible());
+        QCOMPARE(readFile(path), "a = 1\nb = 2\n");
+        window.click("Save and Run");
+        window.settle();
+        QCOMPARE(readFile(path), "a = 1\ncb = 2\n");
+        QVERIFY(editorOf(window)->isReadOnly() && !strip->isVisible());
+
+        window.press("F2");
+        window.type("d");
+        window.press("Esc");
+        window.type("e");
+        QCOMPARE(editorOf(window)->toPlainText(), "a = 1\ncdb = 2\n");
+        window.click("Discard");
+        QCOMPARE(editorOf(window)->toPlainText(), "a = 1\ncb = 2\n");
+    }
+
+    void aSampleCanBeResetAndThatUndone() {
+        Window window;
+        window.click("A first graph");
+        const QByteArray original = readFile(window.bench().script());
+        window.press("F2");
+        window.type("#");
+        window.press("Ctrl+S");
+        window.trigger("Reset Sample");
+        QCOMPARE(readFile(window.bench().script()), original);
+        window.click("Undo");
+        QCOMPARE(readFile(window.bench().script()), '#' + original);
+    }
+
     void savingKeepsTheBytes_data() {
         QTest::addColumn<QByteArray>("before");
         QTest::addColumn<QByteArray>("after");
@@ -60,6 +103,7 @@ private slots:
         QFETCH(QByteArray, after);
         const QString path = writeFile("my folder/é.py", before);
         Window window(path);
+        window.press("F2");
         window.press("Ctrl+End");
         window.type("b");
         window.press("Return");
@@ -98,6 +142,7 @@ private slots:
         const QString path = writeFile("undecodable.py", bytes);
         Window window(path);
         QVERIFY2(window.noticeText().contains(message), qPrintable(window.noticeText()));
+        window.press("F2");
         QVERIFY(editorOf(window)->isReadOnly());
         window.press("Ctrl+S");
         QCOMPARE(readFile(path), bytes);
@@ -128,6 +173,7 @@ private slots:
     void aCharacterThatTheEncodingLacksIsRefused() {
         const QString path = writeFile("latin.py", "# coding: latin-1\n");
         Window window(path);
+        window.press("F2");
         window.press("Ctrl+End");
         editorOf(window)->insertPlainText("a = '€'");
         window.press("Ctrl+S");
@@ -159,6 +205,7 @@ private slots:
                                     "}\n";
         const QString path = writeFile("study.ipynb", notebook);
         Window window(path);
+        window.press("F2");
         QCOMPARE(editorOf(window)->content(), (views::ScriptText{"a = 1\nb = 2\nc = 3\n", {1, 3}}));
         editorOf(window)->goToLine(3);
         window.type("d");
@@ -183,6 +230,7 @@ private slots:
     void aChangeElsewhereNeverReplacesEdits() {
         const QString path = writeFile("both.py", "a = 1\n");
         Window window(path);
+        window.press("F2");
         window.type("mine");
         writeFile("both.py", "theirs\n");
         QTRY_VERIFY(window.noticeText().contains("changed on disk"));
@@ -199,6 +247,7 @@ private slots:
         {
             // Destroyed with no chance to ask or to save, as in a crash.
             Window window(path);
+            window.press("F2");
             window.type("b");
             QTest::qWait(450);
         }
@@ -215,6 +264,7 @@ private slots:
     void closingAsksAboutEdits() {
         const QString path = writeFile("asked.py", "a\n");
         Window window(path);
+        window.press("F2");
         window.type("b");
         answerNextQuestion(QMessageBox::Cancel);
         QVERIFY(!window.close());
@@ -239,6 +289,7 @@ private slots:
 
     void indentsAsTheFileDoesAndMovesBreakpoints() {
         Window window(writeFile("tabs.py", "if a:\n\tb\n"));
+        window.press("F2");
         window.press("Down");
         window.press("F9");
         window.press("Ctrl+Home");

@@ -1,13 +1,16 @@
 #include "driver.h"
 
 #include "functions/function_model.h"
+#include "recorder/interpreters.h"
 #include "source/marked_editor.h"
 #include "source/source_view.h"
 
 #include <QAbstractItemModelTester>
 #include <QApplication>
-#include <QDockWidget>
+#include <QCheckBox>
+#include <QDialog>
 #include <QLabel>
+#include <QLineEdit>
 #include <QMenu>
 #include <QSpinBox>
 #include <QTextBlock>
@@ -83,6 +86,10 @@ private slots:
 
         const QModelIndex second = tree->model()->index(1, 0, tree->model()->index(0, 0));
         QCOMPARE(second.data().toString(), QString("#2  factor: 1.0 → 2.0"));
+        window.turnTo("Functions");
+        QCOMPARE(second.parent().siblingAtColumn(views::FunctionModel::Calls).data().toString(), "3");
+        QCOMPARE(second.parent().siblingAtColumn(views::FunctionModel::Verdict).data().toString().trimmed(),
+                 "No problem");
         QTest::mouseClick(tree->viewport(), Qt::LeftButton, {}, tree->visualRect(second).center());
         QCOMPARE(window.selected().trace, 2);
         QCOMPARE(editorOf(window)->cursorLine(), 8);
@@ -91,7 +98,7 @@ private slots:
         QCOMPARE(window.selected().trace, 1);
 
         // Marks follow their lines, and a line still names what was recorded for it.
-        window.press("Ctrl+2");
+        window.press("F2");
         window.press("Ctrl+Home");
         window.press("Return");
         QTRY_COMPARE(marksOn(window, 9), QStringList{"retrace"});
@@ -135,6 +142,18 @@ private slots:
         QVERIFY2(window.noticeText().contains("stopped at endless.py:10"), qPrintable(window.noticeText()));
     }
 
+    void aComparisonIsNotFinishedUntilItsLastRunIs() {
+        Window window(
+            writeFile("twice.py", retracing + "import os\nwhile os.path.exists('ran'): pass\nopen('ran', 'w')\n"));
+        window.bench().run({.command = "compare"});
+        QTRY_VERIFY_WITH_TIMEOUT(inspectorOf(window).contains("running again, in eager mode"), 60'000);
+        QVERIFY(!inspectorOf(window).contains("finished"));
+        QVERIFY(window.labelsOf("overview").contains("Running…"));
+        window.click("Stop");
+        window.settle();
+        QVERIFY(inspectorOf(window).contains("The script finished"));
+    }
+
     void aSavedSessionReopensWithTheSourceThatRan() {
         Window window(writeFile("saved.py", retracing));
         window.runScript();
@@ -153,11 +172,12 @@ private slots:
         QCOMPARE(consoleOf(reopened), "<b>done</b>\n");
         reopened.runScript();
         QCOMPARE(consoleOf(reopened), "edited\n");
-        QVERIFY(!editorOf(reopened)->isReadOnly());
+        QCOMPARE(editorOf(reopened)->toPlainText(), "print('edited')\n");
     }
 
     void runSavesEditsAndPassesTheOptions() {
         Window window(writeFile("options.py", retracing));
+        window.press("F2");
         window.type("import sys; print(sys.argv[1:]); ");
         QTimer::singleShot(0, [] {
             QWidget* dialog = QApplication::activeModalWidget();
@@ -183,12 +203,12 @@ private slots:
     }
 
     void aMissingNameOffersTensorFlowFromANearbyEnvironment() {
-        const QString environments = qEnvironmentVariable("TFSCOPE_ENVS", QDir::home().filePath(".cache/tfscope/envs"));
         const QString script =
             writeFile("project/ragged.py", "import tensorflow as tf\nprint(tf.ragged.constant([[1], []]).shape)\n");
-        QVERIFY(QFile::link(environments + "/tensorflow-2.19.1", scratch("project/.venv")));
+        QVERIFY(QFile::link(tensorFlowEnvironment(), scratch("project/.venv")));
         Window window(script);
         window.runScript();
+        QVERIFY2(!window.noticeText().contains("--"), qPrintable(window.noticeText()));
         window.click("Run on TensorFlow");
         window.settle();
         QCOMPARE(window.bench().document().run().backend, "tensorflow");
@@ -210,12 +230,85 @@ private slots:
         QCOMPARE(window.bench().runSettings().device, "cpu");
     }
 
+    void withNoTensorFlowAtHandItAsksForAnEnvironment() {
+        const QByteArray home = qgetenv("HOME");
+        qputenv("HOME", scratch("bare").toUtf8());
+        Window window(writeFile("bare/ragged.py", "import tensorflow as tf\ntf.ragged\n"));
+        qputenv("HOME", home);
+        if (std::ranges::any_of(recorder::findInterpreters(scratch("bare").toStdString()),
+                                [](const auto& found) { return found.kind == "system" && !found.tensorflow.empty(); }))
+            QSKIP("a Python on the PATH has TensorFlow");
+        window.runScript();
+        QString advice;
+        QTimer::singleShot(0, [&] {
+            advice = QApplication::activeModalWidget()->findChild<QLabel*>()->text();
+            QTest::keyClick(QApplication::activeModalWidget(), Qt::Key_Escape);
+        });
+        window.click("Run on TensorFlow");
+        QVERIFY2(advice.startsWith("None of the environments"), qPrintable(advice));
+        QCOMPARE(window.bench().runSettings().backend, "embedded");
+    }
+
     void aRunThatCannotStartSaysWhy() {
         Window window(writeFile("unstarted.py", retracing));
         window.bench().runSettings().backend = "tensorflow";
         window.bench().runSettings().python = scratch("no/python");
         window.runScript();
-        QVERIFY2(window.noticeText().contains("no/python"), qPrintable(window.noticeText()));
+        QVERIFY2(window.noticeText().contains("no/python") && !window.noticeText().contains("--python"),
+                 qPrintable(window.noticeText()));
+        QString asked;
+        QTimer::singleShot(0, [&] {
+            asked = QApplication::activeModalWidget()->windowTitle();
+            window.snap("environments", QApplication::activeModalWidget());
+            QTest::keyClick(QApplication::activeModalWidget(), Qt::Key_Escape);
+        });
+        window.click("Choose an Environment…");
+        QCOMPARE(asked, "Choose an Environment");
+        QVERIFY(!window.bench().runner().running());
+    }
+
+    void theOptionsSayWhatIsRecorded() {
+        Window window(writeFile("recorded.py", retracing));
+        QTimer::singleShot(0, [&] {
+            QWidget* dialog = QApplication::activeModalWidget();
+            QTest::keyClicks(dialog->findChild<QLineEdit*>("includes"), "sonnet, gpflow");
+            for (const char* name : {"watch", "children"})
+                QTest::keyClick(dialog->findChild<QCheckBox*>(name), Qt::Key_Space);
+            window.snap("options", dialog);
+            QTest::keyClick(dialog, Qt::Key_Return);
+        });
+        window.click("Options");
+        QVERIFY(window.bench().runSettings().arguments().join(' ').endsWith(
+            "--no-watch --no-children --include sonnet --include gpflow"));
+        window.bench().runSettings().includes.clear();
+        window.runScript();
+        QVERIFY2(window.labelsOf("overview").contains("watching is turned off under Options"),
+                 qPrintable(window.labelsOf("overview")));
+        QVERIFY(window.findChild<QLabel*>("runSummary")
+                    ->text()
+                    .endsWith("no problems in what was seen · 1 thing not seen"));
+        window.snap("not-seen");
+    }
+
+    void aSyntaxErrorIsNoVerdictOnTheScript() {
+        Window window(writeFile("syntax.py", retracing + "x = (]\n"));
+        window.runScript();
+        QVERIFY(window.in<QLabel>("overview", "headline")->text().startsWith("SyntaxError at syntax.py:10"));
+        window.snap("syntax-error");
+        window.turnTo("Functions");
+        QVERIFY2(window.labelsOf("functions").contains("ended before it reached a tf.function. SyntaxError"),
+                 qPrintable(window.labelsOf("functions")));
+    }
+
+    void tensorFlowsLogsAreColouredByTheirLevel() {
+        Window window(writeFile("logs.py", "import sys\nsys.stderr.write('2024-01-02 03:04:05.678: I cpu.cc:1] a\\n"
+                                           "W0000 00:00:1.2 3 b.cc:4] b\\nE0000 00:00:1.2 3 c.cc:4] c\\n')\n"));
+        window.runScript();
+        QTextBlock line = window.in<QPlainTextEdit>("console")->document()->begin();
+        for (const views::Colour colour : {views::Colour::Muted, views::Colour::Warning, views::Colour::Error}) {
+            QCOMPARE(line.textFormats().at(0).format.foreground().color(), views::theme::colour(colour));
+            line = line.next();
+        }
     }
 
     void aFloodOfOutputShowsItsEnd() {
@@ -224,44 +317,6 @@ private slots:
         window.runScript();
         QVERIFY(consoleOf(window).endsWith("x\nlast\n"));
         QCOMPARE(window.in<QPlainTextEdit>("console")->blockCount(), 5000);
-    }
-
-    void theLayoutAndRecentFilesAreRemembered() {
-        const QString script = writeFile("remembered.py", retracing);
-        {
-            Window window(script, Window::Memory::On);
-            auto* dock = window.findChild<QDockWidget*>("console");
-            static_cast<QMainWindow*>(dock->parentWidget())->addDockWidget(Qt::RightDockWidgetArea, dock);
-            QVERIFY(window.close());
-        }
-        Window window({}, Window::Memory::On);
-        window.click("remembered.py");
-        auto* dock = window.findChild<QDockWidget*>("console");
-        QCOMPARE(static_cast<QMainWindow*>(dock->parentWidget())->dockWidgetArea(dock), Qt::RightDockWidgetArea);
-    }
-
-    void theKeyboardReachesEveryPaneAndAllFitsASmallScreen() {
-        Window window(writeFile("keys.py", retracing));
-        window.runScript();
-        QCOMPARE(window.size(), QSize(1280, 720));
-        QVERIFY(window.button("Export")->isVisible());
-        QSet<QString> reached;
-        for (int i = 0; i < 5; ++i) {
-            window.press("F6");
-            for (const views::View& view : window.bench().views()) {
-                if (view.widget->isAncestorOf(window.focusWidget()))
-                    reached << view.name;
-            }
-        }
-        QCOMPARE(reached, (QSet<QString>{"functions", "source", "graph", "inspector", "timeline"}));
-
-        QSet<QKeySequence> keys;
-        for (const views::Command& command : window.bench().commands()) {
-            for (const QKeySequence& key : command.action->shortcuts()) {
-                QVERIFY2(!keys.contains(key), qPrintable(key.toString()));
-                keys << key;
-            }
-        }
     }
 };
 

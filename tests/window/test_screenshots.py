@@ -39,7 +39,7 @@ def size_of(png):
 def test_each_view_and_theme_gives_its_own_picture(gui, record, tmp_path):
     session = record(SCRIPT).session
     pictures = set()
-    views = ("graph", "cache", "retraces", "compare", "timeline", "steps", "layers", "input", "memory")
+    views = ("overview", "graph", "cache", "retraces", "compare", "timeline", "steps", "layers", "input", "memory")
     choices = [(view, "light") for view in views] + [("graph", "dark")]
     for view, theme in choices:
         done = gui(session, "--view", view, "--theme", theme, "--size", "1280x720", "--screenshot", "out.png")

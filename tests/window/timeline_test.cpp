@@ -27,6 +27,7 @@ struct Shape {
     int64_t calls = 20;
     bool gpu = false;
     session::Limits limits;
+    bool child = false;
 };
 
 /// Call N starts at N ms and takes 800 µs, of which dispatch is 300. The first two trace for 200 µs. Each runs a MatMul
@@ -65,6 +66,12 @@ QString makeSession(const QString& name, const Shape& shape) {
                                  call <= 2 ? protocol::CallMiss : 0U});
     }
     writer.add(session::Phase{protocol::PhaseKind::Optimize, 1, 1, 4, 1, 1310 * us, 1390 * us});
+    if (shape.child) {
+        writer.selectProcess(writer.addProcess({.parent = 1, .pid = 77, .host = "here", .name = "loader"}, true));
+        writer.add(session::Track{4, "MainThread", "python"});
+        writer.add(session::Call{shape.calls + 1, 1000 * us, 1100 * us, 5000 * us, 1, 2, 0, 4, 4});
+        writer.selectProcess(1);
+    }
     writer.info().durationNs = (shape.calls + 1) * 1000 * us;
     writer.info().ending = session::Ending::Exited;
     writer.info().status = 0;
@@ -74,9 +81,7 @@ QString makeSession(const QString& name, const Shape& shape) {
 
 struct TimelineWindow : Window {
     explicit TimelineWindow(const QString& path) : Window(path), canvas(in<views::TimelineCanvas>("timeline")) {
-        enlargeView("timeline");
-        canvas->setFocus();
-        settle();
+        turnTo("Timeline");
     }
 
     const views::TimelinePicture& picture() const { return canvas->picture(); }
@@ -245,6 +250,21 @@ private slots:
         QCOMPARE(last.count, 10);
         QVERIFY(tooltipOf(last, window.picture().snapshot).contains("Aggregated"));
         QVERIFY(window.findChild<QLabel*>("runSummary")->text().contains("30 dropped ops"));
+    }
+
+    void eachProcessHasItsOwnLanes() {
+        QVERIFY(std::ranges::none_of(TimelineWindow(m_small).picture().data->lanes(), &Lane::headings));
+        TimelineWindow window(makeSession("two.tfscope", {.child = true}));
+        QStringList lanes;
+        for (const Lane& lane : window.picture().data->lanes())
+            lanes << (lane.process.isEmpty() ? lane.title : lane.process + ": " + lane.title);
+        QCOMPARE(lanes.mid(1),
+                 (QStringList{"Stages", "Tracing", "executor", "loader (here, pid 77): Calls", "Stages"}));
+        QVERIFY(lanes[0].startsWith("step.py ("));
+        window.snap("processes");
+        QTest::mouseClick(window.canvas->viewport(), Qt::LeftButton, {},
+                          window.picture().rectOf({4}).center().toPoint());
+        QCOMPARE(window.selected().call, window.picture().slice({4}).call()->id);
     }
 
     void gpuStreamsShowGapsAndLaunches() {

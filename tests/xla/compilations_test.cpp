@@ -153,7 +153,8 @@ private slots:
         QCOMPARE(table->model()->rowCount(trace), 6);
         QCOMPARE(cell(table, 0, 1), "float32 (None, 4)");
         QCOMPARE(cell(table, 0, 1, trace), "float32 (130, 4)");
-        QCOMPARE(cell(table, 1, 1, trace), "≠ float32 (131, 4)");
+        QCOMPARE(cell(table, 1, 1, trace), "float32 (131, 4)");
+        QVERIFY(table->model()->index(1, 1, trace).data(Qt::FontRole).value<QFont>().bold());
         QCOMPARE(cell(table, 1, 2, trace), "1");
         QTest::mouseClick(table->viewport(), Qt::LeftButton, {},
                           table->visualRect(table->model()->index(2, 1, trace)).center());

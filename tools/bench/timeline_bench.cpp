@@ -1,5 +1,6 @@
 // The two halves of timeline.py. `write SESSION CALLS OPS TRACES` makes up a session, whose times mean nothing.
 // `view SESSION` opens it in the real window, zooms and pans its timeline, and prints what that took as JSON.
+// For pages.py, `pages SESSION NAME...` turns to each page and scrolls it.
 
 #include "session/writer.h"
 #include "timeline/timeline_canvas.h"
@@ -8,6 +9,7 @@
 #include <QApplication>
 #include <QElapsedTimer>
 #include <QKeyEvent>
+#include <QScrollBar>
 #include <QThread>
 
 #include <fmt/format.h>
@@ -101,8 +103,7 @@ void viewSession(const QString& path) {
     window.resize(1920, 1080);
     window.show();
     window.bench().open(path);
-    window.setPreferredView("timeline");
-    window.enlargeView("timeline");
+    window.goTo("timeline");
     const double stallMs = settle();
     const double openMs = millisecondsOf(timer);
     QThread::msleep(20);
@@ -138,6 +139,35 @@ void viewSession(const QString& path) {
                stallMs, double(usage.ru_maxrss) * 1024 / 1e6, fmt::join(frames, ","), fmt::join(details, ","));
 }
 
+void viewPages(const QString& path, const QStringList& names) {
+    gui::applyTheme("light");
+    gui::MainWindow window(gui::MainWindow::Memory::Off);
+    window.resize(1920, 1080);
+    window.show();
+    window.bench().open(path);
+    for (const QString& name : names) {
+        QElapsedTimer timer;
+        timer.start();
+        window.goTo(name);
+        const double turnMs = millisecondsOf(timer);
+        const double stallMs = std::max({turnMs, settle(), settle()});
+        const double readyMs = millisecondsOf(timer);
+        QWidget* page = window.bench().view(name);
+        QImage picture(page->size(), QImage::Format_RGB32);
+        std::vector<double> frames;
+        for (int frame = 0; frame < 60; ++frame) {
+            timer.start();
+            for (const auto* area : page->findChildren<QAbstractScrollArea*>())
+                area->verticalScrollBar()->setValue(area->verticalScrollBar()->maximum() * frame / 59);
+            page->render(&picture);
+            frames.push_back(millisecondsOf(timer));
+        }
+        fmt::print(R"({{"page": "{}", "ready_ms": {}, "stall_ms": {}, "frames_ms": [{}]}})"
+                   "\n",
+                   name.toStdString(), readyMs, stallMs, fmt::join(frames, ","));
+    }
+}
+
 } // namespace
 } // namespace tfscope::bench
 
@@ -148,6 +178,8 @@ int main(int argc, char** argv) {
         tfscope::bench::writeSession(words[2].toStdString(), words[3].toInt(), words[4].toInt(), words[5].toInt());
     else if (words.size() == 3 && words[1] == "view")
         tfscope::bench::viewSession(words[2]);
+    else if (words.size() > 3 && words[1] == "pages")
+        tfscope::bench::viewPages(words[2], words.mid(3));
     else
         return 2;
     return 0;

@@ -22,8 +22,11 @@ QIcon iconOfEntry(const analysis::CacheEntry& entry) {
     }
 }
 
-QString cellText(const analysis::CacheCell& cell) {
-    return (cell.differs ? "≠ " : "") + qs(cell.text);
+/// A cell that differs from the nearest trace is bold as well as tinted.
+QVariant fontOfCell(bool differs) {
+    QFont font;
+    font.setBold(true);
+    return differs ? font : QVariant();
 }
 
 } // namespace
@@ -87,7 +90,7 @@ QString CacheModel::text(const analysis::CacheEntry& entry, int column) const {
     }
     if (column == 0)
         return QString("#%1").arg(m_diagnosis->trace(entry.trace).number);
-    return cellText(entry.cells[column - 1]);
+    return qs(entry.cells[column - 1].text);
 }
 
 QString CacheModel::text(const analysis::CompiledEntry& entry, int column) const {
@@ -97,7 +100,7 @@ QString CacheModel::text(const analysis::CompiledEntry& entry, int column) const
     case Remark: return qs(entry.remark);
     case Hits: return entry.hits ? countText(*entry.hits) : QString();
     case Tracing: return durationText(m_diagnosis->run->compilation(entry.compilation).durationNs());
-    default: return column < firstTrailing() ? cellText(entry.cells[column - 1]) : QString();
+    default: return column < firstTrailing() ? qs(entry.cells[column - 1].text) : QString();
     }
 }
 
@@ -108,6 +111,7 @@ QVariant CacheModel::compiledData(const analysis::CompiledEntry& entry, int colu
     case Qt::ToolTipRole:
         return plainTooltip(column == 0 ? qs(headlineOf(m_diagnosis->compilation(entry.compilation)))
                                         : text(entry, column));
+    case Qt::FontRole: return fontOfCell(differs);
     case Qt::BackgroundRole:
         return differs        ? theme::tint(Colour::Compiling, 0.25)
                : entry.served ? theme::tint(Colour::Success)
@@ -132,6 +136,7 @@ QVariant CacheModel::data(const QModelIndex& index, int role) const {
     case Qt::ToolTipRole:
         return plainTooltip(column == 0 ? qs(m_diagnosis->explanation(entry.trace)).remove('`') : text(entry, column));
     case Qt::DecorationRole: return column == 0 ? iconOfEntry(entry) : QVariant();
+    case Qt::FontRole: return fontOfCell(differs);
     case Qt::BackgroundRole:
         return differs ? theme::tint(Colour::Tracing, 0.2) : entry.served ? theme::tint(Colour::Success) : QVariant();
     case Qt::ForegroundRole:
@@ -154,7 +159,8 @@ QVariant CacheModel::headerData(int section, Qt::Orientation orientation, int ro
     if (section < firstTrailing())
         return qs(m_state.columns[section - 1]);
     const QString cost = m_state.compilations ? tr("Took") : tr("Tracing");
-    return QStringList{tr("Hits"), cost, tr("Nodes"), tr("Retained"), tr("Why")}.value(section - firstTrailing());
+    return QStringList{tr("Hits"), cost, tr("Nodes"), tr("Retained"), "    " + tr("Why")}.value(section -
+                                                                                                firstTrailing());
 }
 
 } // namespace tfscope::views

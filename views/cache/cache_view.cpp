@@ -3,6 +3,7 @@
 #include "cache/cache_model.h"
 #include "common/text.h"
 #include "common/theme.h"
+#include "common/trace_picker.h"
 #include "common/widgets.h"
 
 #include <QAction>
@@ -10,6 +11,7 @@
 #include <QLabel>
 #include <QScopedValueRollback>
 #include <QSlider>
+#include <QStyledItemDelegate>
 #include <QTreeView>
 
 namespace tfscope::views {
@@ -41,6 +43,19 @@ QString describeCall(const session::Run& run, const session::Call& call, const a
     return (arguments.isEmpty() ? text : text + ":  " + arguments.join(",  ")).left(400);
 }
 
+/// Keeps the last column's words off the figures before them.
+class RemarkDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+        QStyledItemDelegate::initStyleOption(option, index);
+        if (index.column() + 1 == index.model()->columnCount())
+            option->text.prepend("    ");
+    }
+};
+
 } // namespace
 
 struct CacheView::Result {
@@ -61,7 +76,7 @@ CacheView::CacheView(Workbench& bench)
     m_table->setIconSize({14, 14});
     m_table->setTextElideMode(Qt::ElideMiddle);
     m_table->header()->setResizeContentsPrecision(100);
-    m_table->header()->setStretchLastSection(false);
+    m_table->setItemDelegate(new RemarkDelegate(this));
     m_table->header()->setMinimumSectionSize(36);
     m_slider->setAccessibleName(tr("Moment of the run"));
     m_slider->setToolTip(tr("Show the cache as it stood at a moment of the run"));
@@ -75,6 +90,7 @@ CacheView::CacheView(Workbench& bench)
     m_callLine->hide();
 
     auto* bar = new ViewBar;
+    bar->add(m_picker = new TracePicker(bench, TracePicker::Depth::Function));
     m_caption = bar->addCaption();
     for (const int direction : {-1, 1}) {
         auto* action = new QAction(theme::icon(direction < 0 ? "left" : "right"),
@@ -83,8 +99,8 @@ CacheView::CacheView(Workbench& bench)
         bar->add(action);
     }
     bar->add(m_slider);
-    m_state = new EmptyState(stacked({bar, m_callLine, m_table}), "table");
-    stacked({m_state}, this);
+    m_state = new EmptyState(stacked({m_callLine, m_table}), "table");
+    stacked({bar, m_state}, this);
 
     connect(m_slider, &QSlider::valueChanged, this, [this] {
         m_call = 0;
@@ -155,7 +171,9 @@ void CacheView::follow(const Selected& now, const Selected& before) {
 void CacheView::refresh() {
     const Snapshot& snapshot = m_bench.document().snapshot();
     const analysis::FunctionDiagnosis* shown = function();
+    m_picker->display(shown ? shown->id : 0);
     if (!shown || shown->traces.empty()) {
+        m_caption->clear();
         m_job.cancel();
         m_model->setState({}, {});
         m_state->showMessage(
@@ -177,14 +195,14 @@ void CacheView::refresh() {
 void CacheView::show(Result result) {
     const session::Run& run = *result.snapshot.run;
     const analysis::CacheState& state = result.state;
-    QStringList parts{qs(run.function(result.function).title()), countText(std::ssize(state.entries), "trace"),
+    QStringList parts{countText(std::ssize(state.entries), "trace"),
                       tr("%1 retained").arg(bytesText(state.retainedBytes))};
     if (state.compilations)
-        parts.insert(2, countText(state.compilations, "compilation"));
+        parts.insert(1, countText(state.compilations, "compilation"));
     if (state.unmatchable)
         parts << tr("%1 can never match again").arg(countText(state.unmatchable));
     if (result.momentNs && !result.call)
-        parts.insert(1, tr("at %1").arg(durationText(*result.momentNs)));
+        parts.insert(0, tr("at %1").arg(durationText(*result.momentNs)));
     m_caption->setText(parts.join(" · "));
     m_caption->setToolTip(plainTooltip(tr("%1. Times are from %2.").arg(m_caption->text(), qs(run.label()))));
     m_callLine->setVisible(result.call.has_value());
@@ -198,8 +216,8 @@ void CacheView::show(Result result) {
     for (int column = 0; column < m_model->columnCount(); ++column) {
         m_table->resizeColumnToContents(column);
         const int trailing = column - m_model->firstTrailing();
-        if (trailing < 0)
-            m_table->setColumnWidth(column, std::min(m_table->columnWidth(column) + 6, widestArgument));
+        const int padded = m_table->columnWidth(column) + 20;
+        m_table->setColumnWidth(column, trailing < 0 ? std::min(padded, widestArgument) : padded);
         // With a call chosen, the room goes to why each entry did not serve it.
         m_table->setColumnHidden(column, result.call && trailing > CacheModel::Hits && trailing < CacheModel::Remark);
     }
@@ -229,7 +247,7 @@ void CacheView::stepCall(int direction) {
 }
 
 void installCache(Workbench& bench) {
-    bench.addView({"cache", QObject::tr("Cache"), new CacheView(bench), Area::Centre, 20});
+    bench.addView({"cache", QObject::tr("Cache"), new CacheView(bench), Area::Page, 200});
 }
 
 } // namespace tfscope::views

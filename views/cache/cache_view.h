@@ -17,6 +17,7 @@ namespace tfscope::views {
 
 class CacheModel;
 class EmptyState;
+class TracePicker;
 
 /// The selected function's cache, at the end of the run, at the slider's moment, or as the selected call met it.
 class CacheView : public QWidget {
@@ -39,6 +40,7 @@ private:
     Workbench& m_bench;
     CacheModel* m_model;
     QTreeView* m_table;
+    TracePicker* m_picker;
     EmptyState* m_state;
     QSlider* m_slider;
     QLabel* m_caption;

@@ -12,6 +12,7 @@ namespace tfscope::views {
 
 ChartWidget::ChartWidget(QWidget* parent) : QWidget(parent) {
     setMinimumWidth(240);
+    setMouseTracking(true);
     connect(&Theme::instance(), &Theme::changed, this, [this] { update(); });
 }
 
@@ -64,6 +65,10 @@ void ChartWidget::paintEvent(QPaintEvent*) {
 void ChartWidget::resizeEvent(QResizeEvent*) {
     if (m_chart.width != width())
         redraw();
+}
+
+void ChartWidget::mouseMoveEvent(QMouseEvent* event) {
+    setCursor(itemAt(event->position()) < 0 ? Qt::ArrowCursor : Qt::PointingHandCursor);
 }
 
 void ChartWidget::mouseReleaseEvent(QMouseEvent* event) {

@@ -12,9 +12,9 @@ namespace {
 
 constexpr int shortestPollMs = 60;
 
-Snapshot readSnapshot(Snapshot snapshot, const std::string& path, session::Id run) {
-    if (!snapshot.session)
-        snapshot.session = std::make_shared<session::Session>(path);
+} // namespace
+
+Snapshot readSnapshot(Snapshot snapshot, session::Id run) {
     const int64_t revision = snapshot.session->revision();
     if (revision == snapshot.revision && snapshot.run->id == run)
         return snapshot;
@@ -27,8 +27,6 @@ Snapshot readSnapshot(Snapshot snapshot, const std::string& path, session::Id ru
     snapshot.opSites->readGraphs(*snapshot.run);
     return snapshot;
 }
-
-} // namespace
 
 Document::Document() : m_timer(new QTimer(this)) {
     m_timer->setSingleShot(true);
@@ -68,6 +66,12 @@ void Document::close() {
     emit changed();
 }
 
+void Document::adopt(Snapshot snapshot) {
+    close();
+    m_snapshot = std::move(snapshot);
+    emit changed();
+}
+
 void Document::showRun(session::Id run) {
     if (!m_snapshot || run == m_wantedRun)
         return;
@@ -83,15 +87,19 @@ void Document::poll() {
     }
     QElapsedTimer clock;
     clock.start();
-    m_job.start([last = m_snapshot, path = m_path.toStdString(),
-                 run = m_wantedRun](const Cancelled&) { return readSnapshot(last, path, run); },
-                [this, clock, following = m_following](Snapshot snapshot) {
-                    const QString path = m_path;
-                    accept(std::move(snapshot), following);
-                    // Reading a large session again and again would take the processor from the script being timed.
-                    if (path == m_path && !m_announced && !m_job.running())
-                        m_timer->start(int(std::clamp<qint64>(5 * clock.elapsed(), shortestPollMs, 2000)));
-                });
+    m_job.start(
+        [last = m_snapshot, path = m_path.toStdString(), run = m_wantedRun](const Cancelled&) mutable {
+            if (!last.session)
+                last.session = std::make_shared<session::Session>(path);
+            return readSnapshot(last, run);
+        },
+        [this, clock, following = m_following](Snapshot snapshot) {
+            const QString path = m_path;
+            accept(std::move(snapshot), following);
+            // Reading a large session again and again would take the processor from the script being timed.
+            if (path == m_path && !m_announced && !m_job.running())
+                m_timer->start(int(std::clamp<qint64>(5 * clock.elapsed(), shortestPollMs, 2000)));
+        });
 }
 
 void Document::accept(Snapshot snapshot, bool following) {

@@ -26,6 +26,9 @@ struct Snapshot {
     bool live() const { return session && run->ending == session::Ending::Running; }
 };
 
+/// The latest state of a run, which reuses what `snapshot` has of it. It reads the session, so call it in a Job.
+Snapshot readSnapshot(Snapshot snapshot, session::Id run);
+
 /// The session that the window shows. It is read off the UI thread, and read again for as long as it grows.
 class Document : public QObject {
     Q_OBJECT
@@ -42,7 +45,9 @@ public:
     void follow(const QString& path);
     void stopFollowing();
     void close();
-    /// A comparison holds two runs.
+    /// Shows a run that has ended, and that was read elsewhere.
+    void adopt(Snapshot snapshot);
+    /// A comparison holds two or three runs.
     void showRun(session::Id run);
 
 signals:

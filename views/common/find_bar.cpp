@@ -38,6 +38,13 @@ void FindBar::open() {
     search(Move::Stay);
 }
 
+void FindBar::forget() {
+    m_field->clear();
+    if (m_editor)
+        m_editor->setExtraSelections({});
+    hide();
+}
+
 void FindBar::dismiss() {
     m_editor->setExtraSelections({});
     m_editor->setFocus();

@@ -13,6 +13,8 @@ public:
 
     void setEditor(QPlainTextEdit* editor);
     void open();
+    /// Closes it and drops its text, for another file.
+    void forget();
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;

@@ -3,6 +3,9 @@
 #include "common/theme.h"
 
 #include <QAbstractTextDocumentLayout>
+#include <QMimeData>
+#include <QRegularExpression>
+#include <QTextDocumentFragment>
 #include <QWheelEvent>
 #include <QtMath>
 
@@ -12,6 +15,21 @@ namespace {
 QString sheetText(const QString& text) {
     constexpr int longest = 20000;
     return (text.size() > longest ? text.left(longest) + "…" : text).toHtmlEscaped();
+}
+
+constexpr QChar mayBreak(0x200B);
+
+/// As `sheetText`, but a long name wraps between its parts, instead of in the middle of one.
+QString wrappingText(const QString& text) {
+    static const QRegularExpression longName(R"(\S{20,})");
+    static const QRegularExpression joint("(?<=[_./:])(?=[A-Za-z])|(?<=[a-z])(?=[A-Z])");
+    QString marked;
+    qsizetype done = 0;
+    for (const QRegularExpressionMatch& name : longName.globalMatch(text)) {
+        marked += text.mid(done, name.capturedStart() - done) + name.captured().replace(joint, mayBreak);
+        done = name.capturedEnd();
+    }
+    return sheetText(marked + text.mid(done));
 }
 
 QString sheetStyle() {
@@ -55,7 +73,7 @@ void PropertySheet::begin() {
 
 void PropertySheet::addTitle(const QString& kind, const QString& name) {
     addBlock("<p class=muted style='margin:0; font-size:small'>" + sheetText(kind.toUpper()) +
-             "</p><p style='margin:1px 0 6px 0; font-size:large; font-weight:600'>" + sheetText(name) + "</p>");
+             "</p><p style='margin:1px 0 6px 0; font-size:large; font-weight:600'>" + wrappingText(name) + "</p>");
 }
 
 void PropertySheet::addHeading(const QString& text) {
@@ -68,7 +86,7 @@ void PropertySheet::addRow(const QString& name, const QString& value, std::funct
     if (!m_inTable)
         m_html += "<table width=100% cellspacing=0 style='margin-top:3px'>";
     m_inTable = true;
-    m_html += "<tr><td class=muted width=40% style='padding-right:6px'>" + sheetText(name) + "</td><td width=60%>" +
+    m_html += "<tr><td class=muted width=32% style='padding-right:6px'>" + wrappingText(name) + "</td><td width=68%>" +
               linked(value, std::move(onClick)) + "</td></tr>";
 }
 
@@ -92,6 +110,12 @@ void PropertySheet::end() {
     }
 }
 
+QMimeData* PropertySheet::createMimeDataFromSelection() const {
+    auto* data = new QMimeData;
+    data->setText(textCursor().selection().toPlainText().remove(mayBreak));
+    return data;
+}
+
 void PropertySheet::wheelEvent(QWheelEvent* event) {
     event->ignore();
 }
@@ -105,9 +129,9 @@ void PropertySheet::addBlock(const QString& html) {
 
 QString PropertySheet::linked(const QString& text, std::function<void()> onClick) {
     if (!onClick)
-        return sheetText(text);
+        return wrappingText(text);
     m_links.push_back(std::move(onClick));
-    return "<a href='link:" + QString::number(m_links.size() - 1) + "'>" + sheetText(text) + "</a>";
+    return "<a href='link:" + QString::number(m_links.size() - 1) + "'>" + wrappingText(text) + "</a>";
 }
 
 } // namespace tfscope::views

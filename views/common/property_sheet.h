@@ -26,6 +26,7 @@ public:
     void end();
 
 protected:
+    QMimeData* createMimeDataFromSelection() const override;
     void wheelEvent(QWheelEvent* event) override;
 
 private:

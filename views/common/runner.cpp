@@ -56,6 +56,12 @@ QStringList RunSettings::arguments() const {
         list << "--max-calls" << QString::number(maxCalls);
     if (maxCalls > 0 && keepRunning)
         list << "--keep-running";
+    if (!watch)
+        list << "--no-watch";
+    if (!children)
+        list << "--no-children";
+    for (const QString& package : includes)
+        list << "--include" << package;
     if (!scriptArguments.isEmpty())
         list << "--" << scriptArguments;
     return list;

@@ -17,6 +17,9 @@ struct RunSettings {
     int skipCalls = 0;
     int maxCalls = 0; ///< 0 for no bound.
     bool keepRunning = false;
+    bool watch = true;
+    bool children = true;
+    QStringList includes; ///< Installed packages that count as the user's own code.
     QStringList scriptArguments;
 
     /// As options of `tfscope run`, ending with the script's own arguments.
@@ -27,7 +30,7 @@ struct RunRequest {
     QString command = "run"; ///< A subcommand of `tfscope` that takes the options of `run`.
     QStringList options;     ///< Beyond those of the settings.
     QString script;          ///< Empty for the one that is open.
-    QString view;            ///< To show once it has ended, in place of the costliest finding.
+    QString view;            ///< To show in place of the Overview.
 };
 
 /// One `tfscope` recording at a time, as a child process that ends with the runner.

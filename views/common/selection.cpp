@@ -1,5 +1,6 @@
 #include "common/selection.h"
 
+#include "analysis/diagnosis.h"
 #include "analysis/profile/op_sites.h"
 #include "analysis/xla/compile_causes.h"
 #include "common/document.h"
@@ -91,6 +92,24 @@ void Selection::selectLine(const Place& place) {
          .call = m_current.call,
          .place = place,
          .range = m_current.range});
+}
+
+void Selection::selectFinding(int index) {
+    const analysis::Finding& finding = m_document.snapshot().diagnosis->findings.at(index);
+    set({.focus = Selected::Focus::Finding,
+         .function = finding.function,
+         .trace = finding.trace,
+         .node = QString::fromStdString(finding.node),
+         .place = placeOf(finding),
+         .range = m_current.range,
+         .finding = index});
+}
+
+void Selection::selectLayer(Id trace, Id layer, const Place& place) {
+    Selected next = ofTrace(Selected::Focus::Line, trace);
+    next.layer = layer;
+    next.place = place;
+    set(next);
 }
 
 void Selection::selectRange(std::optional<session::TimeRange> range) {

@@ -33,11 +33,16 @@ struct Selected {
     Id trace = 0;
     Id compilation = 0; ///< One of those of `trace`, which then has the focus.
     Id call = 0;
+    Id layer = 0; ///< In `trace`. Its line has the focus.
     QString node; ///< A traced node of `trace`: "NAME", or "FUNCTION::NAME" in its library.
     std::optional<session::Op> op;
     Place place;
     std::optional<session::TimeRange> range; ///< Stays until it is cleared, whatever else is chosen.
     int finding = -1;                        ///< An index into the diagnosis's findings.
+
+    bool isAboutNode() const {
+        return focus == Focus::Node || focus == Focus::Op || (focus == Focus::Finding && !node.isEmpty());
+    }
 };
 
 /// The one selection that all views share. It is cleared when the document is reset.
@@ -58,6 +63,8 @@ public:
     void selectOp(const session::Op& op);
     /// Keeps the function, trace and call, so that the graph can show the line's nodes.
     void selectLine(const Place& place);
+    void selectFinding(int index);
+    void selectLayer(Id trace, Id layer, const Place& place);
     void selectRange(std::optional<session::TimeRange> range);
     void set(const Selected& selected);
     void clear() { set({}); }

@@ -5,6 +5,7 @@
 
 #include <QLabel>
 #include <QPainter>
+#include <QRegularExpression>
 
 namespace tfscope::views {
 
@@ -43,6 +44,41 @@ QString plainTitle(QString text) {
     return text.replace('&', "&&");
 }
 
+QString codeHtml(std::string_view message) {
+    const QString style = QString("font-family: \"%1\"; color: %2")
+                              .arg(theme::monospace().family(), theme::colour(Colour::Definition).name());
+    QString html;
+    bool isCode = false;
+    for (const QString& part : qs(message).split('`')) {
+        html += isCode ? "<span style='" + style + "'>" + part.toHtmlEscaped() + "</span>" : part.toHtmlEscaped();
+        isCode = !isCode;
+    }
+    return html;
+}
+
+QString inWindowTerms(QString message) {
+    static const std::pair<QRegularExpression, QString> terms[] = {
+        {QRegularExpression(R"( \(`tfscope doctor` lists them\))"), ""},
+        {QRegularExpression("(Name an interpreter that has it|[Cc]hoose another) with --python"),
+         R"(\1 under Python in the toolbar)"},
+        {QRegularExpression("^Name an interpreter|(?<=\\. )Name an interpreter"), "Choose an environment"},
+        {QRegularExpression("a --python that"), "an environment that"},
+        {QRegularExpression(",? with `?--backend tensorflow`?(?=\\.)"), ""},
+        {QRegularExpression("`?--backend tensorflow`?"), "the TensorFlow backend"},
+        {QRegularExpression("`?--backend embedded`?"), "the Embedded backend"},
+        {QRegularExpression("leave out --device gpu"), "choose that under Device"},
+        {QRegularExpression("`?--device cpu`?"), "the choice of CPU under Device"},
+        {QRegularExpression("(with )?`?--op-timing all`?"), "time every call, under Options"},
+        {QRegularExpression("^--include "), "Under Options, your own package "},
+        {QRegularExpression("`--no-watch` is on"), "watching is turned off under Options"},
+        {QRegularExpression("`--no-children` is on"), "recording them is turned off under Options"},
+        {QRegularExpression("leave out `--no-children`"), "turn that on under Options"},
+    };
+    for (const auto& [flag, control] : terms)
+        message.replace(flag, control);
+    return message;
+}
+
 namespace {
 
 class ElidedLabel : public QLabel {
@@ -72,6 +108,17 @@ QLabel* plainLabel(const QString& text, TextStyle style, QWidget* parent) {
     label->setText(text);
     label->setWordWrap(true);
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    return label;
+}
+
+QLabel* codeLabel(const QString& message, TextStyle style) {
+    if (!message.contains('`'))
+        return plainLabel(message, style);
+    QLabel* label = plainLabel({}, style);
+    label->setTextFormat(Qt::RichText);
+    const auto fill = [label, text = message.toStdString()] { label->setText(codeHtml(text)); };
+    QObject::connect(&Theme::instance(), &Theme::changed, label, fill);
+    fill();
     return label;
 }
 

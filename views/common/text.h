@@ -28,9 +28,16 @@ QString plainTooltip(const QString& text);
 /// For menus, tabs and buttons, which take '&' for a shortcut.
 QString plainTitle(QString text);
 
+/// A message of the analysis as rich text: escaped, with what is between backticks set as code.
+QString codeHtml(std::string_view message);
+/// One of tfscope's own messages, with the window's controls in place of the command line's flags.
+QString inWindowTerms(QString message);
+
 enum class TextStyle { Normal, Muted, Heading, Title, Code };
 /// A label that never reads its text as HTML. It wraps, and its text can be selected.
 QLabel* plainLabel(const QString& text = {}, TextStyle style = TextStyle::Normal, QWidget* parent = nullptr);
+/// A label that wraps, with what is between backticks set as code.
+QLabel* codeLabel(const QString& message, TextStyle style = TextStyle::Normal);
 /// A label of one line that takes the room it is given, and ends in "…" if its text needs more.
 QLabel* elidedLabel(TextStyle style = TextStyle::Normal);
 

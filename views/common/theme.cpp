@@ -10,6 +10,7 @@
 #include <QPalette>
 #include <QPixmapCache>
 #include <QProcess>
+#include <QRegularExpression>
 #include <QStyle>
 #include <QSvgRenderer>
 #include <QToolTip>
@@ -22,6 +23,13 @@ bool darkTheme = false;
 QByteArray readResource(const QString& path) {
     QFile file(":/" + path);
     return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
+}
+
+QString readColoured(const QString& path) {
+    QString text = QString::fromUtf8(readResource(path));
+    for (const support::Swatch& swatch : support::palette())
+        text.replace(QRegularExpression('@' + qs(swatch.name) + "\\b"), theme::colour(swatch.colour).name());
+    return text;
 }
 
 QPalette themePalette() {
@@ -108,16 +116,13 @@ void Theme::apply(Mode mode) {
     const bool systemIsDark = desktopIsDark();
     darkTheme = mode == Mode::System ? systemIsDark : mode == Mode::Dark;
 
-    QString sheet = QString::fromUtf8(readResource("themes/window.qss"));
-    for (const support::Swatch& swatch : support::palette())
-        sheet.replace('@' + qs(swatch.name), theme::colour(swatch.colour).name());
     if (qApp->styleSheet().isEmpty()) {
         QApplication::setStyle("Fusion");
         QApplication::setFont(withoutDejaVu(QApplication::font(), "Inter"));
     }
     QApplication::setPalette(themePalette());
     QToolTip::setPalette(themePalette());
-    qApp->setStyleSheet(sheet);
+    qApp->setStyleSheet(readColoured("themes/window.qss"));
     emit changed();
 }
 
@@ -153,6 +158,12 @@ QFont monospace() {
 
 QIcon icon(const QString& name, Colour role) {
     return QIcon(new TintedIconEngine(name, role));
+}
+
+void paintThumbnail(QPainter& painter, const QString& name, const QRectF& area) {
+    QSvgRenderer renderer(readColoured("thumbnails/" + name + ".svg").toUtf8());
+    renderer.setAspectRatioMode(Qt::KeepAspectRatio);
+    renderer.render(&painter, area);
 }
 
 } // namespace theme

@@ -42,6 +42,8 @@ QColor heat(double share);
 QFont monospace();
 /// resources/icons/NAME.svg, in the colour that the role has whenever it is painted.
 QIcon icon(const QString& name, Colour role = Colour::Text);
+/// Paints resources/thumbnails/NAME.svg, in which each @name is a colour of the palette.
+void paintThumbnail(QPainter& painter, const QString& name, const QRectF& area);
 
 } // namespace theme
 } // namespace tfscope::views

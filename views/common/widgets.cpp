@@ -10,6 +10,7 @@
 #include <QLineEdit>
 #include <QPainter>
 #include <QPushButton>
+#include <QScrollArea>
 #include <QToolButton>
 #include <QTreeView>
 
@@ -81,6 +82,7 @@ ViewBar::ViewBar(QWidget* parent) : QWidget(parent), m_layout(new QHBoxLayout(th
     setProperty("surface", "bar");
     setAttribute(Qt::WA_StyledBackground);
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    setMinimumHeight(fontMetrics().height() + 16);
     m_layout->setContentsMargins(8, 3, 6, 4);
     m_layout->setSpacing(4);
 }
@@ -129,6 +131,22 @@ QWidget* stacked(std::initializer_list<QWidget*> widgets, QWidget* container) {
     layout->setStretch(layout->count() - 1, 1);
     container->setFocusProxy(*std::rbegin(widgets));
     return container;
+}
+
+QLabel* footnoteLabel() {
+    QLabel* label = plainLabel({}, TextStyle::Muted);
+    label->setProperty("surface", "below");
+    label->setContentsMargins(8, 6, 8, 6);
+    return label;
+}
+
+QScrollArea* scrolled(QWidget* content) {
+    auto* area = new QScrollArea;
+    area->setWidgetResizable(true);
+    area->setFrameShape(QFrame::NoFrame);
+    area->setBackgroundRole(QPalette::Base);
+    area->setWidget(content);
+    return area;
 }
 
 void styleAsTable(QTreeView* view) {

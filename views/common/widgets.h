@@ -10,6 +10,7 @@ class QHBoxLayout;
 class QLabel;
 class QLineEdit;
 class QPushButton;
+class QScrollArea;
 class QToolButton;
 class QTreeView;
 
@@ -54,6 +55,12 @@ private:
 
 /// The widgets one above another, with no margins. The last takes the spare room.
 QWidget* stacked(std::initializer_list<QWidget*> widgets, QWidget* container = nullptr);
+
+/// Muted text along the foot of a page, which wraps.
+QLabel* footnoteLabel();
+
+/// Scrolls the widget up and down, on the colour of content.
+QScrollArea* scrolled(QWidget* content);
 
 /// Makes a tree view a flat table with uniform rows.
 void styleAsTable(QTreeView* view);

@@ -51,6 +51,7 @@ Workbench::~Workbench() {
 
 void Workbench::addView(const View& view) {
     m_owned->add(view.widget);
+    m_owned->add(view.controls);
     insertInOrder(m_views, view);
 }
 
@@ -150,11 +151,16 @@ bool Workbench::run(RunRequest request) {
     return true;
 }
 
+bool Workbench::recording() const {
+    const std::vector<session::RunInfo>& runs = m_document.snapshot().runs;
+    return m_runner.running() || (!runs.empty() && runs.back().ending == session::Ending::Running);
+}
+
 void Workbench::finishRun(const QString& errors) {
     const bool recorded = QFileInfo::exists(m_runner.sessionPath());
     m_document.stopFollowing();
     if (!recorded && !errors.isEmpty())
-        notify({Notice::Level::Error, errors});
+        emit runRefused(errors);
 }
 
 } // namespace tfscope::views

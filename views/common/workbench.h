@@ -13,16 +13,23 @@ namespace tfscope::views {
 
 class SourceMarks;
 
-/// Views of one area are tabs of one another, to begin with. `Source` is the editor's; `BelowSource` is under it.
-enum class Area { Start, Left, Source, BelowSource, Centre, Right, Bottom };
+/// One page at a time has the room. The source is beside it, over the tabs of details.
+enum class Area { Start, Page, Source, Details };
 
 struct View {
     QString name; ///< For --view and `showView`.
     QString title;
     QWidget* widget = nullptr;
-    Area area = Area::Centre;
-    int order = 0;       ///< Among its area's tabs.
-    bool hidden = false; ///< Until `showView` names it.
+    Area area = Area::Page;
+    int order = 0;               ///< Within its area. The list of pages has a gap between hundreds.
+    bool hidden = false;         ///< Until `showView` names it.
+    QWidget* controls = nullptr; ///< Optional, outside the pages: shown beside its tab.
+};
+
+/// Keys that work only while a view has the focus, for the list of keys.
+struct ViewKeys {
+    QString view;
+    std::vector<std::pair<QString, QString>> keys; ///< Each with what it does.
 };
 
 enum class Menu { File, Export, Edit, View, Run, Step, Help };
@@ -31,7 +38,7 @@ struct Command {
     QAction* action = nullptr;
     Menu menu = Menu::Run;
     int order = 0;        ///< Within its menu, and on the toolbar. A separator comes between hundreds.
-    bool toolbar = false; ///< Run is 100, and Stop 190. The toolbar shows the action's `iconText`.
+    bool toolbar = false; ///< Run is 100, and Stop 190. It shows `iconText`, or for the View menu an icon.
 };
 
 /// A section of the inspector. All that have something to say about the selection are stacked, in order.
@@ -62,6 +69,7 @@ struct Notice {
     Place place;  ///< Optional: offered as a link.
     QString actionText;
     std::function<void()> action;
+    bool fleeting = false; ///< It goes when the user turns to another page.
 };
 
 /// The text of the open script, which the source view provides.
@@ -99,6 +107,7 @@ public:
     void addCommand(const Command& command);
     void addInspectorPage(const InspectorPage& page);
     void addFileOpener(const FileOpener& opener);
+    void addKeys(const ViewKeys& keys) { m_keys.push_back(keys); }
     void addTask(const Task& task) { m_tasks.push_back(task); }
     void setEditor(ScriptEditor* editor) { m_editor = editor; }
 
@@ -106,6 +115,7 @@ public:
     const std::vector<Command>& commands() const { return m_commands; }
     const std::vector<InspectorPage>& inspectorPages() const { return m_inspectorPages; }
     const std::vector<FileOpener>& fileOpeners() const { return m_fileOpeners; }
+    const std::vector<ViewKeys>& keys() const { return m_keys; }
     const std::vector<Task>& tasks() const { return m_tasks; }
     /// Null when there is none.
     QWidget* view(const QString& name) const;
@@ -123,10 +133,14 @@ public:
 
     /// Saves the script, runs it with `runSettings`, and shows its session as it grows. False if it did not start.
     bool run(RunRequest request = {});
+    /// Whether any run of the session is still being recorded, or is to come. The one on show may have ended.
+    bool recording() const;
+    /// Sets the run settings to an environment with TensorFlow, asking if it must, and goes on unless that is declined.
+    void withTensorFlow(const std::function<void()>& then) { emit tensorFlowWanted(then); }
 
     void showView(const QString& name) { emit viewRequested(name, true); }
     void hideView(const QString& name) { emit viewRequested(name, false); }
-    /// A count or the like after the tab's title; empty for none.
+    /// A count or the like after the view's title; empty for none.
     void setBadge(const QString& name, const QString& badge) { emit badgeChanged(name, badge); }
     /// Shows a banner, until the next one or the next run.
     void notify(const Notice& notice) { emit noticeRaised(notice); }
@@ -142,6 +156,9 @@ signals:
     /// The script has unsaved edits, or no longer has.
     void modifiedChanged(bool modified);
     void openDialogRequested();
+    void tensorFlowWanted(const std::function<void()>& then);
+    /// A run ended before it recorded anything.
+    void runRefused(const QString& why);
     void viewRequested(const QString& name, bool visible);
     void badgeChanged(const QString& name, const QString& badge);
     void noticeRaised(const tfscope::views::Notice& notice);
@@ -168,6 +185,7 @@ private:
     std::vector<Command> m_commands;
     std::vector<InspectorPage> m_inspectorPages;
     std::vector<FileOpener> m_fileOpeners;
+    std::vector<ViewKeys> m_keys;
     std::vector<Task> m_tasks;
 };
 

@@ -1,1 +1,1 @@
-tfscope_library(views_compare QT PUBLIC tfscope_views_charts)
+tfscope_library(views_compare QT PUBLIC tfscope_views_charts tfscope_views_timeline)

@@ -10,8 +10,6 @@
 #include <QBoxLayout>
 #include <QHeaderView>
 #include <QLabel>
-#include <QScrollArea>
-#include <QSplitter>
 #include <QTreeWidget>
 
 namespace tfscope::views {
@@ -28,22 +26,13 @@ BreakdownView::BreakdownView(Workbench& bench)
     : m_bench(bench), m_chart(new ChartWidget), m_caption(plainLabel({}, TextStyle::Muted)), m_table(new QTreeWidget) {
     auto* summary = new QWidget;
     auto* layout = new QVBoxLayout(summary);
-    layout->setContentsMargins(14, 8, 14, 8);
+    layout->setContentsMargins(14, 12, 14, 14);
     layout->addWidget(m_chart);
     layout->addWidget(m_caption);
-    layout->addStretch();
-    auto* scroll = new QScrollArea;
-    scroll->setWidgetResizable(true);
-    scroll->setFrameShape(QFrame::NoFrame);
-    scroll->setBackgroundRole(QPalette::Base);
-    scroll->setWidget(summary);
+    summary->setProperty("surface", "base");
     styleAsTable(m_table);
     m_table->setAccessibleName(tr("Time by function and line"));
-    auto* splitter = new QSplitter;
-    splitter->addWidget(scroll);
-    splitter->addWidget(m_table);
-    splitter->setSizes({2000, 3000});
-    m_state = new EmptyState(splitter, "timeline");
+    m_state = new EmptyState(stacked({summary, m_table}), "timeline");
     stacked({m_state}, this);
 
     m_chart->setDrawing([this](double width) { return report::breakdownChart(m_breakdown, width); });

@@ -102,9 +102,7 @@ void CompareLauncher::compare(const QString& function, const Modes& modes) {
 }
 
 void CompareLauncher::compareOnTensorFlow(const QString& function) {
-    m_bench.runSettings().backend = "tensorflow";
-    emit m_bench.runSettingsChanged();
-    compare(function);
+    m_bench.withTensorFlow([this, function] { compare(function); });
 }
 
 void CompareLauncher::offerFunctionAt(QMenu* menu, const Place& place) {

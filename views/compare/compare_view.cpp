@@ -1,43 +1,61 @@
 #include "compare/compare_view.h"
 
+#include "common/cards.h"
 #include "common/text.h"
 #include "common/widgets.h"
 #include "common/workbench.h"
-#include "compare/call_pair_widget.h"
 #include "compare/compare_launcher.h"
 #include "compare/function_page.h"
+#include "compare/run_timelines.h"
+#include "report/charts/timing_charts.h"
 #include "report/timing_tables.h"
+#include "report/verdict_table.h"
 
 #include <QAction>
-#include <QComboBox>
+#include <QHeaderView>
 #include <QLabel>
+#include <QPushButton>
 #include <QScrollArea>
+#include <QTabWidget>
 #include <QToolButton>
+#include <QTreeWidget>
+#include <QVBoxLayout>
 
 namespace tfscope::views {
 
 CompareView::CompareView(Workbench& bench, CompareLauncher& launcher)
-    : m_bench(bench), m_launcher(launcher), m_functions(new QComboBox), m_scroll(new QScrollArea) {
+    : m_bench(bench), m_launcher(launcher), m_verdicts(new QTreeWidget), m_verdictHolder(new QWidget),
+      m_timelines(new RunTimelines(bench)), m_figures(scrolled(new QWidget)) {
     auto* bar = new ViewBar;
-    m_functions->setAccessibleName(tr("Function"));
-    m_functions->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-    m_functions->setMaximumWidth(320);
-    bar->add(m_functions);
     m_caption = bar->addCaption();
     QToolButton* again = bar->add(new QAction(tr("Compare Again"), this));
     again->setMenu(launcher.menu());
     again->setPopupMode(QToolButton::InstantPopup);
-    m_scroll->setWidgetResizable(true);
-    m_scroll->setFrameShape(QFrame::NoFrame);
-    m_scroll->setBackgroundRole(QPalette::Base);
-    m_state = new EmptyState(stacked({bar, m_scroll}), "compare");
+    styleAsTable(m_verdicts);
+    m_verdicts->setAccessibleName(tr("Verdicts"));
+    m_verdicts->header()->setStretchLastSection(false);
+    m_verdicts->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    m_verdictHolder->setProperty("surface", "base");
+    (new QVBoxLayout(m_verdictHolder))->setContentsMargins(8, 4, 8, 6);
+    auto* tabs = new QTabWidget;
+    tabs->addTab(m_timelines, tr("Timelines"));
+    tabs->addTab(m_figures, tr("Figures"));
+    tabs->setDocumentMode(true);
+    tabs->setFocusProxy(m_timelines);
+    m_state = new EmptyState(stacked({bar, m_verdicts, m_verdictHolder, tabs}), "compare");
     stacked({m_state}, this);
 
-    connect(m_functions, &QComboBox::currentIndexChanged, this, &CompareView::showFunction);
-    connect(m_functions, &QComboBox::activated, this, [this](int index) {
-        if (showsFirstRun())
-            m_bench.selection().selectFunction(m_comparison->functions.at(index).function);
+    connect(tabs, &QTabWidget::tabBarClicked, this, [tabs](int index) {
+        tabs->setCurrentIndex(index);
+        tabs->currentWidget()->setFocus();
     });
+    connect(m_verdicts, &QTreeWidget::currentItemChanged, this, [this] {
+        showFunction();
+        if (m_verdicts->hasFocus() && showsFirstRun() && chosenFunction() >= 0)
+            m_bench.selection().selectFunction(m_comparison->functions.at(chosenFunction()).function);
+    });
+    connect(m_timelines, &RunTimelines::failed, this,
+            [this](const QString& message) { m_state->showMessage(tr("The runs cannot be read"), message); });
     connect(&bench.selection(), &Selection::changed, this, &CompareView::follow);
     connect(&bench.document(), &Document::changed, this, &CompareView::reload);
     connect(&bench.document(), &Document::loaded, this, &CompareView::reload);
@@ -80,9 +98,10 @@ void CompareView::offerToCompare(const QString& title, const QString& detail) {
 }
 
 void CompareView::setComparison(std::optional<analysis::Comparison> comparison) {
-    const QString shown = m_functions->currentText();
+    const int shown = chosenFunction();
     m_comparison.reset();
-    m_functions->clear();
+    m_verdicts->clear();
+    showFunction();
     if (!comparison)
         return offerToCompare(tr("Is the graph worth it?"),
                               tr("Compare runs the script with graphs and then eagerly, and gives a verdict on each "
@@ -95,54 +114,95 @@ void CompareView::setComparison(std::optional<analysis::Comparison> comparison) 
         return offerToCompare(tr("There is no verdict"), remarks.join("\n\n"));
     }
     m_comparison = std::make_shared<const analysis::Comparison>(std::move(*comparison));
-    for (const analysis::FunctionComparison& function : m_comparison->functions)
-        m_functions->addItem(QString("%1 (%2)").arg(qs(function.name), qs(verdictName(function.verdict))));
-    m_functions->setCurrentText(shown);
+    m_caption->setText(tr("%1, on %2").arg(qs(m_comparison->title()), qs(m_comparison->label)));
+    listVerdicts();
+    m_verdicts->setCurrentItem(
+        m_verdicts->topLevelItem(shown < m_verdicts->topLevelItemCount() ? std::max(0, shown) : 0));
     m_state->showContent();
 }
 
-void CompareView::showFunction(int index) {
-    m_pairing.cancel();
-    m_page = nullptr;
-    if (QWidget* old = m_scroll->takeWidget())
-        old->deleteLater();
-    if (!m_comparison || index < 0)
+void CompareView::listVerdicts() {
+    constexpr int rowsInSight = 5;
+    constexpr int adviceColumn = 1;
+    const report::TextRows rows = report::verdictRows(*m_comparison);
+    m_verdicts->setColumnCount(int(rows[0].size()));
+    for (size_t row = 0; row < rows.size(); ++row) {
+        QTreeWidgetItem* item = row == 0 ? m_verdicts->headerItem() : new QTreeWidgetItem(m_verdicts);
+        for (int column = 0; column < m_verdicts->columnCount(); ++column) {
+            item->setText(column, qs(rows[row][column]));
+            item->setTextAlignment(column, Qt::AlignVCenter | (column > adviceColumn ? Qt::AlignRight : Qt::AlignLeft));
+        }
+        if (row > 0)
+            item->setIcon(adviceColumn, theme::icon("trace", report::inkOf(m_comparison->functions[row - 1].verdict)));
+    }
+    m_verdicts->header()->setMinimumSectionSize(fontMetrics().horizontalAdvance("000.0 ms") + 24);
+    m_verdicts->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    for (const int column : {0, adviceColumn})
+        m_verdicts->header()->setSectionResizeMode(column, QHeaderView::Stretch);
+    m_verdicts->ensurePolished();
+    m_verdicts->setFixedHeight(m_verdicts->header()->sizeHint().height() + 2 +
+                               m_verdicts->sizeHintForRow(0) * std::min(rowsInSight, int(rows.size()) - 1));
+}
+
+int CompareView::chosenFunction() const {
+    return m_comparison ? m_verdicts->indexOfTopLevelItem(m_verdicts->currentItem()) : -1;
+}
+
+QWidget* CompareView::makeVerdict(const analysis::FunctionComparison& function) {
+    auto* column = new QWidget;
+    auto* layout = new QVBoxLayout(column);
+    layout->setContentsMargins({});
+    layout->setSpacing(4);
+    QLabel* sentence = plainLabel(qs(function.sentence), TextStyle::Heading);
+    QWidget* words = sentence;
+    auto* button = new QPushButton;
+    if (function.xla && function.xla->refusal && function.xla->refusal->line) {
+        button->setText(tr("Show %1").arg(plainTitle(qs(function.xla->refusal->place))));
+        button->setObjectName("refusedLine");
+        connect(button, &QPushButton::clicked, this,
+                [this, place = placeOf(*function.xla->refusal)] { m_bench.selection().selectLine(place); });
+    } else if (m_comparison->embedded) {
+        words = stacked({sentence, plainLabel(qs(report::embeddedCaveat), TextStyle::Muted)});
+        button->setText(tr("Compare on TensorFlow"));
+        button->setEnabled(m_launcher.canCompare());
+        connect(button, &QPushButton::clicked, this, [this, tried = function.tried ? qs(function.name) : QString()] {
+            m_launcher.compareOnTensorFlow(tried);
+        });
+    }
+    auto* verdict = new Callout(report::inkOf(function.verdict), {words, button});
+    verdict->setObjectName("verdict");
+    button->setHidden(button->text().isEmpty());
+    layout->addWidget(verdict);
+    for (const std::string& remark : report::remarksOn(function)) {
+        if (remark.starts_with("Warning"))
+            layout->addWidget(new Callout(Colour::Error, {plainLabel(qs(remark))}));
+    }
+    for (const std::string& remark : report::remarksOn(*m_comparison))
+        layout->addWidget(new Callout(Colour::Warning, {plainLabel(qs(remark))}));
+    return column;
+}
+
+void CompareView::showFunction() {
+    // A button of the old ones may be what led here.
+    for (QWidget* old : {std::exchange(m_verdict, nullptr), m_figures->takeWidget()}) {
+        if (old) {
+            old->setParent(nullptr);
+            old->deleteLater();
+        }
+    }
+    const int index = chosenFunction();
+    m_timelines->showFunction(index < 0 ? nullptr : m_comparison, std::max(0, index));
+    if (index < 0)
         return;
-    const analysis::FunctionComparison& function = m_comparison->functions.at(index);
-    m_caption->setText(qs(m_comparison->label));
-    m_page = new FunctionPage(m_comparison, index);
-    m_scroll->setWidget(m_page);
-    connect(m_page, &FunctionPage::tensorFlowWanted, this,
-            [this, tried = function.tried ? qs(function.name) : QString()] { m_launcher.compareOnTensorFlow(tried); });
-    connect(m_page, &FunctionPage::lineChosen, this, [this](const QString& file, int line) {
-        m_bench.selection().selectLine({file, line});
-    });
-    connect(m_page->pairWidget(), &CallPairWidget::opChosen, this,
-            [this](const session::Op* graphOp, const session::Op* eagerOp) {
-                const Id shown = m_bench.document().run().id;
-                if (const session::Op* op = shown == m_comparison->graphRun   ? graphOp
-                                            : shown == m_comparison->eagerRun ? eagerOp
-                                                                              : nullptr)
-                    m_bench.selection().selectOp(*op);
-            });
-    m_pairing.start(
-        [session = m_bench.document().snapshot().session, comparison = m_comparison, &function](const Cancelled&) {
-            auto pair = pairCalls(*session, *comparison, function);
-            return pair ? std::make_shared<const analysis::CallPair>(std::move(*pair)) : nullptr;
-        },
-        [this](std::shared_ptr<const analysis::CallPair> pair) { m_page->pairWidget()->setPair(std::move(pair)); });
+    m_verdictHolder->layout()->addWidget(m_verdict = makeVerdict(m_comparison->functions.at(index)));
+    m_figures->setWidget(new FunctionPage(m_comparison, index));
 }
 
 void CompareView::follow(const Selected& selected) {
-    if (!showsFirstRun())
+    if (!showsFirstRun() || selected.focus != Selected::Focus::Function)
         return;
-    if (selected.focus == Selected::Focus::Function || selected.focus == Selected::Focus::Call) {
-        if (const analysis::FunctionComparison* function = m_comparison->find(selected.function))
-            m_functions->setCurrentIndex(int(function - m_comparison->functions.data()));
-    } else if (selected.focus == Selected::Focus::Node && m_page &&
-               m_comparison->functions.at(m_functions->currentIndex()).function == selected.function) {
-        m_page->pairWidget()->markNode(m_bench.document().run(), selected.node.toStdString());
-    }
+    if (const analysis::FunctionComparison* function = m_comparison->find(selected.function))
+        m_verdicts->setCurrentItem(m_verdicts->topLevelItem(int(function - m_comparison->functions.data())));
 }
 
 } // namespace tfscope::views

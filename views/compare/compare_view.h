@@ -5,19 +5,19 @@
 
 #include <QWidget>
 
-class QComboBox;
 class QLabel;
 class QScrollArea;
+class QTreeWidget;
 
 namespace tfscope::views {
 
 class CompareLauncher;
 class EmptyState;
-class FunctionPage;
+class RunTimelines;
 class Workbench;
 struct Selected;
 
-/// The comparison of the open session, one function at a time.
+/// The comparison of the open session: all verdicts, and for the chosen function its calls and its figures.
 class CompareView : public QWidget {
     Q_OBJECT
 
@@ -28,20 +28,24 @@ private:
     void reload();
     void setComparison(std::optional<analysis::Comparison> comparison);
     void offerToCompare(const QString& title, const QString& detail);
-    void showFunction(int index);
+    void listVerdicts();
+    int chosenFunction() const;
+    void showFunction();
+    QWidget* makeVerdict(const analysis::FunctionComparison& function);
     void follow(const Selected& selected);
     bool showsFirstRun() const;
 
     Workbench& m_bench;
     CompareLauncher& m_launcher;
-    QComboBox* m_functions;
+    QTreeWidget* m_verdicts;
     QLabel* m_caption;
-    QScrollArea* m_scroll;
+    QWidget* m_verdictHolder;
+    QWidget* m_verdict = nullptr;
+    RunTimelines* m_timelines;
+    QScrollArea* m_figures;
     EmptyState* m_state;
-    FunctionPage* m_page = nullptr;
     std::shared_ptr<const analysis::Comparison> m_comparison;
     Job m_comparing;
-    Job m_pairing;
 };
 
 } // namespace tfscope::views

@@ -1,40 +1,16 @@
 #include "compare/function_page.h"
 
+#include "charts/chart_widget.h"
 #include "common/text.h"
-#include "common/theme.h"
-#include "compare/call_pair_widget.h"
 #include "report/charts/timing_charts.h"
 #include "report/timing_tables.h"
 
 #include <QBoxLayout>
 #include <QGridLayout>
 #include <QLabel>
-#include <QPainter>
-#include <QPushButton>
 
 namespace tfscope::views {
 namespace {
-
-/// A sentence on a tinted ground, with a bar of its colour.
-class Callout : public QWidget {
-public:
-    Callout(const QString& text, TextStyle style, Colour ink) : m_ink(ink) {
-        auto* layout = new QVBoxLayout(this);
-        layout->setContentsMargins(15, 9, 12, 9);
-        layout->addWidget(plainLabel(text, style));
-    }
-
-protected:
-    void paintEvent(QPaintEvent*) override {
-        QPainter painter(this);
-        const QColor colour = theme::colour(m_ink);
-        painter.fillRect(rect(), theme::tint(colour, 0.11));
-        painter.fillRect(0, 0, 4, height(), colour);
-    }
-
-private:
-    Colour m_ink;
-};
 
 QWidget* columnOf(std::initializer_list<QWidget*> widgets, int spacing) {
     auto* column = new QWidget;
@@ -75,7 +51,7 @@ QWidget* figureOf(const QString& title, std::function<report::Chart(double)> dra
 } // namespace
 
 FunctionPage::FunctionPage(const std::shared_ptr<const analysis::Comparison>& comparison, size_t index)
-    : m_pair(new CallPairWidget(this)), m_tileGrid(new QGridLayout) {
+    : m_tileGrid(new QGridLayout) {
     const analysis::FunctionComparison& function = comparison->functions.at(index);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(16, 12, 16, 16);
@@ -88,26 +64,6 @@ FunctionPage::FunctionPage(const std::shared_ptr<const analysis::Comparison>& co
         layout->addLayout(m_rows.back());
     };
 
-    auto* verdict = new Callout(qs(function.sentence), TextStyle::Heading, report::inkOf(function.verdict));
-    verdict->setObjectName("verdict");
-    layout->addWidget(verdict);
-    if (function.xla && function.xla->refusal && function.xla->refusal->line) {
-        const analysis::XlaRefusal& refusal = *function.xla->refusal;
-        auto* button = new QPushButton(tr("Show %1").arg(plainTitle(qs(refusal.place))));
-        button->setObjectName("refusedLine");
-        connect(button, &QPushButton::clicked, this,
-                [this, file = qs(refusal.file), line = refusal.line] { emit lineChosen(file, line); });
-        layout->addWidget(button, 0, Qt::AlignLeft);
-    }
-    QStringList remarks;
-    for (const std::string& remark : report::remarksOn(function)) {
-        if (remark.starts_with("Warning"))
-            layout->addWidget(new Callout(qs(remark), TextStyle::Normal, Colour::Error));
-        else
-            remarks << qs(remark);
-    }
-    for (const std::string& remark : report::remarksOn(*comparison))
-        layout->addWidget(new Callout(qs(remark), TextStyle::Normal, Colour::Warning));
     for (const report::Tile& tile : report::headlineFigures(function))
         m_tiles << columnOf(
             {plainLabel(qs(tile.value), TextStyle::Title), plainLabel(qs(tile.label), TextStyle::Muted)}, 0);
@@ -120,24 +76,12 @@ FunctionPage::FunctionPage(const std::shared_ptr<const analysis::Comparison>& co
                         [comparison, &function](double width) { return report::distributionChart(function, width); }),
                figureOf(tr("Total time"),
                         [comparison, &function](double width) { return report::cumulativeChart(function, width); }));
-    if (function.graph.timedCall && function.eager.timedCall)
-        layout->addWidget(columnOf({plainLabel(tr("One call in each mode"), TextStyle::Heading), m_pair,
-                                    plainLabel(tr("Timing the ops slows both calls down. Click an op to see its match; "
-                                                  "Ctrl+wheel or W and S zoom, A and D pan, F fits."),
-                                               TextStyle::Muted)},
-                                   6));
-    else
-        m_pair->hide();
     if (const std::vector<report::TextRows> tables = report::detailTables(function); !tables.empty())
         addRow(columnOf({tableOf(tables[0])}, 0),
                tables.size() > 2 ? columnOf({tableOf(tables[1]), tableOf(tables[2])}, 12) : new QWidget);
-    if (!remarks.isEmpty())
-        layout->addWidget(plainLabel(remarks.join('\n')));
-    if (comparison->embedded) {
-        auto* button = new QPushButton(tr("Compare on TensorFlow"));
-        connect(button, &QPushButton::clicked, this, &FunctionPage::tensorFlowWanted);
-        layout->addWidget(plainLabel(qs(report::embeddedCaveat), TextStyle::Muted));
-        layout->addWidget(button, 0, Qt::AlignLeft);
+    for (const std::string& remark : report::remarksOn(function)) {
+        if (!remark.starts_with("Warning"))
+            layout->addWidget(plainLabel(qs(remark)));
     }
     layout->addStretch();
     // The layout's own minimum would keep the page too wide ever to learn that it should go to one column.

@@ -7,8 +7,8 @@ namespace tfscope::views {
 
 void installCompare(Workbench& bench) {
     auto* launcher = new CompareLauncher(bench);
-    bench.addView({"compare", QObject::tr("Compare"), new CompareView(bench, *launcher), Area::Centre, 40});
-    bench.addView({"breakdown", QObject::tr("Breakdown"), new BreakdownView(bench), Area::Bottom, 25});
+    bench.addView({"compare", QObject::tr("Compare"), new CompareView(bench, *launcher), Area::Page, 140});
+    bench.addView({"breakdown", QObject::tr("Breakdown"), new BreakdownView(bench), Area::Page, 350});
 }
 
 } // namespace tfscope::views

@@ -29,11 +29,23 @@ void forEachConsoleChunk(const Snapshot& snapshot, Id after, const Cancelled& ca
     }
 }
 
-QTextCharFormat formatOfStream(ConsoleText::Stream stream) {
+/// TensorFlow logs to stderr at every level, and says which at the start of the line.
+Colour colourOfErrorLine(const QString& line) {
+    static const QRegularExpression info(
+        R"(^([\d-]{10} [\d:.]+: I |I\d{4} |INFO:|To enable the following instructions|)"
+        R"(WARNING: All log messages before absl::InitializeLog))");
+    static const QRegularExpression warning(R"(^([\d-]{10} [\d:.]+: W |W\d{4} |WARNING:))");
+    return info.match(line).hasMatch()      ? Colour::Muted
+           : warning.match(line).hasMatch() ? Colour::Warning
+                                            : Colour::Error;
+}
+
+QTextCharFormat formatOfLine(const ConsoleText::Line& line) {
     QTextCharFormat format;
-    if (stream != ConsoleText::Stream::Out) {
-        format.setForeground(theme::colour(stream == ConsoleText::Stream::Error ? Colour::Error : Colour::Muted));
-        format.setFontItalic(stream == ConsoleText::Stream::Note);
+    if (line.stream != ConsoleText::Stream::Out) {
+        const bool isNote = line.stream == ConsoleText::Stream::Note;
+        format.setForeground(theme::colour(isNote ? Colour::Muted : colourOfErrorLine(QString::fromUtf8(line.bytes))));
+        format.setFontItalic(isNote);
     }
     return format;
 }
@@ -61,6 +73,7 @@ ConsoleView::ConsoleView(Workbench& bench)
     auto* find = new FindBar;
     find->setEditor(m_output);
     onFind(this, [find] { find->open(); });
+    connect(&bench, &Workbench::opened, find, &FindBar::forget);
     stacked({bar, find, m_state}, this);
 
     connect(&bench.document(), &Document::reset, this, [this] {
@@ -109,7 +122,7 @@ void ConsoleView::display(ConsoleText text, bool anew) {
         const QList<ConsoleText::Line>& lines = m_text.lines();
         for (qsizetype i = anew ? 0 : resumeAt; i < lines.size(); ++i)
             cursor.insertText(QString::fromUtf8(lines[i].bytes) + (i + 1 < lines.size() ? "\n" : ""),
-                              formatOfStream(lines[i].stream));
+                              formatOfLine(lines[i]));
         cursor.endEditBlock();
         if (following)
             scroll->setValue(scroll->maximum());
@@ -159,7 +172,7 @@ void ConsoleView::saveOutput() {
 }
 
 void installConsole(Workbench& bench) {
-    bench.addView({"console", QObject::tr("Console"), new ConsoleView(bench), Area::Bottom, 40});
+    bench.addView({"console", QObject::tr("Console"), new ConsoleView(bench), Area::Page, 400});
 }
 
 } // namespace tfscope::views

@@ -1,5 +1,6 @@
 #include "export/export_menu.h"
 
+#include "common/cards.h"
 #include "common/text.h"
 #include "common/workbench.h"
 #include "export/pdf_report.h"
@@ -7,8 +8,11 @@
 
 #include <QAction>
 #include <QApplication>
+#include <QCheckBox>
 #include <QDesktopServices>
 #include <QFileDialog>
+#include <QGridLayout>
+#include <QLabel>
 #include <QPointer>
 #include <QUrl>
 
@@ -50,6 +54,17 @@ void ExportMenu::askForPath(const Choice& choice) {
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->setDefaultSuffix(choice.suffix);
+    // A desktop's own dialog has no place for the switch.
+    dialog->setOption(QFileDialog::DontUseNativeDialog);
+    auto* leaveOut = new QCheckBox(m_noSource->text());
+    leaveOut->setChecked(m_noSource->isChecked());
+    connect(leaveOut, &QCheckBox::toggled, m_noSource, &QAction::setChecked);
+    QLabel* caution = plainLabel(tr("A report holds lines of your source, the script's arguments, and Python values "
+                                    "that it passed. Look before you share it."));
+    caution->setObjectName("exportCaution");
+    auto* grid = static_cast<QGridLayout*>(dialog->layout());
+    grid->addWidget(new Callout(Colour::Warning, {caution, leaveOut}), grid->rowCount(), 0, 1, grid->columnCount());
+    dialog->resize(760, 480);
     connect(dialog, &QFileDialog::fileSelected, this, [this, choice](const QString& path) { write(choice, path); });
     dialog->open();
 }

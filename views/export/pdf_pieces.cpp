@@ -5,6 +5,7 @@
 
 #include <QFontMetricsF>
 #include <QPainter>
+#include <QRegularExpression>
 #include <QSvgRenderer>
 #include <QTextLayout>
 
@@ -186,18 +187,33 @@ struct PiecesOf {
                        row == 0 || std::ranges::count(table.marked, std::pair(row, column)), code);
     }
 
-    /// Each as wide as its text, with spare room shared out. If that is too much, the widest wrap.
+    /// Each as wide as its text, with spare room shared out. If that is too much, the widest wrap: first those that
+    /// can do so between words or scopes.
     std::vector<double> columnWidths(const report::Table& table, double gap) const {
+        static const QRegularExpression joints("(?<=[ /])");
         std::vector<double> widths(table.columns.size());
-        for (size_t row = 0; row < table.rows.size(); ++row)
-            for (size_t column = 0; column < widths.size(); ++column)
-                widths[column] = std::max(
-                    widths[column],
-                    QFontMetricsF(cellFont(table, row, column)).horizontalAdvance(qs(table.rows[row][column])) + 2);
+        std::vector<double> least(table.columns.size());
+        for (size_t row = 0; row < table.rows.size(); ++row) {
+            for (size_t column = 0; column < widths.size(); ++column) {
+                const QFontMetricsF metrics(cellFont(table, row, column));
+                const QString text = qs(table.rows[row][column]);
+                widths[column] = std::max(widths[column], metrics.horizontalAdvance(text) + 2);
+                for (const QString& part :
+                     row > 0 && table.columns[column] == 'r' ? QStringList{text} : text.split(joints))
+                    least[column] = std::max(least[column], metrics.horizontalAdvance(part) + 2);
+            }
+        }
         const double room = width - gap * double(widths.size() - 1);
         const auto total = [&] { return std::accumulate(widths.begin(), widths.end(), 0.0); };
-        while (total() > room)
-            *std::ranges::max_element(widths) *= 0.97;
+        while (total() > room) {
+            size_t widest = 0;
+            const auto rank = [&](size_t column) {
+                return std::pair(widths[column] * 0.97 >= least[column], widths[column]);
+            };
+            for (size_t column = 1; column < widths.size(); ++column)
+                widest = rank(column) > rank(widest) ? column : widest;
+            widths[widest] *= 0.97;
+        }
         const double stretch = room / total();
         for (double& columnWidth : widths)
             columnWidth *= stretch;
@@ -239,6 +255,8 @@ struct PiecesOf {
                               painter.setFont(pdfFont(12));
                               paintChart(painter, figure.chart, false);
                           }});
+        if (!figure.footnote.empty())
+            pieces += linesOf({{qs(figure.footnote), pdfFont(12), Colour::Muted}}, width);
         return keptTogether(std::move(pieces));
     }
 
@@ -251,22 +269,19 @@ struct PiecesOf {
         return {sideBySide(std::move(columns))};
     }
 
-    /// Shrunk to one page while its text stays legible. A longer one goes on over the next pages.
+    /// Shrunk to one page while its text stays legible. A larger one is never cut: its page grows.
     Pieces operator()(const report::Picture& picture) const {
-        const double sliceHeight = pageHeight - 150;
-        const double scale = std::min({0.9, width / picture.width, std::max(0.55, sliceHeight / picture.height)});
+        constexpr double smallestLegible = 0.78;
+        constexpr double longestSide = 23000; // Readers of PDF open pages of up to 200 inches.
+        const double fitting = std::min({1.0, width / picture.width, (pageHeight - 150) / picture.height});
+        const double scale =
+            std::min(std::max(fitting, smallestLegible), longestSide / std::max(picture.width, picture.height));
         const QSizeF size(picture.width * scale, picture.height * scale);
         const auto renderer = std::make_shared<QSvgRenderer>(QByteArray::fromStdString(picture.svg));
-        Pieces slices;
-        for (int slice = 0; slice * sliceHeight < size.height() - 1; ++slice) {
-            const double top = slice * sliceHeight;
-            const double height = std::min(sliceHeight, size.height() - top);
-            slices.push_back({height, [=, width = width](QPainter& painter) {
-                                  painter.setClipRect(QRectF(0, 0, width, height));
-                                  renderer->render(&painter, QRectF(QPointF((width - size.width()) / 2, -top), size));
-                              }});
-        }
-        return slices;
+        const QRectF area(QPointF(std::max(0.0, (width - size.width()) / 2), 0), size);
+        return {{.height = size.height(),
+                 .paint = [renderer, area](QPainter& painter) { renderer->render(&painter, area); },
+                 .overhang = std::max(0.0, size.width() - width)}};
     }
 
     Pieces operator()(const report::Card& card) const {

@@ -18,6 +18,7 @@ struct Piece {
     double height = 0;
     std::function<void(QPainter&)> paint; ///< At the painter's origin. Empty for a gap.
     bool keepsNext = false;               ///< On the same page, if they fit on one.
+    double overhang = 0;                  ///< How much wider than the text it is.
     std::shared_ptr<const Piece> heading; ///< Repeated above it when it starts a page.
 };
 

@@ -15,7 +15,7 @@ namespace tfscope::views {
 class EmptyState;
 class FindingsModel;
 
-/// The findings, and beside them the chosen one in full with its fix. It also marks their lines in the source.
+/// The findings, and under them the chosen one in full with its fix. It also marks their lines in the source.
 class FindingsView : public QWidget {
     Q_OBJECT
 
@@ -26,7 +26,6 @@ private:
     void refresh();
     void showNotSeen();
     void markSource();
-    void choose(int finding);
     void chooseGravest();
     void showFinding(int finding);
 
@@ -36,6 +35,8 @@ private:
     QTextBrowser* m_details;
     QLabel* m_notSeen;
     QPushButton* m_tryButton;
+    QPushButton* m_retracesButton;
+    QPushButton* m_graphButton;
     EmptyState* m_state;
     int m_shown = 0;
     QString m_html;

@@ -29,7 +29,7 @@ void installFixes(Workbench& bench) {
             bench.showView("diff");
         }
     });
-    bench.addView({"diff", QObject::tr("Diff"), panel, Area::Centre, 50, true});
+    bench.addView({"diff", QObject::tr("Diff"), panel, Area::Page, 410, true});
     bench.addCommand({action, Menu::File, 250});
 }
 

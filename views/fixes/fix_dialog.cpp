@@ -3,7 +3,7 @@
 #include "analysis/fixes/relocation.h"
 #include "common/text.h"
 #include "common/theme.h"
-#include "fixes/code_html.h"
+#include "fixes/diff_html.h"
 #include "fixes/diff_panel.h"
 
 #include <QComboBox>

@@ -1,1 +1,1 @@
-tfscope_library(views_functions QT PUBLIC tfscope_views_common)
+tfscope_library(views_functions QT PUBLIC tfscope_views_common PRIVATE tfscope_views_study)

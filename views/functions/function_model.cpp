@@ -3,8 +3,12 @@
 #include "analysis/diagnosis.h"
 #include "common/text.h"
 #include "common/theme.h"
+#include "report/verdict_table.h"
 
 namespace tfscope::views {
+
+/// Keeps the text off the figures before it.
+constexpr const char* verdictIndent = "     ";
 
 void FunctionModel::clear() {
     beginResetModel();
@@ -90,7 +94,7 @@ void FunctionModel::synchronise(Node& node) {
     for (const auto& child : children)
         synchronise(*child);
     if (!children.empty())
-        emit dataChanged(indexOfNode(*children.front()), indexOfNode(*children.back(), Count));
+        emit dataChanged(indexOfNode(*children.front()), indexOfNode(*children.back(), Verdict));
 }
 
 const FunctionModel::Node& FunctionModel::nodeAt(const QModelIndex& index) const {
@@ -124,9 +128,9 @@ QVariant FunctionModel::data(const QModelIndex& index, int role) const {
     const Node& node = nodeAt(index);
     const bool library = node.entry.kind == Kind::LibraryGroup;
     const bool group = library || node.entry.kind == Kind::InternalGroup;
-    if (role == Qt::TextAlignmentRole && index.column() == Count)
-        return int(Qt::AlignRight | Qt::AlignVCenter);
-    if (role == Qt::ForegroundRole && (group || index.column() == Count))
+    if (role == Qt::TextAlignmentRole)
+        return headerData(index.column(), Qt::Horizontal, role);
+    if (role == Qt::ForegroundRole && (group || (node.entry.kind == Kind::Trace && index.column() != Name)))
         return theme::colour(Colour::Muted);
     if (node.entry.kind == Kind::Trace)
         return traceData(node.entry.id, index.column(), role);
@@ -143,6 +147,31 @@ QVariant FunctionModel::data(const QModelIndex& index, int role) const {
     return {};
 }
 
+QVariant FunctionModel::headerData(int section, Qt::Orientation orientation, int role) const {
+    if (role == Qt::TextAlignmentRole)
+        return int(Qt::AlignVCenter | (section == Name || section == Verdict ? Qt::AlignLeft : Qt::AlignRight));
+    if (role == Qt::ToolTipRole && section == Time)
+        return tr("In all its calls, tracing included");
+    if (orientation != Qt::Horizontal || role != Qt::DisplayRole)
+        return {};
+    return QStringList{tr("Function"), tr("Calls"),   tr("Time"),
+                       tr("Traces"),   tr("Tracing"), verdictIndent + tr("Verdict")}
+        .value(section);
+}
+
+QString FunctionModel::verdictOn(const analysis::FunctionDiagnosis& function, const analysis::Finding* gravest) const {
+    QStringList parts;
+    if (gravest)
+        parts << qs(gravest->kind->title);
+    if (const analysis::FunctionComparison* compared = m_comparison ? m_comparison->find(function.id) : nullptr)
+        parts << qs(report::adviceOf(*compared));
+    if (!parts.isEmpty() || function.internal || m_snapshot.live())
+        return parts.join(". ");
+    if (function.traces.empty() && function.calls == 0)
+        return tr("Never called");
+    return m_snapshot.diagnosis->notSeen.empty() ? tr("No problem") : tr("No problem in what was seen");
+}
+
 QVariant FunctionModel::functionData(const Entry& entry, int column, int role) const {
     const auto found = m_functions.find(entry);
     if (found == m_functions.end())
@@ -157,7 +186,13 @@ QVariant FunctionModel::functionData(const Entry& entry, int column, int role) c
     });
 
     if (role == Qt::DisplayRole)
-        return column == Name ? qs(function.title()) : countText(traces) + ' ';
+        return QStringList{qs(function.title()),
+                           countText(diagnosis.calls),
+                           diagnosis.calls ? durationText(double(diagnosis.callNs)) : QString(),
+                           countText(traces),
+                           traces ? durationText(double(diagnosis.traceNs)) : QString(),
+                           verdictIndent + verdictOn(diagnosis, gravest == findings.end() ? nullptr : &*gravest)}
+            .value(column);
     if (role == Qt::DecorationRole && column == Name) {
         if (gravest == findings.end())
             return theme::icon("function", Colour::Accent);
@@ -175,10 +210,14 @@ QVariant FunctionModel::functionData(const Entry& entry, int column, int role) c
 }
 
 QVariant FunctionModel::traceData(session::Id trace, int column, int role) const {
-    if (column != Name)
-        return {};
     const analysis::Diagnosis& diagnosis = *m_snapshot.diagnosis;
     const session::Trace& row = m_snapshot.run->trace(trace);
+    if (role == Qt::DisplayRole && column == Calls)
+        return countText(diagnosis.trace(trace).calls);
+    if (role == Qt::DisplayRole && column == Tracing && row.finished)
+        return durationText(double(diagnosis.trace(trace).durationNs));
+    if (column != Name)
+        return {};
     switch (role) {
     case Qt::DisplayRole:
         return QString("#%1  %2").arg(QString::number(diagnosis.trace(trace).number), qs(diagnosis.headline(trace)));

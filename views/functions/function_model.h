@@ -5,8 +5,10 @@
 #include <QAbstractItemModel>
 
 namespace tfscope::analysis {
+struct Comparison;
+struct Finding;
 struct FunctionDiagnosis;
-}
+} // namespace tfscope::analysis
 
 namespace tfscope::views {
 
@@ -14,7 +16,7 @@ namespace tfscope::views {
 /// As a run grows, rows are inserted, so that what is open and selected stays so.
 class FunctionModel : public QAbstractItemModel {
 public:
-    enum Column { Name, Count, ColumnCount };
+    enum Column { Name, Calls, Time, Traces, Tracing, Verdict, ColumnCount };
     enum class Kind { Function, InternalFunction, Trace, LibraryGroup, InternalGroup };
     struct Entry {
         Kind kind = Kind::Function;
@@ -26,6 +28,8 @@ public:
 
     void clear();
     void update(const Snapshot& snapshot);
+    /// Null unless the run is the first of a comparison. It shows from the next `update`.
+    void setComparison(std::shared_ptr<const analysis::Comparison> comparison) { m_comparison = std::move(comparison); }
     Entry entry(const QModelIndex& index) const { return nodeAt(index).entry; }
     QModelIndex indexOf(const Entry& entry) const;
 
@@ -34,6 +38,7 @@ public:
     int rowCount(const QModelIndex& parent = {}) const override;
     int columnCount(const QModelIndex& = {}) const override { return ColumnCount; }
     QVariant data(const QModelIndex& index, int role) const override;
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
 private:
     struct Node {
@@ -49,9 +54,11 @@ private:
     void synchronise(Node& node);
     void forget(const Node& node);
     QVariant functionData(const Entry& entry, int column, int role) const;
+    QString verdictOn(const analysis::FunctionDiagnosis& function, const analysis::Finding* gravest) const;
     QVariant traceData(session::Id trace, int column, int role) const;
 
     Snapshot m_snapshot;
+    std::shared_ptr<const analysis::Comparison> m_comparison;
     std::map<Entry, const analysis::FunctionDiagnosis*> m_functions;
     Node m_root;
     std::map<Entry, const Node*> m_nodes;

@@ -4,6 +4,7 @@
 
 #include <QWidget>
 
+class QLabel;
 class QTreeView;
 
 namespace tfscope::views {
@@ -15,6 +16,9 @@ class FunctionsView : public QWidget {
 public:
     explicit FunctionsView(Workbench& bench);
 
+protected:
+    void showEvent(QShowEvent* event) override;
+
 private:
     void refresh();
     void choose(const QModelIndex& index);
@@ -23,6 +27,7 @@ private:
     Workbench& m_bench;
     FunctionModel* m_model;
     QTreeView* m_tree;
+    QLabel* m_caption;
     EmptyState* m_state;
     bool m_updating = false;
 };

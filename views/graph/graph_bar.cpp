@@ -15,7 +15,8 @@
 
 namespace tfscope::views {
 
-GraphBar::GraphBar(QMenu* moreActions, QWidget* parent) : ViewBar(parent) {
+GraphBar::GraphBar(QWidget* picker, QMenu* moreActions) {
+    add(picker);
     m_search = addSearch(tr("Find a node"));
     m_search->setObjectName("graphSearch");
     const auto addChoice = [this](const char* name, const QString& description, int characters) {
@@ -53,6 +54,13 @@ GraphBar::GraphBar(QMenu* moreActions, QWidget* parent) : ViewBar(parent) {
     QToolButton* more = add(new QAction(theme::icon("settings"), tr("Graph actions"), this));
     more->setMenu(moreActions);
     more->setPopupMode(QToolButton::InstantPopup);
+}
+
+void GraphBar::reset() {
+    m_search->clear();
+    m_variant->setCurrentIndex(0);
+    m_diff->setCurrentIndex(0);
+    m_timing->setChecked(false);
 }
 
 QMenu* GraphBar::makeTimingMenu() {

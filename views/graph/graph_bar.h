@@ -14,7 +14,10 @@ class GraphBar : public ViewBar {
     Q_OBJECT
 
 public:
-    explicit GraphBar(QMenu* moreActions, QWidget* parent = nullptr);
+    GraphBar(QWidget* picker, QMenu* moreActions);
+
+    /// For another file: no search, as traced, and no times.
+    void reset();
 
     QLineEdit* search() const { return m_search; }
 

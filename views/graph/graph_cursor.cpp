@@ -42,7 +42,7 @@ void GraphCursor::adoptScene() {
     const Arrival arrival = std::exchange(m_arrival, Arrival::Overview);
     const auto anchor = std::exchange(m_anchor, std::nullopt);
     if (arrival == Arrival::Overview || boxOf(m_item) <= 0) {
-        m_view.showOverview();
+        m_view.fit();
     } else {
         const layout::Box& box = m_model.scene()->boxes[boxOf(m_item)];
         if (anchor)

@@ -5,6 +5,7 @@
 #include "common/property_sheet.h"
 #include "common/text.h"
 #include "common/theme.h"
+#include "common/trace_picker.h"
 #include "common/workbench.h"
 #include "formats/graph_file.h"
 #include "graph/graph_bar.h"
@@ -27,9 +28,23 @@
 
 namespace tfscope::views {
 
+namespace {
+
+/// The first figure is the trace's own, as the Inspector and the reports give it.
+QString nodeCountText(const layout::Graph& graph) {
+    const auto own = std::ranges::count_if(graph.bodies[0].nodes,
+                                           [&](int node) { return graph.nodes[node].role != layout::Role::Missing; });
+    const auto called = std::ssize(graph.nodes) - std::ssize(graph.bodies[0].nodes);
+    return called ? GraphView::tr("%1, and %2 in what they call").arg(countText(own, "node"), countText(called))
+                  : countText(own, "node");
+}
+
+} // namespace
+
 GraphView::GraphView(Workbench& bench)
     : m_bench(bench), m_scene(new SceneView), m_cursor(m_model, *m_scene), m_menu(new QMenu(this)),
-      m_bar(new GraphBar(m_menu)), m_trail(new QLabel), m_status(plainLabel({}, TextStyle::Muted)) {
+      m_picker(new TracePicker(bench, TracePicker::Depth::Trace)), m_bar(new GraphBar(m_picker, m_menu)),
+      m_trail(new QLabel), m_status(plainLabel({}, TextStyle::Muted)) {
     m_trail->setObjectName("graphTrail");
     m_trail->setTextFormat(Qt::RichText);
     m_trail->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
@@ -48,6 +63,7 @@ GraphView::GraphView(Workbench& bench)
     m_scene->setContextMenuPolicy(Qt::CustomContextMenu);
     m_scene->setTooltips([this](int box, int chip) { return boxTooltip(m_model, box, chip); });
     addActions();
+    listKeys();
 
     connect(m_scene, &QWidget::customContextMenuRequested, this, &GraphView::showContextMenu);
     connect(m_trail, &QLabel::linkActivated, this, &GraphView::followCrumb);
@@ -74,6 +90,8 @@ GraphView::GraphView(Workbench& bench)
     });
     connect(&bench, &Workbench::opened, this, [this] {
         m_model.clear();
+        m_bar->reset();
+        m_cursor.setHighlight(GraphCursor::Highlight::Nothing);
         updateSource();
     });
     connect(&bench.selection(), &Selection::changed, this, [this](const Selected& now, const Selected& before) {
@@ -145,6 +163,20 @@ void GraphView::addActions() {
     new QShortcut(Qt::Key_Escape, this, clear, Qt::WidgetWithChildrenShortcut);
 }
 
+void GraphView::listKeys() {
+    ViewKeys listed{tr("In the graph"),
+                    {{tr("Arrows"), tr("Follow an edge")},
+                     {"T", tr("Colour Nodes by Time")},
+                     {"C", tr("Highlight the Critical Path")},
+                     {"+  −  0", tr("Zoom in, out, to 100%")},
+                     {"Esc", tr("Clear the search and the selection")}}};
+    for (const QAction* action : m_menu->actions()) {
+        if (!action->shortcut().isEmpty())
+            listed.keys.emplace_back(action->shortcut().toString(QKeySequence::NativeText), action->text());
+    }
+    m_bench.addKeys(listed);
+}
+
 void GraphView::showContextMenu(const QPoint& position) {
     QMenu menu;
     menu.addActions(m_menu->actions());
@@ -172,6 +204,9 @@ void GraphView::updateSource() {
         if (!source.trace && keep && !traces.empty())
             source.trace = traces.begin()->first;
         m_bar->offerTrace(snapshot, source.trace);
+        m_picker->display(source.trace ? snapshot.run->functionOf(snapshot.run->trace(source.trace)).id
+                                       : m_bench.selection().current().function,
+                          source.trace);
         if (!snapshot.run->trace(source.trace).finished) {
             m_model.clear();
             if (source.trace && snapshot.live())
@@ -180,7 +215,9 @@ void GraphView::updateSource() {
                 m_state->showMessage(tr("This trace has no graph"), tr("The recording ended before the trace did."));
             else if (snapshot && !snapshot.live())
                 m_state->showMessage(tr("Nothing was traced"),
-                                     tr("A tf.function makes its graph when it is first called."));
+                                     snapshot.run->error
+                                         ? qs(snapshot.run->outcome())
+                                         : tr("A tf.function makes its graph when it is first called."));
             else
                 m_state->showMessage(tr("No graph yet"), tr("Run the script, or open a GraphDef or a SavedModel."));
             return;
@@ -252,7 +289,7 @@ void GraphView::adoptGraph() {
 
 std::vector<int> GraphView::nodesOf(const Selected& selected) const {
     const layout::Graph& graph = m_model.graph();
-    if (selected.focus == Selected::Focus::Node || selected.focus == Selected::Focus::Op) {
+    if (selected.isAboutNode()) {
         if (graph.program && !selected.op)
             return layout::instructionsFrom(graph, selected.node.toStdString());
         const bool asRun = m_model.source().variant != session::GraphVariant::Traced;
@@ -315,7 +352,7 @@ void GraphView::publish() {
     const Id trace = m_model.loaded()->source.trace;
     if (m_cursor.item() == layout::none) {
         Selected selected = m_bench.selection().current();
-        if (selected.focus == Selected::Focus::Node || selected.focus == Selected::Focus::Op) {
+        if (selected.isAboutNode()) {
             selected.focus = selected.call ? Selected::Focus::Call
                              : trace       ? Selected::Focus::Trace
                                            : Selected::Focus::Nothing;
@@ -384,8 +421,7 @@ void GraphView::updateTrail() {
     if (status.isEmpty() && m_model.graph().program)
         status = qs(layout::programSummary(m_model.graph()));
     if (status.isEmpty())
-        status = source.diffWith ? qs(layout::diffSummary(m_model.graph()))
-                                 : countText(std::ssize(m_model.graph().nodes), "node");
+        status = source.diffWith ? qs(layout::diffSummary(m_model.graph())) : nodeCountText(m_model.graph());
     m_status->setText(status);
 }
 
@@ -396,7 +432,7 @@ void GraphView::followCrumb(const QString& link) {
     if (box == layout::none)
         m_cursor.enter(item);
     else if (box == 0)
-        m_scene->showOverview();
+        m_scene->fit();
     else
         m_scene->reveal(m_model.scene()->boxes[box].rect);
 }
@@ -427,16 +463,14 @@ void GraphView::askToExport() {
 
 void installGraph(Workbench& bench) {
     auto* view = new GraphView(bench);
-    bench.addView({"graph", GraphView::tr("Graph"), view, Area::Centre, 10});
+    bench.addView({"graph", GraphView::tr("Graph"), view, Area::Page, 100});
     bench.addFileOpener({GraphView::tr("Graphs (*.pb *.pbtxt)"),
                          [](const QString& path) { return formats::looksLikeGraphFile(path.toStdString()); },
                          [view](const QString& path) { view->openFile(path); }});
 
     auto* sheet = new PropertySheet;
     bench.addInspectorPage({sheet, 20, [&bench, view, sheet](const Selected& selected) {
-                                return (selected.focus == Selected::Focus::Node ||
-                                        selected.focus == Selected::Focus::Op) &&
-                                       fillNodePage(*sheet, bench, *view);
+                                return selected.isAboutNode() && fillNodePage(*sheet, bench, *view);
                             }});
 
     auto* save = new QAction(GraphView::tr("&Graph as SVG, PNG, DOT or GraphDef…"));

@@ -11,10 +11,11 @@ namespace tfscope::views {
 
 class EmptyState;
 class GraphBar;
+class TracePicker;
 class Workbench;
 struct Selected;
 
-/// The Graph tab. It shows the selected trace or an opened file, and ties the graph's cursor to the shared selection.
+/// The Graph page. It shows the selected trace or an opened file, and ties the graph's cursor to the shared selection.
 class GraphView : public QWidget {
     Q_OBJECT
 
@@ -36,6 +37,7 @@ signals:
 
 private:
     void addActions();
+    void listKeys();
     void showContextMenu(const QPoint& position);
     void updateSource();
     void explainMissing();
@@ -53,6 +55,7 @@ private:
     SceneView* m_scene;
     GraphCursor m_cursor;
     QMenu* m_menu;
+    TracePicker* m_picker;
     GraphBar* m_bar;
     EmptyState* m_state;
     QLabel* m_trail;

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "common/theme.h"
 #include "layout/card.h"
+#include "layout/group_names.h"
 
 #include <QHelpEvent>
 #include <QPainter>
@@ -26,7 +27,7 @@ SceneView::SceneView(QWidget* parent) : QWidget(parent) {
     setMouseTracking(true);
     setMinimumSize(120, 80);
     connect(&Theme::instance(), &Theme::changed, this, [this] {
-        m_minimap = {};
+        m_minimap.invalidate();
         update();
     });
 }
@@ -34,6 +35,7 @@ SceneView::SceneView(QWidget* parent) : QWidget(parent) {
 void SceneView::setScene(std::shared_ptr<const layout::Scene> scene) {
     m_scene = std::move(scene);
     m_options = {};
+    m_revealed.reset();
     setHeat(nullptr, {});
 }
 
@@ -41,14 +43,19 @@ void SceneView::setEmphasis(layout::PaintOptions options) {
     options.hovered = m_options.hovered;
     options.heat = m_heat.get();
     m_options = std::move(options);
+    m_keptClear = layout::boxesOfInterest(*m_scene, m_options);
     update();
 }
 
 void SceneView::setHeat(std::shared_ptr<const layout::Heat> heat, std::string caption) {
+    const QRect before = stage();
     m_heat = std::move(heat);
     m_options.heat = m_heat.get();
     m_caption = std::move(caption);
-    m_minimap = {};
+    m_keptClear = layout::boxesOfInterest(*m_scene, m_options);
+    if (stage() != before)
+        resizeEvent(nullptr);
+    m_minimap.invalidate();
     update();
 }
 
@@ -59,7 +66,8 @@ layout::Point SceneView::pointAt(QPointF position) const {
 
 double SceneView::fittingScale() const {
     const layout::Rect bounds = m_scene->bounds();
-    return std::min({(width() - viewMargin) / (bounds.width + 1), (height() - viewMargin) / (bounds.height + 1), 1.0});
+    return std::min(
+        {(width() - viewMargin) / (bounds.width + 1), (stage().height() - viewMargin) / (bounds.height + 1), 1.0});
 }
 
 void SceneView::moveTo(QPointF origin) {
@@ -67,8 +75,9 @@ void SceneView::moveTo(QPointF origin) {
     const QSizeF size = QSizeF(m_scene->bounds().width, m_scene->bounds().height) * m_scale;
     const double keep = 40;
     m_origin = {std::clamp(origin.x(), keep - size.width(), width() - keep),
-                std::clamp(origin.y(), keep - size.height(), height() - keep)};
-    m_overview = false;
+                std::clamp(origin.y(), keep - size.height(), stage().height() - keep)};
+    m_fitted = false;
+    m_revealed.reset();
     update();
 }
 
@@ -78,36 +87,31 @@ void SceneView::pin(layout::Point point, QPointF position) {
 
 void SceneView::fit() {
     m_scale = fittingScale();
-    pin(m_scene->bounds().centre(), QRectF(rect()).center());
-}
-
-void SceneView::showOverview() {
-    fit();
-    if (m_scale < readableZoom && m_scene->boxes.size() > 1) {
-        const layout::Rect bounds = m_scene->bounds();
-        m_scale = std::clamp((width() - viewMargin) / bounds.width, readableZoom, 0.9);
-        const bool wide = bounds.width * m_scale > width();
-        const double half = width() / m_scale / 2;
-        const double x =
-            wide ? std::clamp(m_scene->boxes[1].rect.centre().x, half, bounds.width - half) : bounds.width / 2;
-        pin({x, 0}, {width() / 2.0, std::max(0.0, (height() - bounds.height * m_scale) / 2)});
-    }
-    m_overview = true;
+    pin(m_scene->bounds().centre(), QRectF(stage()).center());
+    m_fitted = true;
 }
 
 void SceneView::reveal(const layout::Rect& area) {
+    const bool fitted = m_fitted;
+    moveToShow(area);
+    // A choice made on another page is revealed anew, from the fitted scene, once this one has its size.
+    m_fitted = m_fitted || (fitted && !isVisible());
+    m_revealed = area;
+}
+
+void SceneView::moveToShow(const layout::Rect& area) {
     const layout::Rect wanted = area.grown(24);
-    const double closest = std::min({readableZoom, width() / wanted.width, height() / wanted.height});
+    const double closest = std::min({readableZoom, width() / wanted.width, stage().height() / wanted.height});
     if (m_scale < closest * 0.8) {
         m_scale = closest;
-        return pin(area.centre(), QRectF(rect()).center());
+        return pin(area.centre(), QRectF(stage()).center());
     }
     const QPointF first = positionOf({wanted.x, wanted.y});
     const QPointF last = positionOf({wanted.right(), wanted.bottom()});
-    if (!QRectF(first, last).intersects(rect()) && last.y() - first.y() < height())
-        return pin(area.centre(), QRectF(rect()).center());
+    if (!QRectF(first, last).intersects(stage()) && last.y() - first.y() < stage().height())
+        return pin(area.centre(), QRectF(stage()).center());
     const auto shift = [](double from, double to, double room) { return std::max(-from, std::min(0.0, room - to)); };
-    const QPointF by(shift(first.x(), last.x(), width()), shift(first.y(), last.y(), height()));
+    const QPointF by(shift(first.x(), last.x(), width()), shift(first.y(), last.y(), stage().height()));
     if (!by.isNull())
         moveTo(m_origin + by);
 }
@@ -118,54 +122,25 @@ void SceneView::zoomBy(double factor, QPointF anchor) {
     pin(point, anchor);
 }
 
-QRect SceneView::minimapRect() const {
-    const layout::Rect bounds = m_scene->bounds();
-    const QRectF shown(m_origin, positionOf({bounds.right(), bounds.bottom()}));
-    if (QRectF(rect()).adjusted(-16, -16, 16, 16).contains(shown) || m_scene->boxes.empty() || height() < 160)
-        return {};
-    // A long thin graph is drawn wider than it is.
-    const QSizeF room(std::min(150, width() / 4), std::min(220, height() / 2));
-    const QSize size =
-        QSizeF(bounds.width, bounds.height).scaled(room, Qt::KeepAspectRatio).toSize().expandedTo({36, 28});
-    return {QPoint(width() - size.width() - 10, height() - size.height() - 10), size};
+QRect SceneView::stage() const {
+    return rect().adjusted(0, 0, 0, m_heat ? -fontMetrics().height() - 12 : 0);
 }
 
-void SceneView::paintMinimap(QPainter& painter) {
-    const QRect frame = minimapRect();
-    if (frame.isEmpty())
-        return;
-    const layout::Rect bounds = m_scene->bounds();
-    const layout::SceneColours& colours = m_options.colours;
-    const auto mapped = [&](const layout::Rect& area, QSizeF size) {
-        const double x = size.width() / bounds.width;
-        const double y = size.height() / bounds.height;
-        return QRectF(area.x * x, area.y * y, std::max(1.0, area.width * x), std::max(1.0, area.height * y));
+QRect SceneView::minimapRect() const {
+    if (m_drag == Drag::Minimap)
+        return m_draggedMinimap;
+    const auto onScreen = [this](const layout::Rect& area) {
+        return QRectF(positionOf({area.x, area.y}), positionOf({area.right(), area.bottom()}));
     };
-    if (const QSize pixels = frame.size() * devicePixelRatioF(); m_minimap.size() != pixels) {
-        m_minimap = QImage(pixels, QImage::Format_RGB32);
-        m_minimap.fill(colours.card);
-        QPainter small(&m_minimap);
-        for (size_t index = 1; index < m_scene->boxes.size(); ++index) {
-            const layout::Box& box = m_scene->boxes[index];
-            const bool diff = m_scene->boxes[0].change != layout::Change::Same;
-            const support::Rgb accent =
-                diff ? colours.accent(box.change) : colours.accent(m_heat ? layout::Look::Group : box.look);
-            const bool hot = m_heat && !box.open && m_heat->shares[index] > 0.1;
-            small.fillRect(mapped(box.rect, pixels).toRect(),
-                           QColor(hot ? colours.heat(m_heat->shares[index])
-                                      : support::mix(colours.card, accent, box.open ? 0.12 : 0.6)));
-        }
-    }
-    painter.drawImage(frame, m_minimap);
-    const QRectF seen = mapped(*m_options.visible, frame.size()).translated(frame.topLeft()) & QRectF(frame);
-    QColor wash(colours.selection);
-    wash.setAlpha(36);
-    painter.setPen(QColor(colours.selection));
-    painter.setBrush(wash);
-    painter.drawRect(seen.toRect().adjusted(0, 0, -1, -1));
-    painter.setPen(theme::colour(Colour::Border));
-    painter.setBrush(Qt::NoBrush);
-    painter.drawRect(frame.adjusted(-1, -1, 0, 0));
+    const QRectF room = stage();
+    if (m_scene->boxes.empty() || room.adjusted(-16, -16, 16, 16).contains(onScreen(m_scene->bounds())) ||
+        room.height() < 160)
+        return {};
+    std::vector<QRectF> keepClear;
+    for (const int box : m_keptClear)
+        if (const QRectF area = onScreen(m_scene->boxes[box].rect); area.intersects(room))
+            keepClear.push_back(area);
+    return Minimap::place(stage().size(), m_scene->bounds(), keepClear);
 }
 
 void SceneView::paintEvent(QPaintEvent*) {
@@ -173,30 +148,31 @@ void SceneView::paintEvent(QPaintEvent*) {
     const layout::Point corner = pointAt({0, 0});
     m_options.colours = layout::SceneColours::of(theme::dark());
     m_options.scale = m_scale;
-    m_options.visible = layout::Rect{corner.x, corner.y, width() / m_scale, height() / m_scale};
+    m_options.visible = layout::Rect{corner.x, corner.y, width() / m_scale, stage().height() / m_scale};
     painter.fillRect(rect(), QColor(m_options.colours.canvas));
     painter.save();
     m_canvas.begin(painter, m_origin, m_scale, size());
     layout::paintScene(*m_scene, m_options, m_canvas);
-    if (m_heat) {
-        m_canvas.begin(painter, QPointF(8, height() - 8),
-                       std::min(1.0, (width() - 16) / layout::heatLegendWidth(m_caption)), size());
-        layout::paintHeatLegend(*m_heat, m_caption, {0, -layout::heatLegendHeight}, m_options.colours, m_canvas);
-    }
     painter.restore();
-    paintMinimap(painter);
+    if (const QRect frame = minimapRect(); !frame.isEmpty())
+        m_minimap.paint(painter, frame, *m_scene, m_options);
+    if (m_heat)
+        paintLegendStrip(painter, rect().adjusted(0, stage().height(), 0, 0), *m_heat, qs(m_caption));
 }
 
 void SceneView::resizeEvent(QResizeEvent*) {
-    if (m_overview)
-        showOverview();
+    const std::optional<layout::Rect> revealed = m_revealed;
+    if (m_fitted)
+        fit();
+    if (revealed)
+        reveal(*revealed);
 }
 
 std::pair<int, int> SceneView::hitAt(QPointF position) const {
     const layout::Point point = pointAt(position);
     const int index = m_scene->boxAt(point);
-    if (index == layout::none)
-        return {index, index};
+    if (index == layout::none || !stage().contains(position.toPoint()))
+        return {layout::none, layout::none};
     const layout::Box& box = m_scene->boxes[index];
     if (box.open && point.y > box.rect.y + std::max(box.header.y, 16 / m_scale))
         return {layout::none, layout::none};
@@ -238,7 +214,7 @@ void SceneView::wheelEvent(QWheelEvent* event) {
 }
 
 void SceneView::keyPressEvent(QKeyEvent* event) {
-    const QPointF middle = QRectF(rect()).center();
+    const QPointF middle = QRectF(stage()).center();
     switch (event->key()) {
     case Qt::Key_F: return fit();
     case Qt::Key_Plus:
@@ -257,7 +233,8 @@ void SceneView::mousePressEvent(QMouseEvent* event) {
         emit clicked(hitAt(m_lastMouse).first, layout::none);
         return;
     }
-    m_drag = minimapRect().contains(event->pos()) ? Drag::Minimap : Drag::Pressed;
+    m_draggedMinimap = minimapRect();
+    m_drag = m_draggedMinimap.contains(event->pos()) ? Drag::Minimap : Drag::Pressed;
     mouseMoveEvent(event);
 }
 
@@ -267,7 +244,7 @@ void SceneView::mouseMoveEvent(QMouseEvent* event) {
         const QPointF inside = position - frame.topLeft();
         pin({inside.x() / frame.width() * m_scene->bounds().width,
              inside.y() / frame.height() * m_scene->bounds().height},
-            QRectF(rect()).center());
+            QRectF(stage()).center());
     } else if (m_drag == Drag::Panning || (m_drag == Drag::Pressed && (position - m_lastMouse).manhattanLength() > 4)) {
         m_drag = Drag::Panning;
         setCursor(Qt::ClosedHandCursor);
@@ -282,6 +259,7 @@ void SceneView::mouseMoveEvent(QMouseEvent* event) {
 
 void SceneView::mouseReleaseEvent(QMouseEvent* event) {
     unsetCursor();
+    update();
     if (std::exchange(m_drag, Drag::None) != Drag::Pressed || event->button() != Qt::LeftButton)
         return;
     const auto [box, chip] = hitAt(event->position());

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "graph/painter_canvas.h"
+#include "graph/scene_overlays.h"
 
-#include <QImage>
 #include <QWidget>
 
 #include <functional>
@@ -27,14 +27,18 @@ public:
     /// Returns plain text for a box, and for one of its chips if that is not `none`.
     void setTooltips(std::function<QString(int box, int chip)> tooltip) { m_tooltip = std::move(tooltip); }
 
+    /// This and `reveal` hold through resizes until the user moves, since a page has no size until it is shown.
     void fit();
-    /// Fits the scene if it is then readable, and else shows its start. It holds through resizes until the user moves.
-    void showOverview();
     /// Moves as little as it takes to make the rectangle visible and readable.
     void reveal(const layout::Rect& rect);
     /// Moves so that a point of the scene is at a point of the widget.
     void pin(layout::Point point, QPointF position);
     void zoomBy(double factor, QPointF anchor);
+    /// Where the scene is drawn: all of the widget but the legend's strip.
+    QRect stage() const;
+    /// Empty while all of the scene is in sight. It never covers a box that is selected, found or the hottest.
+    QRect minimapRect() const;
+
     double zoom() const { return m_scale; }
     QPointF positionOf(layout::Point point) const { return m_origin + QPointF(point.x, point.y) * m_scale; }
 
@@ -65,8 +69,7 @@ private:
     bool onFoldMark(int box, QPointF position) const;
     double fittingScale() const;
     void moveTo(QPointF origin);
-    QRect minimapRect() const;
-    void paintMinimap(QPainter& painter);
+    void moveToShow(const layout::Rect& area);
 
     std::shared_ptr<const layout::Scene> m_scene = std::make_shared<layout::Scene>();
     std::shared_ptr<const layout::Heat> m_heat;
@@ -74,10 +77,13 @@ private:
     layout::PaintOptions m_options;
     std::function<QString(int, int)> m_tooltip;
     PainterCanvas m_canvas;
-    QImage m_minimap;
+    Minimap m_minimap;
+    QRect m_draggedMinimap;
+    std::vector<int> m_keptClear;
     QPointF m_origin;
     double m_scale = 1;
-    bool m_overview = false;
+    bool m_fitted = false;
+    std::optional<layout::Rect> m_revealed;
     Drag m_drag = Drag::None;
     QPointF m_lastMouse;
 };

@@ -309,13 +309,19 @@ bool RunPage::fill(const Selected& selected) {
     begin();
     addTitle(snapshot.runs.size() > 1 ? tr("Run in %1 mode").arg(qs(run.mode)) : tr("Run"),
              qs(run.shortPath(run.script)));
-    addParagraph(qs(run.outcome()));
+    const session::RunInfo& last = snapshot.runs.back();
+    if (snapshot.live() || !m_bench.recording() || run.error)
+        addParagraph(run.backend == "embedded" ? inWindowTerms(qs(run.outcome())) : qs(run.outcome()));
+    else if (last.ending == session::Ending::Running)
+        addParagraph(tr("The script is running again, in %1 mode.").arg(qs(last.mode)));
+    else
+        addParagraph(tr("The recording is still going on."));
     addRow(tr("Backend"), qs(run.label()));
     addRow(tr("Duration"), durationText(double(run.durationNs)));
     for (const analysis::NotSeen& gap : snapshot.diagnosis->notSeen)
-        addNote(tr("Not seen: %1").arg(qs(gap.message).remove('`')));
+        addNote(tr("Not seen: %1").arg(inWindowTerms(qs(gap.message)).remove('`')));
     for (const std::string& notice : run.notices)
-        addNote(qs(notice));
+        addNote(inWindowTerms(qs(notice)));
     if (std::ranges::any_of(run.counters, [](const auto& counter) { return counter.second > 0; }))
         addHeading(tr("Left out"));
     for (const auto& [name, count] : run.counters) {

@@ -23,6 +23,7 @@ InspectorView::InspectorView(Workbench& bench)
     stacked({m_state}, this);
 
     connect(&bench.document(), &Document::changed, this, &InspectorView::refresh);
+    connect(&bench.document(), &Document::loaded, this, &InspectorView::refresh);
     connect(&bench.selection(), &Selection::changed, this, [this](const Selected& now, const Selected& before) {
         refresh();
         if (now.focus != before.focus)
@@ -53,7 +54,7 @@ void installInspector(Workbench& bench) {
     bench.addInspectorPage({selection, 50, [selection](const Selected& now) { return selection->fill(now); }});
     auto* run = new RunPage(bench);
     bench.addInspectorPage({run, 900, [run](const Selected& now) { return run->fill(now); }});
-    bench.addView({"inspector", QObject::tr("Inspector"), new InspectorView(bench), Area::Right, 10});
+    bench.addView({"inspector", QObject::tr("Inspector"), new InspectorView(bench), Area::Details, 10});
 }
 
 } // namespace tfscope::views

@@ -9,6 +9,7 @@
 #include <QComboBox>
 #include <QHeaderView>
 #include <QLabel>
+#include <QLayout>
 #include <QLineEdit>
 #include <QPainter>
 #include <QScopedValueRollback>
@@ -44,6 +45,8 @@ OpsView::OpsView(Workbench& bench)
       m_warmUp(new QCheckBox(tr("With warm-up"))) {
     styleTable();
     stacked({makeBar(), m_state}, this);
+    m_caption = footnoteLabel();
+    layout()->addWidget(m_caption);
     connectSignals();
     refresh();
 }
@@ -58,7 +61,7 @@ void OpsView::styleTable() {
     m_table->setModel(m_sorted);
     m_table->setSortingEnabled(true);
     m_table->sortByColumn(OpModel::Total, Qt::DescendingOrder);
-    m_table->setTextElideMode(Qt::ElideMiddle);
+    m_table->setTextElideMode(Qt::ElideLeft);
     m_table->setItemDelegateForColumn(OpModel::Share, new ShareBarDelegate(this));
     m_table->header()->setStretchLastSection(false);
     arrangeColumns(OpGrouping::Node);
@@ -75,8 +78,9 @@ QWidget* OpsView::makeBar() {
     bar->add(m_scope);
     m_warmUp->setToolTip(tr("Also count the calls that traced, compiled or ran a graph for the first time."));
     bar->add(m_warmUp);
-    m_caption = bar->addCaption();
+    bar->addStretch();
     onFind(this, [filter] { filter->setFocus(Qt::ShortcutFocusReason); });
+    connect(&m_bench, &Workbench::opened, filter, &QLineEdit::clear);
     connect(filter, &QLineEdit::textChanged, m_sorted, &QSortFilterProxyModel::setFilterFixedString);
     return bar;
 }
@@ -172,7 +176,7 @@ void OpsView::showTable(OpTable table, const Snapshot& snapshot, OpGrouping grou
     if (!m_sample.isEmpty())
         parts << m_sample;
     m_warmUp->setEnabled(!scope().call && !scope().range);
-    m_caption->setText(table.rows.empty() ? QString() : "  " + (parts << qs(snapshot.run->label())).join(" · "));
+    m_caption->setText(table.rows.empty() ? QString() : (parts << qs(snapshot.run->label())).join(" · "));
 
     if (!table.rows.empty())
         m_state->showContent();
@@ -198,7 +202,7 @@ void OpsView::showTable(OpTable table, const Snapshot& snapshot, OpGrouping grou
 }
 
 void OpsView::arrangeColumns(OpGrouping grouping) {
-    constexpr int letters[OpModel::ColumnCount] = {40, 22, 24, 8, 11, 11, 11, 20, 11, 11, 12};
+    constexpr int letters[OpModel::ColumnCount] = {38, 20, 18, 7, 8, 9, 9, 14, 9, 9, 9};
     const int named = grouping == OpGrouping::Node   ? OpModel::Node
                       : grouping == OpGrouping::Type ? OpModel::Type
                                                      : OpModel::Line;
@@ -274,7 +278,7 @@ void OpsView::choose(const QModelIndex& index) {
 }
 
 void installOps(Workbench& bench) {
-    bench.addView({"ops", QObject::tr("Ops"), new OpsView(bench), Area::Bottom, 30});
+    bench.addView({"ops", QObject::tr("Ops"), new OpsView(bench), Area::Page, 340});
 }
 
 } // namespace tfscope::views

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profile/study_source.h"
+#include "study/study_source.h"
 
 class QLabel;
 

@@ -9,7 +9,6 @@
 #include <QAction>
 #include <QComboBox>
 #include <QLabel>
-#include <QSplitter>
 #include <QToolButton>
 #include <QVBoxLayout>
 
@@ -25,17 +24,18 @@ LayersView::LayersView(Workbench& bench, StudySource& source)
         tr("Runs the script again, and then measures this machine's peak to plot the layers against."));
     auto* bar = new ViewBar;
     bar->add(m_models);
-    m_caption = bar->addCaption();
+    bar->addStretch();
+    auto* slowest = new QAction(tr("Go to the Slowest"), this);
+    bar->add(slowest);
+    m_caption = footnoteLabel();
     m_measureButton = bar->add(m_measure);
     auto* beside = new QVBoxLayout(m_rooflinePane);
     beside->addWidget(m_roofline);
-    beside->addStretch();
-    m_rooflinePane->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Ignored);
-    auto* splitter = new QSplitter;
-    splitter->addWidget(m_tree);
-    splitter->addWidget(m_rooflinePane);
-    splitter->setSizes({7000, 3000});
-    m_state = new EmptyState(stacked({bar, splitter}), "table");
+    m_rooflinePane->setProperty("surface", "below");
+    QWidget* content = stacked({bar, m_tree});
+    content->layout()->addWidget(m_rooflinePane);
+    content->layout()->addWidget(m_caption);
+    m_state = new EmptyState(content, "table");
     stacked({m_state}, this);
 
     m_roofline->setDrawing([this](double width) {
@@ -43,6 +43,20 @@ LayersView::LayersView(Workbench& bench, StudySource& source)
                                        : report::Chart();
     });
     connect(m_roofline, &ChartWidget::itemClicked, m_tree, &PlacedTree::chooseRow);
+    m_tree->onChoice([this](int row, const Place& place) {
+        const Id layer = row < std::ssize(shown()->layers) ? shown()->layers[row].layer.layer : 0;
+        if (layer && layer != this->bench().selection().current().layer)
+            this->bench().selection().selectLayer(shown()->trace, layer, place);
+    });
+    connect(slowest, &QAction::triggered, this, [this] {
+        for (const analysis::LayerRow* row : shown()->dearest(1))
+            m_tree->chooseRow(int(row - shown()->layers.data()));
+        m_tree->setFocus();
+    });
+    connect(&bench.selection(), &Selection::changed, this, [this] {
+        if (isVisible())
+            showSelection();
+    });
     connect(m_models, &QComboBox::currentIndexChanged, this, &LayersView::showModel);
     connect(m_measure, &QAction::triggered, this,
             [&bench] { bench.run({.options = {"--measure-peak"}, .view = "layers"}); });
@@ -58,6 +72,7 @@ void LayersView::refresh() {
     m_models->clear();
     for (const analysis::ModelStep& step : study().models)
         m_models->addItem(qs(report::titleOf(run(), step)));
+    showSelection();
     m_rooflinePane->setVisible(study().peak.has_value());
     m_measureButton->setVisible(!study().peak && !bench().script().isEmpty());
     if (!study().models.empty())
@@ -72,11 +87,26 @@ void LayersView::refresh() {
                                 "of it with op timing on."));
 }
 
+void LayersView::showEvent(QShowEvent* event) {
+    StudyView::showEvent(event);
+    showSelection();
+}
+
+void LayersView::showSelection() {
+    const Selected now = bench().selection().current();
+    const auto model = std::ranges::find(study().models, now.trace, &analysis::ModelStep::trace);
+    if (!now.layer || model == study().models.end())
+        return;
+    m_models->setCurrentIndex(int(model - study().models.begin()));
+    const auto row = std::ranges::find(model->layers, now.layer, [](const auto& each) { return each.layer.layer; });
+    if (row != model->layers.end())
+        m_tree->chooseRow(int(row - model->layers.begin()));
+}
+
 void LayersView::showModel() {
     const analysis::ModelStep* step = shown();
     m_tree->setTable(step ? report::layerTable(run(), *step, true) : report::PlacedTable());
-    m_caption->setText(step ? "  " + qs(report::layerCaption(run(), *step)) : QString());
-    m_caption->setToolTip(plainTooltip(m_caption->text().trimmed()));
+    m_caption->setText(step ? inWindowTerms(qs(report::layerCaption(run(), *step))) : QString());
     m_roofline->redraw();
 }
 

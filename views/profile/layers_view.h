@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profile/study_source.h"
+#include "study/study_source.h"
 
 class QComboBox;
 class QLabel;
@@ -17,9 +17,13 @@ class LayersView : public StudyView {
 public:
     LayersView(Workbench& bench, StudySource& source);
 
+protected:
+    void showEvent(QShowEvent* event) override;
+
 private:
     void refresh() override;
     void showModel();
+    void showSelection();
     const analysis::ModelStep* shown() const;
 
     QComboBox* m_models;

@@ -8,6 +8,7 @@
 #include "report/memory_tables.h"
 
 #include <QLabel>
+#include <QLayout>
 #include <QSplitter>
 
 namespace tfscope::views {
@@ -16,19 +17,21 @@ MemoryView::MemoryView(Workbench& bench, StudySource& source)
     : StudyView(bench, source), m_overRun(new ChartWidget), m_holders(new PlacedTree(bench.selection(), tr("Holders"))),
       m_throughStep(new ChartWidget), m_tensors(new PlacedTree(bench.selection(), tr("Tensors at the peak"))) {
     const auto paneOf = [](QLabel*& caption, ChartWidget* chart, PlacedTree* tree) {
-        auto* bar = new ViewBar;
-        caption = bar->addCaption();
-        QWidget* pane = stacked({bar, chart, tree});
+        caption = plainLabel({}, TextStyle::Heading);
+        caption->setContentsMargins(0, 0, 0, 6);
+        QWidget* top = stacked({caption, chart});
+        top->layout()->setContentsMargins(12, 10, 12, 2);
+        QWidget* pane = stacked({top, tree});
         pane->setBackgroundRole(QPalette::Base);
         pane->setAutoFillBackground(true);
         pane->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Ignored);
         tree->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Ignored);
         return pane;
     };
-    auto* splitter = new QSplitter;
+    auto* splitter = new QSplitter(Qt::Vertical);
     splitter->addWidget(paneOf(m_summary, m_overRun, m_holders));
     splitter->addWidget(m_stepPane = paneOf(m_stepCaption, m_throughStep, m_tensors));
-    splitter->setSizes({4500, 5500});
+    splitter->setSizes({5000, 5000});
     m_state = new EmptyState(splitter, "measure");
     stacked({m_state}, this);
 
@@ -49,8 +52,6 @@ void MemoryView::refresh() {
     m_stepCaption->setText(step ? qs(report::stepPeakCaption(run(), *step)) : QString());
     m_tensors->setTable(step ? report::stepPeakTable(run(), *step, tensorsListed) : report::PlacedTable());
     m_tensors->collapseAll();
-    for (QLabel* caption : {m_summary, m_stepCaption})
-        caption->setToolTip(plainTooltip(caption->text()));
     m_overRun->redraw();
     m_throughStep->redraw();
     if (!memory().use.samples.empty())

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profile/study_source.h"
+#include "study/study_source.h"
 
 class QLabel;
 
@@ -10,7 +10,7 @@ class ChartWidget;
 class EmptyState;
 class PlacedTree;
 
-/// Memory over the run with what holds it, beside the peak of one step.
+/// Memory over the run with what holds it, above the peak of one step.
 class MemoryView : public StudyView {
 public:
     MemoryView(Workbench& bench, StudySource& source);

@@ -7,16 +7,20 @@
 
 namespace tfscope::views {
 
-PlacedTree::PlacedTree(Selection& selection, const QString& accessibleName) {
+PlacedTree::PlacedTree(Selection& selection, const QString& accessibleName)
+    : m_choose([&selection](int, const Place& place) {
+          if (place)
+              selection.selectLine(place);
+      }) {
     styleAsTable(this);
     setAccessibleName(accessibleName);
     setRootIsDecorated(true);
     setIndentation(14);
-    header()->setStretchLastSection(false);
-    connect(this, &QTreeWidget::currentItemChanged, this, [this, &selection](QTreeWidgetItem* item) {
+    header()->setResizeContentsPrecision(200);
+    connect(this, &QTreeWidget::currentItemChanged, this, [this](QTreeWidgetItem* item) {
         const auto row = std::ranges::find(m_rows, item, &decltype(m_rows)::value_type::first);
-        if (row != m_rows.end() && row->second)
-            selection.selectLine(row->second);
+        if (row != m_rows.end())
+            m_choose(int(row - m_rows.begin()), row->second);
     });
 }
 
@@ -47,6 +51,7 @@ void PlacedTree::setTable(const report::PlacedTable& table) {
         m_rows.emplace_back(item, placeOf(row));
     }
     expandAll();
+    header()->setStretchLastSection(table.alignment.ends_with('l'));
     for (int column = 0; column < columnCount(); ++column) {
         resizeColumnToContents(column);
         setColumnWidth(column, std::min(columnWidth(column) + 6, widestColumn));
@@ -54,8 +59,10 @@ void PlacedTree::setTable(const report::PlacedTable& table) {
 }
 
 void PlacedTree::chooseRow(int row) {
-    if (row >= 0 && row < std::ssize(m_rows))
+    if (row >= 0 && row < std::ssize(m_rows)) {
         setCurrentItem(m_rows[row].first);
+        scrollToItem(currentItem());
+    }
 }
 
 } // namespace tfscope::views

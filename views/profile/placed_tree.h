@@ -16,7 +16,11 @@ public:
     /// By its index in the table.
     void chooseRow(int row);
 
+    /// In place of selecting the row's line.
+    void onChoice(std::function<void(int row, const Place& place)> choose) { m_choose = std::move(choose); }
+
 private:
+    std::function<void(int, const Place&)> m_choose;
     std::vector<std::pair<QTreeWidgetItem*, Place>> m_rows;
 };
 

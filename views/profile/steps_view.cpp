@@ -24,24 +24,21 @@ StepsView::StepsView(Workbench& bench, StudySource& source)
 
     auto* page = new QWidget;
     auto* grid = new QGridLayout(page);
-    grid->setContentsMargins(14, 6, 14, 6);
-    grid->setHorizontalSpacing(24);
-    grid->setVerticalSpacing(2);
-    int column = 0;
-    for (const auto& [title, chart] : {std::pair{tr("From one step to the next"), m_split},
-                                       {tr("Each call"), m_plot},
-                                       {tr("The first call"), m_firstSplit}}) {
-        grid->addWidget(plainLabel(title, TextStyle::Heading), 0, column);
-        grid->addWidget(chart, 1, column, Qt::AlignTop);
-        grid->setColumnStretch(column++, 1);
-    }
-    grid->setRowStretch(1, 1);
-    auto* scroll = new QScrollArea;
-    scroll->setWidgetResizable(true);
-    scroll->setFrameShape(QFrame::NoFrame);
-    scroll->setBackgroundRole(QPalette::Base);
-    scroll->setWidget(page);
-    m_state = new EmptyState(stacked({bar, scroll}), "timeline");
+    grid->setContentsMargins(20, 16, 20, 16);
+    grid->setHorizontalSpacing(28);
+    const auto addChart = [grid](const QString& title, ChartWidget* chart, int row, int column, int span) {
+        QLabel* heading = plainLabel(title, TextStyle::Heading);
+        heading->setContentsMargins(0, 14, 0, 0);
+        grid->addWidget(heading, row, column, 1, span);
+        grid->addWidget(chart, row + 1, column, 1, span, Qt::AlignTop);
+        grid->setColumnStretch(column, 1);
+    };
+    grid->addLayout(m_figures = new QHBoxLayout, 0, 0, 1, 2);
+    addChart(tr("Each call. Rings mark warm-up and the slowest"), m_plot, 1, 0, 2);
+    addChart(tr("From one step to the next"), m_split, 3, 0, 1);
+    addChart(tr("The first call"), m_firstSplit, 3, 1, 1);
+    grid->setRowStretch(5, 1);
+    m_state = new EmptyState(stacked({bar, scrolled(page)}), "timeline");
     stacked({m_state}, this);
 
     m_plot->setDrawing([this](double width) { return report::stepsChart(shown(), width); });
@@ -54,8 +51,11 @@ StepsView::StepsView(Workbench& bench, StudySource& source)
             this->bench().selection().selectLine(place);
     });
     connect(&bench.selection(), &Selection::changed, this, [this](const Selected& now, const Selected& before) {
-        if (const int index = m_functions->findData(qlonglong(now.function));
-            index >= 0 && now.function != before.function)
+        if (now.function == before.function && now.focus != Selected::Focus::Function)
+            return;
+        // The first trace is selected for the user, which is no reason to leave the function that took longest.
+        m_chosen = now.focus == Selected::Focus::Trace && !before.trace ? 0 : now.function;
+        if (const int index = m_functions->findData(qlonglong(m_chosen)); index >= 0)
             m_functions->setCurrentIndex(index);
     });
     connect(&bench.document(), &Document::reset, &m_finding, &Job::cancel);
@@ -72,6 +72,7 @@ void StepsView::refresh() {
     m_functions->clear();
     for (const analysis::FunctionSteps& steps : study().functions)
         m_functions->addItem(qs(run().function(steps.function).title()), qlonglong(steps.function));
+    m_functions->setCurrentIndex(std::max(0, m_functions->findData(qlonglong(m_chosen))));
     if (!study().functions.empty())
         m_state->showContent();
     else if (const QString absence = source().absence(); !absence.isEmpty())
@@ -81,11 +82,12 @@ void StepsView::refresh() {
 }
 
 void StepsView::showFunction() {
-    QStringList parts;
+    while (const std::unique_ptr<QLayoutItem> item{m_figures->takeAt(0)})
+        delete item->widget();
     for (const report::Tile& tile : report::stepFigures(shown()))
-        parts << qs(tile.value + " " + tile.label);
-    m_caption->setText("  " + (parts << qs(report::stepCaveat(run(), shown()))).join(" · "));
-    m_caption->setToolTip(plainTooltip(m_caption->text().trimmed()));
+        m_figures->addWidget(
+            stacked({plainLabel(qs(tile.value), TextStyle::Title), plainLabel(qs(tile.label), TextStyle::Muted)}), 1);
+    m_caption->setText("  " + qs(report::stepCaveat(run(), shown())));
     for (ChartWidget* chart : {m_plot, m_split, m_firstSplit})
         chart->redraw();
 }

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "profile/study_source.h"
+#include "study/study_source.h"
 
 class QComboBox;
+class QHBoxLayout;
 class QLabel;
 
 namespace tfscope::views {
@@ -23,10 +24,12 @@ private:
 
     QComboBox* m_functions;
     QLabel* m_caption;
+    QHBoxLayout* m_figures;
     ChartWidget* m_plot;
     ChartWidget* m_split;
     ChartWidget* m_firstSplit;
     EmptyState* m_state;
+    Id m_chosen = 0;
     Job m_finding;
 };
 

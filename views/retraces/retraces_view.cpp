@@ -1,6 +1,7 @@
 #include "retraces/retraces_view.h"
 
 #include "common/text.h"
+#include "common/trace_picker.h"
 #include "common/widgets.h"
 #include "fixes/fix_dialog.h"
 #include "retraces/growth_plot.h"
@@ -81,13 +82,14 @@ RetracesView::RetracesView(Workbench& bench)
     splitter->setStretchFactor(0, 1);
     splitter->setStretchFactor(1, 2);
     auto* bar = new ViewBar;
+    bar->add(m_picker = new TracePicker(bench, TracePicker::Depth::Function));
     m_caption = bar->addCaption();
-    QWidget* content = stacked({bar, splitter});
+    QWidget* content = stacked({splitter});
     content->layout()->addWidget(m_whatIf);
     content->layout()->addWidget(m_padding);
     m_padding->hide();
     m_state = new EmptyState(content, "retrace");
-    stacked({m_state}, this);
+    stacked({bar, m_state}, this);
 
     connect(m_tree->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex& index) {
         if (!m_updating && index.isValid()) {
@@ -119,7 +121,9 @@ RetracesView::RetracesView(Workbench& bench)
 void RetracesView::refresh() {
     const Snapshot& snapshot = m_bench.document().snapshot();
     const FunctionDiagnosis* function = functionToExplain(snapshot, m_bench.selection().current());
+    m_picker->display(function ? function->id : 0);
     if (!function || timesBuilt(*function) < 2) {
+        m_caption->clear();
         m_job.cancel();
         m_model->setGroups({}, {}, {});
         explainAbsence();
@@ -161,9 +165,7 @@ void RetracesView::show(Result result) {
     const session::Run& run = *result.snapshot.run;
     const int64_t calls = result.growth.back().calls;
     m_plot->setPoints(std::move(result.growth));
-    m_caption->setText(tr("%1 · %2 in %3 · %4")
-                           .arg(qs(run.function(function.id).title()), entriesText(function), countText(calls, "call"),
-                                m_plot->verdict()));
+    m_caption->setText(tr("%1 in %2 · %3").arg(entriesText(function), countText(calls, "call"), m_plot->verdict()));
     m_caption->setToolTip(plainTooltip(tr("%1. Times are from %2.").arg(m_caption->text(), qs(run.label()))));
     m_whatIf->setPredictions(function, result.predictions, result.fixes);
     const bool anyApplies =
@@ -192,7 +194,7 @@ void RetracesView::showSelection() {
 }
 
 void installRetraces(Workbench& bench) {
-    bench.addView({"retraces", QObject::tr("Retraces"), new RetracesView(bench), Area::Centre, 30});
+    bench.addView({"retraces", QObject::tr("Retraces"), new RetracesView(bench), Area::Page, 210});
 }
 
 } // namespace tfscope::views

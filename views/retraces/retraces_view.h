@@ -11,6 +11,7 @@ class QTreeView;
 namespace tfscope::views {
 
 class EmptyState;
+class TracePicker;
 class GrowthPlot;
 class PaddingPanel;
 class RetraceModel;
@@ -37,6 +38,7 @@ private:
     GrowthPlot* m_plot;
     WhatIfPanel* m_whatIf;
     PaddingPanel* m_padding;
+    TracePicker* m_picker;
     EmptyState* m_state;
     QLabel* m_caption;
     bool m_updating = false;

@@ -22,6 +22,14 @@ CodeEditor::CodeEditor(QWidget* parent) : QPlainTextEdit(parent) {
     setAcceptDrops(false); // A dropped file is for the window to open.
     setTabStopDistance(4 * fontMetrics().horizontalAdvance(' '));
     new PythonHighlighter(document());
+    setLocked(true);
+}
+
+void CodeEditor::setLocked(bool locked) {
+    setReadOnly(locked);
+    if (locked)
+        setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
+    viewport()->setCursor(locked ? Qt::ArrowCursor : Qt::IBeamCursor);
 }
 
 ScriptText CodeEditor::content() const {
@@ -110,8 +118,12 @@ std::vector<CodeEditor::VisibleLine> CodeEditor::visibleLines() const {
 
 void CodeEditor::keyPressEvent(QKeyEvent* event) {
     const int key = event->key();
-    if (!isReadOnly() && (key == Qt::Key_Tab || key == Qt::Key_Backtab) &&
-        !(event->modifiers() & Qt::ControlModifier)) {
+    if (key == Qt::Key_Escape) {
+        emit escapePressed();
+    } else if (isReadOnly() && !event->text().isEmpty() && event->text().front().isLetterOrNumber()) {
+        emit typedWhileLocked();
+    } else if (!isReadOnly() && (key == Qt::Key_Tab || key == Qt::Key_Backtab) &&
+               !(event->modifiers() & Qt::ControlModifier)) {
         if (key == Qt::Key_Tab && !textCursor().hasSelection())
             insertPlainText(indentUnit());
         else

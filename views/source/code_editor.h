@@ -13,6 +13,9 @@ class CodeEditor : public QPlainTextEdit {
 public:
     explicit CodeEditor(QWidget* parent = nullptr);
 
+    /// It starts locked. The cursor still moves then.
+    void setLocked(bool locked);
+
     ScriptText content() const;
     std::vector<int> cells() const;
     /// Starts anew, with nothing to undo.
@@ -35,6 +38,8 @@ public:
 signals:
     /// By a click or a key.
     void lineChosen(int line);
+    void typedWhileLocked();
+    void escapePressed();
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;

@@ -65,7 +65,7 @@ void ScriptBuffer::load(const QString& path) {
     }
     m_editor->load(m_file.content());
     // Qt's editor cannot hold a few characters, such as U+2029, and saving would lose them.
-    m_editor->setReadOnly(!m_failure.isEmpty() || text() != m_file.content().text);
+    m_editable = !path.isEmpty() && m_failure.isEmpty() && text() == m_file.content().text;
     if (!path.isEmpty()) {
         watch();
         recover();
@@ -124,7 +124,7 @@ QString ScriptBuffer::text() const {
 }
 
 void ScriptBuffer::replaceText(const QString& text) {
-    if (!m_editor->isReadOnly())
+    if (m_editable)
         m_editor->replaceText(text);
 }
 
@@ -133,7 +133,7 @@ bool ScriptBuffer::modified() const {
 }
 
 bool ScriptBuffer::save() {
-    if (m_path.isEmpty() || m_editor->isReadOnly())
+    if (m_path.isEmpty() || !m_editable)
         return false;
     const QString name = QFileInfo(m_path).fileName();
     try {
@@ -178,7 +178,7 @@ QString ScriptBuffer::recoveryPath() const {
 
 void ScriptBuffer::writeRecovery() {
     m_recoveryTimer.stop();
-    if (m_path.isEmpty() || m_editor->isReadOnly())
+    if (m_path.isEmpty() || !m_editable)
         return;
     if (!modified()) {
         QFile::remove(recoveryPath());
@@ -198,7 +198,7 @@ void ScriptBuffer::writeRecovery() {
 
 void ScriptBuffer::recover() {
     QFile file(recoveryPath());
-    if (m_editor->isReadOnly() || !file.open(QIODevice::ReadOnly))
+    if (!m_editable || !file.open(QIODevice::ReadOnly))
         return;
     QString base;
     QString edited;

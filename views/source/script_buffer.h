@@ -22,6 +22,10 @@ public:
     const ScriptFile& file() const { return m_file; }
     /// Why the script could not be read, if so.
     const QString& failure() const { return m_failure; }
+    /// Whether saving it would keep all that the file holds.
+    bool editable() const { return m_editable; }
+    void discardEdits() { adopt(m_file); }
+
     /// An empty path closes it.
     void load(const QString& path);
 
@@ -47,6 +51,7 @@ private:
     CodeEditor* m_editor;
     QString m_path;
     QString m_failure;
+    bool m_editable = false;
     ScriptFile m_file;
     QByteArray m_reportedBytes;
     QFileSystemWatcher m_watcher;

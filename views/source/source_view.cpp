@@ -2,6 +2,7 @@
 
 #include "common/find_bar.h"
 #include "common/text.h"
+#include "source/edit_switch.h"
 #include "source/marked_editor.h"
 #include "source/run_marks.h"
 #include "source/script_buffer.h"
@@ -11,17 +12,17 @@
 #include <QFileInfo>
 #include <QLabel>
 #include <QMenu>
+#include <QToolButton>
 
 namespace tfscope::views {
 
 SourceView::SourceView(Workbench& bench)
     : m_bench(bench), m_script(new MarkedEditor), m_recorded(new MarkedEditor),
       m_buffer(new ScriptBuffer(bench, m_script)), m_editors(new QStackedWidget),
-      m_state(new EmptyState(m_editors, "file")), m_files(new QComboBox), m_find(new FindBar) {
+      m_state(new EmptyState(m_editors, "file")), m_files(new QComboBox), m_find(new FindBar),
+      m_switch(new EditSwitch(bench, *m_buffer, *m_script)) {
     m_script->setAccessibleName(tr("Script"));
     m_recorded->setAccessibleName(tr("Recorded source"));
-    m_recorded->setReadOnly(true);
-    m_recorded->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
     for (MarkedEditor* editor : {m_script, m_recorded})
         connectEditor(editor);
 
@@ -31,7 +32,7 @@ SourceView::SourceView(Workbench& bench)
     bar->add(m_files);
     m_caption = bar->addCaption();
     m_bar = bar;
-    stacked({bar, m_find, m_state}, this);
+    stacked({bar, m_switch->unsavedStrip(), m_find, m_state}, this);
     onFind(this, [this] { m_find->open(); });
     addCommands();
     bench.setEditor(m_buffer);
@@ -40,10 +41,15 @@ SourceView::SourceView(Workbench& bench)
     connect(&m_editTimer, &QTimer::timeout, this, &SourceView::followEdits);
     connect(m_script, &QPlainTextEdit::textChanged, this,
             [this] { m_editTimer.start(m_script->blockCount() > 2000 ? 300 : 0); });
+    connect(editAction(), &QAction::toggled, this, [this](bool editing) {
+        if (editing)
+            beginEditing();
+    });
     connect(m_files, &QComboBox::activated, this, &SourceView::showChosenFile);
     connect(m_buffer, &ScriptBuffer::reloaded, this, &SourceView::listFiles);
     connect(&bench, &Workbench::scriptChanged, this, [this] {
         m_lastLines.clear();
+        m_find->forget();
         m_files->clear();
         m_preferRecorded = m_bench.script() != m_bench.path();
         m_buffer->load(m_bench.script());
@@ -67,6 +73,17 @@ SourceView::SourceView(Workbench& bench)
     listFiles();
 }
 
+QAction* SourceView::editAction() const {
+    return m_switch->action();
+}
+
+void SourceView::beginEditing() {
+    m_files->setCurrentIndex(m_files->findData(QString()));
+    showChosenFile();
+    m_bench.showView("source");
+    m_script->setFocus();
+}
+
 void SourceView::connectEditor(MarkedEditor* editor) {
     m_editors->addWidget(editor);
     editor->setContextMenuPolicy(Qt::CustomContextMenu);
@@ -86,17 +103,6 @@ void SourceView::addCommands() {
         m_bench.addCommand({action, menu, order});
         return action;
     };
-    QAction* save = add(tr("&Save Script"), QKeySequence::Save, Menu::File, 100, [this] { m_buffer->save(); });
-    QAction* undo = add(tr("&Undo"), QKeySequence::Undo, Menu::Edit, 0, [this] { m_script->undo(); });
-    QAction* redo = add(tr("&Redo"), QKeySequence::Redo, Menu::Edit, 1, [this] { m_script->redo(); });
-    for (QAction* action : {save, undo, redo})
-        action->setEnabled(false);
-    connect(m_script, &QPlainTextEdit::undoAvailable, undo, &QAction::setEnabled);
-    connect(m_script, &QPlainTextEdit::redoAvailable, redo, &QAction::setEnabled);
-    connect(m_script, &QPlainTextEdit::modificationChanged, this, [this, save](bool modified) {
-        save->setEnabled(modified);
-        emit m_bench.modifiedChanged(modified);
-    });
     add(tr("&Find"), QKeySequence::Find, Menu::Edit, 100, [this] {
         if (!startFind(QApplication::focusWidget()) && m_state->message().isEmpty()) {
             m_bench.showView("source");
@@ -115,6 +121,7 @@ void SourceView::openMenu(const QPoint& point) {
     QMenu* menu = editor()->createStandardContextMenu();
     menu->setAttribute(Qt::WA_DeleteOnClose);
     menu->addSeparator();
+    menu->addAction(editAction());
     menu->addAction(tr("Toggle Breakpoint"), this, [this, line] { toggleBreakpoint(line); });
     emit m_bench.sourceMenuOpening(menu, {shownFile(), line});
     menu->popup(editor()->viewport()->mapToGlobal(point));
@@ -189,7 +196,9 @@ void SourceView::showChosenFile() {
     m_editors->setCurrentWidget(editor());
     m_editors->setFocusProxy(editor());
     m_find->setEditor(editor());
-    m_caption->setText(editor()->isReadOnly() ? tr("Read-only") : m_buffer->file().description());
+    m_caption->setText(!showsScript()          ? tr("Read-only")
+                       : !m_buffer->editable() ? tr("It cannot be edited here")
+                                               : m_buffer->file().description());
     m_bar->setVisible(m_files->count() > 1 || (m_files->count() == 1 && !m_caption->text().isEmpty()));
     if (m_files->count() > 0)
         m_state->showContent();
@@ -262,7 +271,13 @@ void SourceView::reveal(const Place& place) {
 }
 
 void installSource(Workbench& bench) {
-    bench.addView({"source", QObject::tr("Source"), new SourceView(bench), Area::Source});
+    auto* view = new SourceView(bench);
+    auto* edit = new QToolButton;
+    edit->setDefaultAction(view->editAction());
+    edit->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    edit->setFocusPolicy(Qt::TabFocus);
+    bench.addView(
+        {.name = "source", .title = QObject::tr("Source"), .widget = view, .area = Area::Source, .controls = edit});
 }
 
 } // namespace tfscope::views

@@ -12,6 +12,7 @@ class QStackedWidget;
 
 namespace tfscope::views {
 
+class EditSwitch;
 class EmptyState;
 class FindBar;
 class MarkedEditor;
@@ -27,9 +28,11 @@ public:
 
     /// The one on show.
     MarkedEditor* editor() const;
+    QAction* editAction() const;
 
 private:
     void addCommands();
+    void beginEditing();
     void connectEditor(MarkedEditor* editor);
     void openMenu(const QPoint& point);
     void listFiles();
@@ -56,6 +59,7 @@ private:
     QLabel* m_caption;
     QWidget* m_bar;
     FindBar* m_find;
+    EditSwitch* m_switch;
     QTimer m_editTimer;
     QStringList m_lastLines;
     std::vector<LineHunk> m_editsSinceRun;

@@ -1,14 +1,13 @@
 #include "start/start_page.h"
 
+#include "common/cards.h"
 #include "common/text.h"
 #include "common/theme.h"
 #include "common/workbench.h"
 #include "start/file_lists.h"
-#include "support/files.h"
 
+#include <QBoxLayout>
 #include <QDir>
-#include <QGridLayout>
-#include <QKeyEvent>
 #include <QLabel>
 #include <QMenu>
 #include <QPainter>
@@ -17,97 +16,115 @@
 namespace tfscope::views {
 namespace {
 
-/// A button with a title over a muted text. A sample's is framed and wraps; a recent file's is flat.
-class StartCard : public QAbstractButton {
+class Thumbnail : public QWidget {
 public:
-    StartCard(const QString& title, const QString& detail, const QString& icon = {})
-        : m_title(title), m_detail(detail), m_icon(icon) {
-        setAccessibleName(title);
-        setAccessibleDescription(detail);
-        setCursor(Qt::PointingHandCursor);
-        setAttribute(Qt::WA_Hover);
-        QSizePolicy policy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-        policy.setHeightForWidth(true);
-        setSizePolicy(policy);
-    }
-
-    int heightForWidth(int width) const override {
-        const QRect room(0, 0, width - 2 * padding(), 1000);
-        const int detail = framed() ? fontMetrics().boundingRect(room, Qt::TextWordWrap, m_detail).height() + 5
-                                    : fontMetrics().height();
-        return 2 * padding() + fontMetrics().height() + detail;
-    }
+    explicit Thumbnail(QString name) : m_name(std::move(name)) { setFixedHeight(112); }
 
 protected:
     void paintEvent(QPaintEvent*) override {
         QPainter painter(this);
         painter.setRenderHint(QPainter::Antialiasing);
-        const QColor edge = framed() ? theme::colour(Colour::Border) : QColor(Qt::transparent);
-        const QColor fill = framed() ? theme::colour(Colour::Raised) : QColor(Qt::transparent);
-        painter.setPen(hasFocus() || (framed() && underMouse()) ? theme::colour(Colour::Accent) : edge);
-        painter.setBrush(underMouse() ? theme::tint(Colour::Accent, 0.08) : fill);
-        painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8);
-
-        QRect room = rect().adjusted(padding(), padding(), -padding(), -padding());
-        if (!framed()) {
-            theme::icon(m_icon, Colour::Muted).paint(&painter, QRect(room.topLeft(), QSize(16, room.height())));
-            room.setLeft(room.left() + 24);
-        }
-        QFont titleFont = font();
-        titleFont.setBold(framed());
-        painter.setFont(titleFont);
-        painter.setPen(theme::colour(Colour::Text));
-        painter.drawText(room, 0, painter.fontMetrics().elidedText(m_title, Qt::ElideRight, room.width()));
-        room.setTop(room.top() + fontMetrics().height() + (framed() ? 5 : 0));
-        painter.setFont(font());
-        painter.setPen(theme::colour(Colour::Muted));
-        painter.drawText(room, Qt::TextWordWrap,
-                         framed() ? m_detail : fontMetrics().elidedText(m_detail, Qt::ElideLeft, room.width()));
-    }
-
-    void keyPressEvent(QKeyEvent* event) override {
-        if (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter)
-            click();
-        else
-            QAbstractButton::keyPressEvent(event);
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(theme::colour(Colour::Base));
+        const QRectF area = QRectF(rect()).adjusted(0, 3, -2, -5);
+        painter.drawRoundedRect(area, 5, 5);
+        theme::paintThumbnail(painter, m_name, area);
     }
 
 private:
-    bool framed() const { return m_icon.isEmpty(); }
-    int padding() const { return framed() ? 13 : 6; }
-
-    QString m_title;
-    QString m_detail;
-    QString m_icon;
+    QString m_name;
 };
+
+/// Up to the first full stop that is not inside a name.
+QString firstSentenceOf(const QString& text) {
+    const qsizetype end = text.indexOf(". ", 20);
+    return end < 0 ? text : text.left(end + 1);
+}
+
+void addResetCommand(Workbench& bench) {
+    auto* reset = new QAction(QObject::tr("Reset Sa&mple"));
+    reset->setEnabled(false);
+    QObject::connect(&bench, &Workbench::scriptChanged, reset,
+                     [&bench, reset] { reset->setEnabled(originalOfCopy(bench.script()).has_value()); });
+    QObject::connect(reset, &QAction::triggered, &bench, [&bench] {
+        const auto replace = [&bench](const QString& text) {
+            bench.editor()->replaceText(text);
+            return bench.editor()->save();
+        };
+        const QString edited = bench.editor()->text();
+        if (const std::optional<QString> original = originalOfCopy(bench.script()); original && replace(*original))
+            bench.notify({.text = QObject::tr("The sample is as it was installed."),
+                          .actionText = QObject::tr("Undo"),
+                          .action = [replace, edited] { replace(edited); }});
+    });
+    QObject::connect(&bench, &Workbench::sourceMenuOpening, reset, [reset](QMenu* menu) {
+        if (reset->isEnabled())
+            menu->addAction(reset);
+    });
+    bench.addCommand({reset, Menu::File, 120});
+}
 
 } // namespace
 
-StartPage::StartPage(Workbench& bench) : m_bench(bench), m_recent(new QVBoxLayout), m_grid(new QGridLayout) {
-    for (const Sample& sample : readSamples(qs(support::installedPath("share/tfscope/samples")))) {
-        auto* card = new StartCard(sample.title, sample.text);
-        connect(card, &QAbstractButton::clicked, this, [this, sample] { openSample(sample); });
-        m_cards.push_back(card);
-    }
-    m_grid->setSpacing(12);
-    auto* samples = new QVBoxLayout;
-    samples->addWidget(plainLabel(tr("Samples"), TextStyle::Title));
-    samples->addWidget(plainLabel(m_cards.empty() ? tr("The samples are not installed.")
-                                                  : tr("Each teaches one thing. Open one, then press Run."),
-                                  TextStyle::Muted));
-    samples->addSpacing(8);
-    samples->addLayout(m_grid);
-    samples->addStretch();
+StartPage::StartPage(Workbench& bench) : m_bench(bench) {
+    setBackgroundRole(QPalette::Base);
+    setWidgetResizable(true);
+}
 
+void StartPage::build() {
     auto* page = new QWidget;
     page->setProperty("surface", "base");
     auto* columns = new QHBoxLayout(page);
-    columns->setContentsMargins(36, 28, 36, 24);
+    columns->setContentsMargins(32, 22, 32, 16);
     columns->addWidget(makeSideColumn());
-    columns->addSpacing(32);
-    columns->addLayout(samples, 1);
+    columns->addSpacing(28);
+    columns->addWidget(makeSamples(), 100);
+    columns->addStretch(1);
     setWidget(page);
-    setWidgetResizable(true);
+}
+
+QWidget* StartPage::makeSamples() {
+    auto* starters = new QHBoxLayout;
+    auto* groups = new QHBoxLayout;
+    QMap<QString, QVBoxLayout*> columnOf;
+    const QList<Sample> samples = readSamples();
+    for (const Sample& sample : samples) {
+        auto* card = new CardButton(sample.title);
+        card->setToolTip("<p>" + codeHtml(sample.text.toStdString()) + "</p>");
+        connect(card, &QAbstractButton::clicked, this, [this, sample] { openSample(sample); });
+        if (!sample.thumbnail.isEmpty())
+            card->add(new Thumbnail(sample.thumbnail));
+        card->add(plainLabel(sample.title, TextStyle::Heading));
+        card->add(codeLabel(firstSentenceOf(sample.text), TextStyle::Muted));
+        if (!sample.thumbnail.isEmpty()) {
+            starters->addWidget(card, 1);
+            continue;
+        }
+        if (!columnOf.contains(sample.group)) {
+            QLabel* heading = plainLabel(sample.group.toUpper(), TextStyle::Muted);
+            heading->setContentsMargins(8, 0, 0, 2);
+            columnOf[sample.group] = new QVBoxLayout;
+            columnOf[sample.group]->setSpacing(1);
+            columnOf[sample.group]->addWidget(heading);
+            groups->addLayout(columnOf[sample.group], 1);
+        }
+        card->setFlat();
+        columnOf[sample.group]->addWidget(card);
+    }
+    for (QVBoxLayout* column : std::as_const(columnOf))
+        column->addStretch(1);
+
+    auto* area = new QWidget;
+    area->setMaximumWidth(1240);
+    auto* layout = new QVBoxLayout(area);
+    layout->setContentsMargins({});
+    layout->setSpacing(12);
+    layout->addWidget(plainLabel(samples.isEmpty() ? tr("The samples are not installed.") : tr("Start with a sample"),
+                                 TextStyle::Title));
+    layout->addLayout(starters);
+    layout->addSpacing(4);
+    layout->addLayout(groups, 1);
+    return area;
 }
 
 void StartPage::openSample(const Sample& sample) {
@@ -118,7 +135,7 @@ void StartPage::openSample(const Sample& sample) {
     disconnect(m_guidance);
     m_guidance = connect(&m_bench.document(), &Document::changed, this, [this, copy, sample] {
         if (m_bench.script() == copy && m_bench.document().snapshot())
-            m_bench.notify({Notice::Level::Info, sample.text});
+            m_bench.notify({.text = QString(sample.text).remove('`'), .fleeting = true});
         if (m_bench.script() != copy || m_bench.document().snapshot())
             disconnect(m_guidance);
     });
@@ -158,6 +175,7 @@ QWidget* StartPage::makeSideColumn() {
         tr("A script, notebook, session, GraphDef or SavedModel. Opening a file never runs it."), TextStyle::Muted));
     layout->addSpacing(18);
     layout->addWidget(plainLabel(tr("Recent"), TextStyle::Heading));
+    m_recent = new QVBoxLayout;
     m_recent->setSpacing(0);
     layout->addLayout(m_recent);
     layout->addStretch();
@@ -173,7 +191,13 @@ void StartPage::listRecentFiles() {
         const QFileInfo file(path);
         const QString folder =
             file.path().startsWith(QDir::homePath()) ? "~" + file.path().mid(QDir::homePath().size()) : file.path();
-        auto* card = new StartCard(file.fileName(), folder, file.suffix() == "tfscope" ? "session" : "file");
+        auto* card = new CardButton(file.fileName());
+        card->setFlat();
+        for (const auto& [text, style] : {std::pair{file.fileName(), TextStyle::Normal}, {folder, TextStyle::Muted}}) {
+            QLabel* label = elidedLabel(style);
+            label->setText(text);
+            card->add(label);
+        }
         card->setToolTip(plainTooltip(path));
         connect(card, &QAbstractButton::clicked, this, [this, path] { m_bench.open(path); });
         m_recent->addWidget(card);
@@ -183,21 +207,20 @@ void StartPage::listRecentFiles() {
 }
 
 void StartPage::showEvent(QShowEvent* event) {
-    listRecentFiles();
     QScrollArea::showEvent(event);
-}
-
-void StartPage::resizeEvent(QResizeEvent* event) {
-    const int columns = std::clamp(width() / (fontMetrics().height() * 21) - 1, 1, 4);
-    if (std::exchange(m_columns, columns) != columns) {
-        for (int column = 0; column < 4; ++column)
-            m_grid->setColumnStretch(column, column < columns ? 1 : 0);
-        for (int i = 0; i < int(m_cards.size()); ++i) {
-            m_grid->removeWidget(m_cards[i]);
-            m_grid->addWidget(m_cards[i], i / columns, i % columns);
-        }
-    }
-    QScrollArea::resizeEvent(event);
+    // A window that starts on a file shows this page only for a moment, and need not wait for it.
+    QMetaObject::invokeMethod(
+        this,
+        [this] {
+            if (!isVisible())
+                return;
+            if (!widget()) {
+                build();
+                setFocus();
+            }
+            listRecentFiles();
+        },
+        Qt::QueuedConnection);
 }
 
 void installStart(Workbench& bench) {
@@ -213,6 +236,7 @@ void installStart(Workbench& bench) {
             recent->addAction(QObject::tr("None yet"))->setEnabled(false);
     });
     bench.addCommand({recent->menuAction(), Menu::File, 20});
+    addResetCommand(bench);
 }
 
 } // namespace tfscope::views

@@ -2,7 +2,6 @@
 
 #include <QScrollArea>
 
-class QGridLayout;
 class QVBoxLayout;
 
 namespace tfscope::views {
@@ -10,25 +9,23 @@ namespace tfscope::views {
 class Workbench;
 struct Sample;
 
-/// What the window shows while no file is open: the samples, and recent files.
+/// What the window shows while no file is open: three starters, the other samples, and recent files.
 class StartPage : public QScrollArea {
 public:
     explicit StartPage(Workbench& bench);
 
 protected:
     void showEvent(QShowEvent* event) override;
-    void resizeEvent(QResizeEvent* event) override;
 
 private:
+    void build();
     QWidget* makeSideColumn();
+    QWidget* makeSamples();
     void listRecentFiles();
     void openSample(const Sample& sample);
 
     Workbench& m_bench;
-    QVBoxLayout* m_recent;
-    QGridLayout* m_grid;
-    std::vector<QWidget*> m_cards;
-    int m_columns = 0;
+    QVBoxLayout* m_recent = nullptr;
     QMetaObject::Connection m_guidance;
 };
 

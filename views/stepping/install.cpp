@@ -63,7 +63,6 @@ private:
             addMove(114, Stepper::tr("To the Next &Trace"), "trace", Qt::SHIFT | Qt::Key_F8, Move::NextTrace),
             addMove(115, Stepper::tr("&Continue"), "continue", Qt::Key_F5, Move::Continue),
         };
-        m_forward[0]->setIconText(Stepper::tr("Step"));
         m_backward = {
             addMove(201, Stepper::tr("Back a &Line"), "up", Qt::SHIFT | Qt::Key_F7, Move::BackLine),
             addMove(200, Stepper::tr("&Back an Op"), "step-back", Qt::Key_F7, Move::BackOp),
@@ -74,6 +73,12 @@ private:
         m_generated = add(500, Stepper::tr("Show &AutoGraph's Code"), "function", {},
                           [this] { emit m_bench.viewRequested("generated", m_generated->isChecked()); });
         m_generated->setCheckable(true);
+        const QStringList labels{Stepper::tr("Back a Line"), Stepper::tr("Back"),     Stepper::tr("Step"),
+                                 Stepper::tr("Over"),        Stepper::tr("Into"),     Stepper::tr("Out"),
+                                 Stepper::tr("Next Trace"),  Stepper::tr("Continue"), Stepper::tr("AutoGraph"),
+                                 Stepper::tr("Leave")};
+        for (qsizetype index = 0; index < labels.size(); ++index)
+            barActions().at(index)->setIconText(labels[index]);
     }
 
     std::string selectedFunction() const {
@@ -146,17 +151,16 @@ void installStepping(Workbench& bench) {
     auto* commands = new StepCommands(bench, *stepper, *values);
     auto* view = new SteppingView(*stepper, commands->barActions());
     stepper->setParent(view);
-    bench.addView({"stepping", Stepper::tr("Stepping"), view, Area::Centre, 15, true});
-    bench.addView({"locals", Stepper::tr("Locals"), makeLocalsPanel(bench, *stepper), Area::Right, 20, true});
-    bench.addView(
-        {"generated", Stepper::tr("AutoGraph"), makeGeneratedCodePanel(*stepper), Area::BelowSource, 10, true});
-    bench.addView({"values", Stepper::tr("Values"), values, Area::Bottom, 50, true});
-    QObject::connect(stepper, &Stepper::modeChanged, view, [&bench, stepper] {
+    bench.addView({"stepping", Stepper::tr("Stepping"), view, Area::Page, 110, true});
+    bench.addView({"locals", Stepper::tr("Locals"), makeLocalsPanel(bench, *stepper), Area::Details, 20, true});
+    bench.addView({"generated", Stepper::tr("AutoGraph"), makeGeneratedCodePanel(*stepper), Area::Details, 30, true});
+    bench.addView({"values", Stepper::tr("Values"), values, Area::Page, 120, true});
+    QObject::connect(stepper, &Stepper::modeChanged, view, [&bench, stepper, view] {
         const bool on = stepper->mode() != Stepper::Mode::Off;
+        if (!on && view->isVisible())
+            bench.showView("graph");
         for (const char* name : {"locals", "stepping"})
             emit bench.viewRequested(name, on);
-        if (!on)
-            bench.showView("graph");
     });
 }
 

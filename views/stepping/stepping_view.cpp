@@ -7,51 +7,59 @@
 
 #include <QLabel>
 #include <QSlider>
+#include <QToolButton>
+
+#include <mutex>
 
 namespace tfscope::views {
 
+/// A cancelled job can still be running when the next one starts.
+struct SteppingView::SharedPlacer {
+    std::mutex mutex;
+    layout::Placer placer;
+};
+
 SteppingView::SteppingView(Stepper& stepper, const QList<QAction*>& actions)
     : m_stepper(stepper), m_scene(new SceneView), m_state(new EmptyState(m_scene, "step")),
-      m_slider(new QSlider(Qt::Horizontal)), m_count(plainLabel({}, TextStyle::Muted)), m_narration(plainLabel()) {
+      m_slider(new QSlider(Qt::Horizontal)), m_count(plainLabel({}, TextStyle::Muted)), m_narration(plainLabel()),
+      m_placer(std::make_shared<SharedPlacer>()) {
     auto* bar = new ViewBar;
     for (QAction* action : actions)
-        bar->add(action);
+        bar->add(action)->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    bar->addStretch();
+    auto* progress = new ViewBar;
     m_slider->setAccessibleName(tr("Step"));
-    bar->add(m_slider, 1);
+    progress->add(m_slider, 1);
     m_count->setWordWrap(false);
-    bar->add(m_count);
+    progress->add(m_count);
     m_narration->setObjectName("narration");
     m_narration->setContentsMargins(12, 0, 12, 0);
     // Its height is fixed so that the graph below does not move from step to step.
     m_narration->setFixedHeight(2 * fontMetrics().lineSpacing() + 10);
-    stacked({bar, m_narration, m_state}, this);
+    stacked({bar, progress, m_narration, m_state}, this);
     setFocusProxy(m_scene);
     m_scene->setAccessibleName(tr("The graph so far"));
 
     m_scene->setTooltips([this](int box, int) {
-        return qs(narrate(m_stepper.log().steps[m_scene->scene().boxes[box].item])) + '\n' +
-               tr("Double-click to go to this step");
+        return m_stepOfBox[box] < 0 ? QString()
+                                    : qs(narrate(m_stepper.log().steps[m_stepOfBox[box]])) + '\n' +
+                                          tr("Double-click to go to this step");
     });
-    connect(m_scene, &SceneView::activated, this,
-            [this](int box) { m_stepper.goTo(m_scene->scene().boxes[box].item); });
+
+    connect(m_scene, &SceneView::activated, this, [this](int box) {
+        if (m_stepOfBox[box] >= 0)
+            m_stepper.goTo(m_stepOfBox[box]);
+    });
     connect(m_slider, &QSlider::valueChanged, &stepper, &Stepper::goTo);
     connect(&stepper, &Stepper::logReplaced, this, [this] {
-        m_root = 0;
+        m_job.cancel();
         m_shown = -1;
         m_scene->setScene(std::make_shared<layout::Scene>());
     });
+    connect(&m_job, &Job::failed, this,
+            [this](const QString& why) { m_state->showMessage(tr("Cannot show this graph"), why); });
     connect(&stepper, &Stepper::moved, this, &SteppingView::showStep);
     showStep();
-}
-
-void SteppingView::showEvent(QShowEvent*) {
-    QMetaObject::invokeMethod(
-        this,
-        [this] {
-            m_shown = -1;
-            showStep();
-        },
-        Qt::QueuedConnection);
 }
 
 void SteppingView::showStep() {
@@ -72,41 +80,36 @@ void SteppingView::showStep() {
 }
 
 void SteppingView::grow() {
-    const auto& steps = m_stepper.log().steps;
     const int position = m_stepper.position();
-    const bool fresh = std::exchange(m_root, steps[position].root) != steps[position].root;
-    if (fresh) {
-        m_growth = {};
-        m_grown = 0;
-    }
-    for (; m_grown <= position; ++m_grown)
-        if (steps[m_grown].root == m_root)
-            m_growth.add(steps[m_grown], m_grown);
-    auto scene = std::make_shared<layout::Scene>(m_growth.scene(position));
-    const int last = static_cast<int>(scene->boxes.size()) - 1;
-    if (last < 0)
-        return;
+    const int since = m_shown < 0 || m_shown > position ? position - 1 : m_shown;
+    m_shown = position;
+    m_job.refresh(
+        [sketch = sketchUpTo(m_stepper.log().steps, position), shared = m_placer](const Cancelled& cancelled) mutable {
+            const std::lock_guard lock(shared->mutex);
+            return layOutGrowth(std::move(sketch), shared->placer, cancelled);
+        },
+        [this, since](GrownGraph grown) { showGrown(std::move(grown), since); });
+}
 
-    // What a forward move added stands out.
-    layout::PaintOptions emphasis;
-    const int since = fresh || m_shown < 0 || m_shown > position ? position - 1 : m_shown;
-    for (int box = 1; box <= last; ++box)
-        if (scene->boxes[box].item > since && !scene->boxes[box].open)
-            emphasis.selected.push_back(box);
+void SteppingView::showGrown(GrownGraph grown, int since) {
     constexpr size_t fewNodes = 12;
+    m_stepOfBox = std::move(grown.stepOfBox);
+    layout::PaintOptions emphasis;
+    for (int box = 1; box < std::ssize(m_stepOfBox); ++box)
+        if (m_stepOfBox[box] > since)
+            emphasis.selected.push_back(box);
     if (emphasis.selected.size() > fewNodes)
         emphasis.selected.clear();
-    m_shown = position;
     m_state->showContent();
-    m_scene->setScene(scene);
+    m_scene->setScene(grown.scene);
     m_scene->setEmphasis(std::move(emphasis));
-    if (fresh)
-        m_scene->zoomBy(0.85 / m_scene->zoom(), {});
-    // The picture starts at the top left, and scrolls only as far as its newest box needs.
-    const layout::Rect newest = scene->boxes[last].rect;
-    const double margin = 28;
-    m_scene->pin({0, 0}, {std::min(8.0, m_scene->width() - margin - newest.right() * m_scene->zoom()),
-                          std::min(8.0, m_scene->height() - margin - newest.bottom() * m_scene->zoom())});
+    m_scene->fit();
+    if (const auto newest = std::ranges::max_element(m_stepOfBox); newest != m_stepOfBox.end()) {
+        layout::Rect area = grown.scene->boxes[newest - m_stepOfBox.begin()].rect;
+        // Of a frame, only the end, at which it grows.
+        const double height = std::min(area.height, 300.0);
+        m_scene->reveal({area.x, area.bottom() - height, area.width, height});
+    }
 }
 
 } // namespace tfscope::views

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/job.h"
 #include "stepping/growth.h"
 
 #include <QWidget>
@@ -13,7 +14,7 @@ class EmptyState;
 class SceneView;
 class Stepper;
 
-/// The Stepping tab: the graph as far as it has grown, what the step does, and a slider over all the steps.
+/// The Stepping page: the graph as far as it has grown, what the step does, and a slider over all the steps.
 class SteppingView : public QWidget {
     Q_OBJECT
 
@@ -23,12 +24,13 @@ public:
     Stepper& stepper() { return m_stepper; }
     SceneView& sceneView() { return *m_scene; }
 
-protected:
-    void showEvent(QShowEvent* event) override;
-
 private:
+    struct SharedPlacer;
+
     void showStep();
     void grow();
+    /// What was added after the step `since` stands out.
+    void showGrown(GrownGraph grown, int since);
 
     Stepper& m_stepper;
     SceneView* m_scene;
@@ -36,9 +38,9 @@ private:
     QSlider* m_slider;
     QLabel* m_count;
     QLabel* m_narration;
-    Growth m_growth;
-    int m_root = 0;
-    int m_grown = 0; ///< How many of the steps the growth has been offered.
+    std::shared_ptr<SharedPlacer> m_placer;
+    std::vector<int> m_stepOfBox;
+    Job m_job;
     int m_shown = -1;
 };
 

@@ -23,20 +23,24 @@ enum ValueRole { TraceRole = Qt::UserRole, NodeRole, SiteRole, ElementsRole };
 struct ValuesView::Value {
     facts::NodeValue fact;
     Id site = 0;
+    std::string node; ///< The fact's own, or for an input the node that gave it.
+    std::string op;
+    int64_t output = 0;
 };
 
 ValuesView::ValuesView(Workbench& bench) : m_bench(bench), m_table(new QTreeWidget), m_elements(new QPlainTextEdit) {
     styleAsTable(m_table);
+    m_table->setIndentation(18);
     m_table->setHeaderLabels({tr("What"), tr("Call"), tr("Node"), tr("Source"), tr("Tensor"), tr("Min"), tr("Mean"),
                               tr("Max"), tr("NaN"), tr("Inf")});
     m_table->setAccessibleName(tr("Values of nodes"));
     m_elements->setReadOnly(true);
     m_elements->setFrameShape(QFrame::NoFrame);
     m_elements->setFont(theme::monospace());
-    auto* splitter = new QSplitter;
+    auto* splitter = new QSplitter(Qt::Vertical);
     splitter->addWidget(m_table);
     splitter->addWidget(m_elements);
-    splitter->setSizes({2000, 1000});
+    splitter->setSizes({1000, 1000});
     m_state = new EmptyState(splitter, "eye");
     stacked({m_state}, this);
 
@@ -77,14 +81,22 @@ void ValuesView::read() {
     m_job.start(
         [snapshot = m_bench.document().snapshot()](const Cancelled&) {
             std::vector<Value> values;
-            std::map<std::pair<Id, std::string>, Id> sites;
-            for (auto& fact : session::factsOf<facts::NodeValue>(*snapshot.session, snapshot.run->id)) {
-                const auto [site, isNew] = sites.try_emplace({fact.trace, fact.node});
-                const auto graph =
-                    isNew ? layout::loadTraceGraph(*snapshot.session, *snapshot.run, fact.trace) : std::nullopt;
-                if (const int node = graph ? graph->find(site->first.second) : layout::none; node != layout::none)
-                    site->second = graph->nodes[node].site;
-                values.push_back({std::move(fact), site->second});
+            std::map<Id, std::optional<layout::Graph>> graphs;
+            for (const auto& fact : session::factsOf<facts::NodeValue>(*snapshot.session, snapshot.run->id)) {
+                const auto [known, isNew] = graphs.try_emplace(fact.trace);
+                if (isNew)
+                    known->second = layout::loadTraceGraph(*snapshot.session, *snapshot.run, fact.trace);
+                const std::optional<layout::Graph>& graph = known->second;
+                Value& value = values.emplace_back(Value{fact, 0, fact.node, fact.op, fact.output});
+                const int node = graph ? graph->find(fact.node) : layout::none;
+                if (node == layout::none)
+                    continue;
+                value.site = graph->nodes[node].site;
+                if (fact.reason == "input" && fact.output >= 0 && fact.output < std::ssize(graph->nodes[node].inputs)) {
+                    const layout::Input& input = graph->nodes[node].inputs[fact.output];
+                    const layout::Node& giver = graph->nodes[input.node];
+                    value = {fact, giver.site, graph->address(input.node), giver.op(), std::max(0, input.output)};
+                }
             }
             return values;
         },
@@ -97,28 +109,31 @@ void ValuesView::present(const std::vector<Value>& values) {
     for (const Value& value : values) {
         const facts::NodeValue& fact = value.fact;
         const session::Site& site = run.site(value.site);
-        const int64_t output = fact.output;
+        const int64_t output = value.output;
+        const bool isInput = fact.reason == "input" && m_table->topLevelItemCount() > 0;
         const QString what = fact.reason == "nan"        ? tr("First NaN")
                              : fact.reason == "infinity" ? tr("First infinity")
+                             : isInput                   ? tr("Input %1").arg(fact.output)
                                                          : tr("Watched");
         auto* row = new QTreeWidgetItem(
-            m_table,
+            isInput ? m_table->topLevelItem(m_table->topLevelItemCount() - 1) : m_table->invisibleRootItem(),
             {what, QString::number(fact.call),
              QString("%1%2 (%3)")
-                 .arg(qs(fact.node).section("::", -1), output ? ':' + QString::number(output) : "", qs(fact.op)),
+                 .arg(qs(value.node).section("::", -1), output ? ':' + QString::number(output) : "", qs(value.op)),
              site.line ? qs(run.place(site.file, site.line)) : QString(), qs(fact.dtype) + ' ' + qs(fact.shape),
              qs(fact.min), qs(fact.mean), qs(fact.max), countText(fact.nans), countText(fact.infinities)});
-        if (fact.reason != "watch")
+        if (fact.reason != "watch" && !isInput)
             row->setIcon(0, theme::icon("warning", Colour::Warning));
         row->setData(0, TraceRole, qlonglong{fact.trace});
-        row->setData(0, NodeRole, qs(fact.node));
+        row->setData(0, NodeRole, qs(value.node));
         row->setData(0, SiteRole, qlonglong{value.site});
         row->setData(0, ElementsRole, qs(fact.text));
     }
     if (!values.empty()) {
+        m_table->expandAll();
         m_table->header()->resizeSections(QHeaderView::ResizeToContents);
         for (int column = 0; column < m_table->columnCount(); ++column)
-            m_table->setColumnWidth(column, m_table->columnWidth(column) + 20);
+            m_table->setColumnWidth(column, m_table->columnWidth(column) + 14);
         m_state->showContent();
         m_bench.showView("values");
         m_table->setCurrentItem(m_table->topLevelItem(0));

@@ -83,16 +83,29 @@ void TimelineCanvas::showFrame(const Snapshot& snapshot, std::shared_ptr<const T
     m_picture.data = std::move(data);
     m_picture.frame = std::move(frame);
     updateScrollBars();
+    emit frameShown();
     viewport()->update();
 }
 
 void TimelineCanvas::setWindow(double startNs, double lengthNs) {
     if (!m_data)
         return;
-    const double margin = fitMargin * double(m_data->endNs());
-    const double whole = std::max(shortestWindowNs, double(m_data->endNs()) + 2 * margin);
-    m_picture.lengthNs = std::clamp(lengthNs, shortestWindowNs, whole);
-    m_picture.startNs = std::clamp(startNs, -margin, whole - m_picture.lengthNs - margin);
+    const auto end = double(std::max(m_data->endNs(), m_home ? m_home->endNs : 0));
+    const double margin = fitMargin * end;
+    const double whole = std::max(shortestWindowNs, end + 2 * margin);
+    lengthNs = std::clamp(lengthNs, shortestWindowNs, whole);
+    followWindow(std::clamp(startNs, -margin, std::max(-margin, whole - lengthNs - margin)), lengthNs);
+    emit windowChanged();
+}
+
+void TimelineCanvas::setHome(session::TimeRange range) {
+    m_home = range;
+    m_picture.zeroNs = double(range.startNs);
+}
+
+void TimelineCanvas::followWindow(double startNs, double lengthNs) {
+    m_picture.startNs = startNs;
+    m_picture.lengthNs = lengthNs;
     m_fitsAll = false;
     updateScrollBars();
     requestFrame(false);
@@ -106,7 +119,7 @@ void TimelineCanvas::fit(session::TimeRange range) {
 
 void TimelineCanvas::fitAll() {
     if (m_data)
-        fit(m_data->activity());
+        fit(m_home.value_or(m_data->activity()));
     m_fitsAll = true;
 }
 
@@ -264,6 +277,7 @@ void TimelineCanvas::updateScrollBars() {
     if (!m_data)
         return;
     const QScopedValueRollback setting(m_settingBars, true);
+    m_picture.growRows();
     const int room = viewport()->height() - m_picture.rulerHeight();
     verticalScrollBar()->setRange(0, std::max(0, m_picture.laneOffset(int(m_picture.rowCounts.size())) - room));
     verticalScrollBar()->setPageStep(room);

@@ -17,10 +17,15 @@ public:
     /// Null data clears it. Until the user moves the window, it follows the whole of the run's activity.
     void setData(const Snapshot& snapshot, std::shared_ptr<const TimelineData> data);
     const TimelinePicture& picture() const { return m_picture; }
+    const Selected& selected() const { return m_selection.current(); }
     /// Dims what does not match; null for no search.
     void setMatches(std::shared_ptr<const Matches> matches);
 
     void setWindow(double startNs, double lengthNs);
+    /// As `setWindow`, even beyond the run, and with no signal: for a timeline that moves with another.
+    void followWindow(double startNs, double lengthNs);
+    /// What counts as everything, in place of the run's activity. The ruler counts from its start.
+    void setHome(session::TimeRange range);
     void fit(session::TimeRange range);
     void fitAll();
     /// The selected range or span; everything if there is none, or if it is fitted already.
@@ -34,6 +39,8 @@ public:
 
 signals:
     void failed(const QString& message);
+    void windowChanged();
+    void frameShown();
 
 protected:
     void paintEvent(QPaintEvent* event) override;
@@ -68,6 +75,7 @@ private:
     session::TimeRange m_requested;
     double m_requestedScale = 0;
     std::optional<session::TimeRange> m_selectedSpan;
+    std::optional<session::TimeRange> m_home;
     bool m_fitsAll = true;
     bool m_choosing = false;
     bool m_settingBars = false;

@@ -1,12 +1,12 @@
 #include "timeline/timeline_data.h"
 
+#include "analysis/workers/collectives.h"
 #include "common/text.h"
 
 #include <QCache>
 #include <QObject>
 
 #include <mutex>
-#include <set>
 
 namespace tfscope::views {
 
@@ -19,7 +19,7 @@ struct TimelineData::Cache {
 };
 
 TimelineData::TimelineData(std::shared_ptr<const session::Session> session, std::shared_ptr<const session::Run> run,
-                           const TimelineData* earlier)
+                           const TimelineData* earlier, Lanes lanes)
     : m_session(std::move(session)), m_run(std::move(run)), m_blocks(m_session->blocks(m_run->id)),
       m_memory(*m_session, *m_run),
       m_cache(earlier && earlier->m_session == m_session ? earlier->m_cache : std::make_shared<Cache>()) {
@@ -45,12 +45,12 @@ TimelineData::TimelineData(std::shared_ptr<const session::Session> session, std:
     if (const auto dropped = m_run->counters.find("dropped_ops");
         dropped != m_run->counters.end() && dropped->second > 0)
         m_opsDroppedFromNs = lastOp;
-    makeLanes();
+    makeLanes(lanes);
 }
 
-void TimelineData::makeLanes() {
+TimelineData::KindsByTrack TimelineData::findTracks() {
     using Kind = Lane::Kind;
-    std::map<Id, std::set<Kind>> tracks;
+    KindsByTrack tracks;
     // A phase of no thread, such as the import, is shown with the first that made a call.
     const auto firstCalls = std::ranges::find(m_blocks, session::SpanKind::Call, &session::SpanBlock::kind);
     for (session::SpanBlock& block : m_blocks) {
@@ -64,21 +64,19 @@ void TimelineData::makeLanes() {
     for (const auto& [id, trace] : m_run->traces)
         tracks[trace.track].insert(Kind::Tracing);
 
-    const auto add = [this](Kind kind, Id track, const QString& title) {
-        m_laneIndex[{kind == Kind::Gpu ? Kind::Ops : kind, track}] = int(m_lanes.size());
-        m_lanes.push_back({kind, track, title});
-    };
+    return tracks;
+}
+
+void TimelineData::addLane(Lane::Kind kind, Id track, const QString& title) {
+    m_laneIndex[{kind == Lane::Kind::Gpu ? Lane::Kind::Ops : kind, track}] = int(m_lanes.size());
+    m_lanes.push_back({kind, track, title});
+}
+
+void TimelineData::addLanesOfProcess(const KindsByTrack& tracks) {
+    using Kind = Lane::Kind;
     const auto isPython = [&](const auto& track) {
         return track.second != std::set{Kind::Ops} || m_run->track(track.first).kind == "python";
     };
-    const bool sampled =
-        std::ranges::count(m_run->phaseTotals, protocol::PhaseKind::Sampled, &session::PhaseTotal::kind) > 0;
-    if (sampled || m_opsDroppedFromNs)
-        add(Kind::Sampling, 0, QObject::tr("Op timing"));
-
-    if (!m_memory.samples.empty() && !tracks.empty())
-        add(Kind::Memory, 0, QObject::tr("Memory"));
-
     const std::map<Kind, QString> titles{{Kind::Calls, QObject::tr("Calls")},
                                          {Kind::Stages, QObject::tr("Stages")},
                                          {Kind::Tracing, QObject::tr("Tracing")},
@@ -89,15 +87,33 @@ void TimelineData::makeLanes() {
             continue;
         const size_t first = m_lanes.size();
         for (const Kind kind : track.second)
-            add(kind, track.first, titles.at(kind));
+            addLane(kind, track.first, titles.at(kind));
         if (severalThreads)
             m_lanes[first].thread = qs(m_run->track(track.first).name);
     }
     for (const bool gpu : {false, true}) {
         for (const auto& track : tracks) {
             if (!isPython(track) && (m_run->track(track.first).kind == "gpu") == gpu)
-                add(gpu ? Kind::Gpu : Kind::Ops, track.first, qs(m_run->track(track.first).name));
+                addLane(gpu ? Kind::Gpu : Kind::Ops, track.first, qs(m_run->track(track.first).name));
         }
+    }
+}
+
+void TimelineData::makeLanes(Lanes lanes) {
+    std::map<Id, KindsByTrack> processes;
+    for (const auto& track : findTracks())
+        processes[m_run->track(track.first).process].insert(track);
+    const bool sampled =
+        std::ranges::count(m_run->phaseTotals, protocol::PhaseKind::Sampled, &session::PhaseTotal::kind) > 0;
+    if (lanes == Lanes::All && (sampled || m_opsDroppedFromNs))
+        addLane(Lane::Kind::Sampling, 0, QObject::tr("Op timing"));
+    if (lanes == Lanes::All && !m_memory.samples.empty() && !processes.empty())
+        addLane(Lane::Kind::Memory, 0, QObject::tr("Memory"));
+    for (const auto& [id, tracks] : processes) {
+        const size_t first = m_lanes.size();
+        addLanesOfProcess(tracks);
+        if (m_run->processes.size() > 1)
+            m_lanes[first].process = qs(analysis::titleOfProcess(*m_run, id));
     }
 }
 

@@ -4,6 +4,8 @@
 
 #include <QString>
 
+#include <set>
+
 namespace tfscope::views {
 
 using session::Id;
@@ -23,7 +25,10 @@ struct Lane {
     Kind kind = Kind::Calls;
     Id track = 0;
     QString title;
-    QString thread; ///< Set on the first lane of each Python thread, when there are several.
+    QString thread;  ///< Set on the first lane of each Python thread, when there are several.
+    QString process; ///< Likewise for each process.
+
+    int headings() const { return !thread.isEmpty() + !process.isEmpty(); }
 };
 
 /// A block's rows: one of the three is filled.
@@ -36,9 +41,11 @@ struct BlockRows {
 /// A run's lanes and its index of blocks. Rows are read on demand, and only the latest are kept. Thread-safe.
 class TimelineData {
 public:
+    enum class Lanes { All, OnlyWork };
+
     /// Shares the rows that `earlier`, an older state of the same session, has read.
     TimelineData(std::shared_ptr<const session::Session> session, std::shared_ptr<const session::Run> run,
-                 const TimelineData* earlier = nullptr);
+                 const TimelineData* earlier = nullptr, Lanes lanes = Lanes::All);
 
     const session::Session& session() const { return *m_session; }
     const session::Run& run() const { return *m_run; }
@@ -60,7 +67,12 @@ public:
 private:
     struct Cache;
 
-    void makeLanes();
+    using KindsByTrack = std::map<Id, std::set<Lane::Kind>>;
+
+    KindsByTrack findTracks();
+    void addLane(Lane::Kind kind, Id track, const QString& title);
+    void addLanesOfProcess(const KindsByTrack& tracks);
+    void makeLanes(Lanes lanes);
 
     std::shared_ptr<const session::Session> m_session;
     std::shared_ptr<const session::Run> m_run;

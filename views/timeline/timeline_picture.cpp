@@ -12,6 +12,14 @@ namespace tfscope::views {
 namespace {
 
 constexpr int lanePadding = 2;
+constexpr int mostRowGrowth = 14;
+
+int rowsAbove(const TimelinePicture& picture, int lane) {
+    int rows = 0;
+    for (int above = 0; above < lane; ++above)
+        rows += picture.rowCounts[above] + picture.data->lanes()[above].headings();
+    return rows;
+}
 
 bool isSelectedSlice(const Slice& slice, Lane::Kind lane, const Selected& selected) {
     if (slice.merged)
@@ -61,12 +69,13 @@ private:
 
     /// Ticks count from a round origin, which the corner shows, so that their labels stay short at any zoom.
     void paintRuler() {
-        const double least = std::max(1.0, 9.0 * m_rowHeight / 2 / m_scale);
+        const double least = std::max(1.0, 9.0 * m_picture.leastRowHeight() / 2 / m_scale);
         const double decade = std::pow(10, std::floor(std::log10(least)));
         const double step = decade * (least <= 2 * decade ? 2 : least <= 5 * decade ? 5 : 10);
         const double coarse = 100 * decade;
-        const double end = m_picture.startNs + m_picture.lengthNs;
-        const double origin = end < 100 * coarse ? 0 : std::floor(m_picture.startNs / coarse) * coarse;
+        const double start = m_picture.startNs - m_picture.zeroNs;
+        const double end = start + m_picture.lengthNs;
+        const double origin = end < 100 * coarse ? 0 : std::floor(start / coarse) * coarse;
         const auto spell = [](double ns, double unitOf, double precision) {
             const int power = std::clamp(int(std::log10(unitOf) + 1e-9) / 3, 0, 3);
             const double unit = std::pow(1000, power);
@@ -77,8 +86,8 @@ private:
         const QColor line = theme::colour(Colour::Border);
         m_painter.setPen(theme::colour(Colour::Muted));
         const auto lastTick = int64_t(end / step);
-        for (auto tick = int64_t(std::ceil(std::max(0.0, m_picture.startNs) / step)); tick <= lastTick; ++tick) {
-            const int x = pixelOf(double(tick) * step);
+        for (auto tick = int64_t(std::ceil(std::max(0.0, start) / step)); tick <= lastTick; ++tick) {
+            const int x = pixelOf(m_picture.zeroNs + double(tick) * step);
             m_painter.fillRect(x, m_plot.top(), 1, m_plot.height(), theme::tint(line, 0.5));
             m_painter.fillRect(x, 5, 1, m_plot.top() - 5, line);
             m_painter.drawText(QRect(x + 4, 0, 200, m_plot.top()), Qt::AlignVCenter,
@@ -97,10 +106,13 @@ private:
         const Lane& lane = m_picture.data->lanes()[index];
         const int bottom = topOf(index + 1);
         m_painter.setClipRect(m_plot.adjusted(-m_left, 0, 0, 0));
-        if (!lane.thread.isEmpty()) {
-            m_painter.fillRect(0, top, m_picture.size.width(), m_rowHeight, theme::colour(Colour::Raised));
+        for (const QString* heading : {&lane.process, &lane.thread}) {
+            if (heading->isEmpty())
+                continue;
+            m_painter.fillRect(0, top, m_picture.size.width(), m_rowHeight,
+                               heading == &lane.process ? theme::tint(Colour::Accent) : theme::colour(Colour::Raised));
             m_painter.setPen(theme::colour(Colour::Text));
-            m_painter.drawText(QRect(8, top, m_picture.size.width(), m_rowHeight), Qt::AlignVCenter, lane.thread);
+            m_painter.drawText(QRect(8, top, m_picture.size.width(), m_rowHeight), Qt::AlignVCenter, *heading);
             top += m_rowHeight;
         }
         top += lanePadding;
@@ -274,19 +286,28 @@ private:
 
 } // namespace
 
-int TimelinePicture::rowHeight() const {
+int TimelinePicture::leastRowHeight() const {
     return QFontMetrics(font).height() + 5;
 }
 
 int TimelinePicture::headerWidth() const {
-    return 7 * rowHeight();
+    return 7 * leastRowHeight();
 }
 
 int TimelinePicture::laneOffset(int lane) const {
-    int rows = 0;
-    for (int above = 0; above < lane; ++above)
-        rows += rowCounts[above] + (data->lanes()[above].thread.isEmpty() ? 0 : 1);
-    return rows * rowHeight() + lane * 2 * lanePadding;
+    return rowsAbove(*this, lane) * rowHeight() + lane * 2 * lanePadding;
+}
+
+void TimelinePicture::growRows() {
+    const int lanes = int(rowCounts.size());
+    rowGrowth = 0;
+    const int spare = size.height() - rulerHeight() - laneOffset(lanes);
+    rowGrowth = std::clamp(spare / std::max(1, rowsAbove(*this, lanes)), 0, mostRowGrowth);
+}
+
+int TimelinePicture::greatestHeight() const {
+    const int lanes = int(rowCounts.size());
+    return rulerHeight() + laneOffset(lanes) + rowsAbove(*this, lanes) * (mostRowGrowth - rowGrowth);
 }
 
 QRectF TimelinePicture::rectOf(const SliceIndex& at) const {

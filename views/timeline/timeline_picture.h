@@ -24,15 +24,22 @@ struct TimelinePicture {
     std::shared_ptr<const TimelineData> data;
     Frame frame;
     std::vector<int> rowCounts; ///< By lane. They only grow, so that lanes do not jump about as the user pans.
+    double zeroNs = 0;          ///< What the ruler counts from.
     double startNs = 0;
     double lengthNs = 1;
     QSize size;
     QFont font;
     int scroll = 0;
+    int rowGrowth = 0; ///< Rows are this much taller than their text needs.
 
     int headerWidth() const;
-    int rulerHeight() const { return rowHeight() + 3; }
-    int rowHeight() const;
+    int rulerHeight() const { return leastRowHeight() + 3; }
+    int leastRowHeight() const;
+    int rowHeight() const { return leastRowHeight() + rowGrowth; }
+    /// Lets the rows grow into the height that is to spare, up to a limit.
+    void growRows();
+    /// Of the ruler and all lanes, with the rows at that limit.
+    int greatestHeight() const;
     int plotWidth() const { return std::max(1, size.width() - headerWidth()); }
     /// From the top of the first lane. The lane after the last gives the height of all.
     int laneOffset(int lane) const;

@@ -48,6 +48,7 @@ TimelineView::TimelineView(Workbench& bench)
         m_searching.cancel();
         showData({}, nullptr);
     });
+    connect(&bench, &Workbench::opened, m_search, &QLineEdit::clear);
     connect(&bench.document(), &Document::changed, this, &TimelineView::load);
     connect(&bench.selection(), &Selection::changed, this, [this](const Selected& now, const Selected& before) {
         if (now.focus == Selected::Focus::Range || now.range.has_value() != before.range.has_value()) {
@@ -75,7 +76,8 @@ void TimelineView::showData(const Snapshot& snapshot, std::shared_ptr<const Time
     if (m_data && !m_data->lanes().empty())
         m_state->showContent();
     else if (snapshot && !snapshot.live())
-        m_state->showMessage(tr("Nothing to time"), tr("The script called no tf.function."));
+        m_state->showMessage(tr("Nothing to time"), snapshot.run->error ? qs(snapshot.run->outcome())
+                                                                        : tr("The script called no tf.function."));
     else
         m_state->showMessage(tr("No timeline yet"), tr("Calls, traces and ops will appear here as the script runs."));
     if (!m_search->text().isEmpty())
@@ -190,7 +192,15 @@ bool TimelineView::fillRangePage(const Selected& selected) {
 }
 
 void installTimeline(Workbench& bench) {
-    bench.addView({"timeline", QObject::tr("Timeline"), new TimelineView(bench), Area::Bottom, 20});
+    bench.addKeys({QObject::tr("In a timeline"),
+                   {{"W  S", QObject::tr("Zoom in, out")},
+                    {"A  D", QObject::tr("Pan")},
+                    {"F", QObject::tr("Fit the selection, then everything")},
+                    {"Home", QObject::tr("Fit everything")},
+                    {"M", QObject::tr("Measure the selected span")},
+                    {"Esc", QObject::tr("Clear the range or the selection")},
+                    {QObject::tr("Arrows"), QObject::tr("Walk the spans")}}});
+    bench.addView({"timeline", QObject::tr("Timeline"), new TimelineView(bench), Area::Page, 130});
 }
 
 } // namespace tfscope::views

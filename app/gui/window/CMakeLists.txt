@@ -1,5 +1,5 @@
 list(TRANSFORM TFSCOPE_VIEWS PREPEND tfscope_views_ OUTPUT_VARIABLE libraries)
-tfscope_library(window QT PUBLIC tfscope_views_common tfscope_recorder ${libraries})
+tfscope_library(window QT PUBLIC tfscope_views_common tfscope_views_study tfscope_recorder ${libraries})
 
 foreach(view ${TFSCOPE_VIEWS})
     set(function install)

@@ -56,6 +56,11 @@ void Banner::display(const views::Notice& notice) {
     update();
 }
 
+void Banner::dismissIfFleeting() {
+    if (m_notice.fleeting)
+        hide();
+}
+
 void Banner::paintEvent(QPaintEvent*) {
     using views::Colour;
     constexpr std::pair<const char*, Colour> looks[] = {

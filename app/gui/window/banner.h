@@ -15,6 +15,7 @@ public:
     explicit Banner(views::Workbench& bench);
 
     void display(const views::Notice& notice);
+    void dismissIfFleeting();
     /// Empty while it is hidden.
     QString text() const { return isHidden() ? QString() : m_notice.text; }
 

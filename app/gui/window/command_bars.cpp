@@ -63,10 +63,19 @@ void buildCommandBars(QMainWindow& window, const views::Workbench& bench) {
     toolbar->setIconSize({16, 16});
     toolbar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     toolbar->toggleViewAction()->setVisible(false);
-    addCommands(toolbar, commands, [](const Command& command) { return command.toolbar; });
+    addCommands(toolbar, commands,
+                [](const Command& command) { return command.toolbar && command.menu != Menu::View; });
     auto* spacer = new QWidget;
     spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     toolbar->addWidget(spacer);
+    for (const Command& command : commands) {
+        if (command.toolbar && command.menu == Menu::View) {
+            toolbar->addAction(command.action);
+            static_cast<QToolButton*>(toolbar->widgetForAction(command.action))
+                ->setToolButtonStyle(Qt::ToolButtonIconOnly);
+        }
+    }
+    toolbar->addSeparator();
     toolbar->addAction(exports->menuAction());
     for (QAction* action : toolbar->actions())
         dressToolButton(toolbar, action);

@@ -8,20 +8,19 @@
 #include "window/all_views.h"
 #include "window/banner.h"
 #include "window/command_bars.h"
-#include "window/dock_area.h"
+#include "window/page_area.h"
 #include "window/run_pickers.h"
 #include "window/status_bar.h"
+#include "window/view_commands.h"
 
 #include <QActionGroup>
 #include <QApplication>
 #include <QCloseEvent>
 #include <QFileDialog>
 #include <QMenu>
-#include <QMessageBox>
 #include <QMimeData>
 #include <QScreen>
 #include <QSettings>
-#include <QTimer>
 
 namespace tfscope::gui {
 
@@ -61,24 +60,30 @@ MainWindow::MainWindow(Memory memory)
     views::Workbench& bench = *m_bench;
     views::installAllViews(bench);
     m_pickers = new RunPickers(bench, this, memory == Memory::On);
-    m_docks = new DockArea(bench);
+    m_area = new PageArea(bench);
     m_pages->addWidget(bench.view("start"));
-    m_pages->addWidget(m_docks);
+    m_pages->addWidget(m_area);
     setCentralWidget(views::stacked({m_banner, m_pages}));
     setStatusBar(new StatusBar(bench));
     setAcceptDrops(true);
     addFileCommands();
     addRunCommands();
-    addViewCommands();
-    addHelpCommands();
+    addLayoutCommands(bench, *m_area);
+    addThemeCommands();
     buildCommandBars(*this, bench);
 
     connect(&bench, &views::Workbench::opened, this, &MainWindow::showFile);
     connect(&bench, &views::Workbench::openDialogRequested, this, &MainWindow::chooseFile);
-    connect(&bench, &views::Workbench::modifiedChanged, this, &QWidget::setWindowModified);
+    connect(&bench, &views::Workbench::modifiedChanged, this, [this](bool modified) {
+        setWindowModified(modified);
+        m_run->setText(modified ? tr("Save and &Run") : tr("&Run"));
+    });
+    connect(&bench, &views::Workbench::runRefused, this, &MainWindow::showRefusal);
+    connect(m_area, &PageArea::pageTurned, m_banner, &Banner::dismissIfFleeting);
     connect(&bench, &views::Workbench::scriptChanged, this, &MainWindow::updateCommands);
     connect(&bench.runner(), &views::Runner::started, this, [this] {
-        m_preferredView = m_bench->runner().request().view;
+        m_area->goTo("overview");
+        m_area->goTo(m_bench->runner().request().view);
         updateCommands();
     });
     connect(&bench.runner(), &views::Runner::finished, this, &MainWindow::updateCommands);
@@ -99,7 +104,7 @@ MainWindow::MainWindow(Memory memory)
             resize(size().boundedTo(screen()->availableSize()));
             setWindowState(Qt::WindowMaximized);
         }
-        m_docks->restoreLater(settings.value("docks").toByteArray());
+        m_area->restore(settings);
         connect(&bench, &views::Workbench::opened, this, [this] { views::addRecentFile(m_bench->path()); });
     }
     showFile();
@@ -139,25 +144,7 @@ void MainWindow::addRunCommands() {
     m_stop->setIcon(views::theme::icon("stop", views::Colour::Error));
 }
 
-void MainWindow::addViewCommands() {
-    std::vector<views::View> listed = m_bench->views();
-    std::erase_if(listed, [](const views::View& view) { return view.hidden || view.area == views::Area::Start; });
-    std::ranges::stable_sort(listed, {}, [](const views::View& view) {
-        return view.area == views::Area::Right ? int(views::Area::Bottom) + 1 : int(view.area);
-    });
-    for (int i = 0; i < int(listed.size()); ++i) {
-        const QMap<QString, QString> lettered{{"console", "Ctrl+J"}, {"inspector", "Ctrl+I"}};
-        const QString keys = lettered.value(listed[i].name, i < 10 ? QString("Ctrl+%1").arg((i + 1) % 10) : "");
-        addCommand(listed[i].title, keys, {.menu = Menu::View, .order = i}, [this, view = listed[i]] {
-            m_bench->showView(view.name);
-            view.widget->setFocus(Qt::ShortcutFocusReason);
-        });
-    }
-    addCommand(tr("&Next Pane"), Qt::Key_F6, {.menu = Menu::View, .order = 800}, [this] { m_docks->cycleFocus(1); });
-    addCommand(tr("&Previous Pane"), tr("Shift+F6"), {.menu = Menu::View, .order = 801},
-               [this] { m_docks->cycleFocus(-1); });
-    addCommand(tr("&Reset Layout"), {}, {.menu = Menu::View, .order = 802}, [this] { m_docks->resetLayout(); });
-
+void MainWindow::addThemeCommands() {
     auto* themes = new QMenu(tr("&Theme"), this);
     auto* group = new QActionGroup(themes);
     for (const auto& [name, title] :
@@ -174,42 +161,14 @@ void MainWindow::addViewCommands() {
     m_bench->addCommand({themes->menuAction(), Menu::View, 900});
 }
 
-void MainWindow::addHelpCommands() {
-    addCommand(tr("&Keys"), QKeySequence::HelpContents, {.menu = Menu::Help}, [this] {
-        QString rows;
-        for (const views::Command& command : m_bench->commands()) {
-            if (!command.action->shortcut().isEmpty() && command.menu != Menu::View)
-                rows += QString("<tr><td><b>%1</b>&nbsp;&nbsp;</td><td>%2</td></tr>")
-                            .arg(command.action->shortcut().toString(QKeySequence::NativeText),
-                                 command.action->text().remove('&').toHtmlEscaped());
-        }
-        QMessageBox::about(this, tr("Keys"),
-                           "<table>" + rows + "</table>" +
-                               tr("<p><b>Ctrl+1</b> to <b>Ctrl+0</b> go to a view, and <b>F6</b> to the next pane."
-                                  "<p>In the timeline, <b>W</b> and <b>S</b> zoom, <b>A</b> and <b>D</b> pan, <b>F</b> "
-                                  "fits, <b>M</b> measures, and the arrows walk the spans."));
-    });
-    addCommand(tr("&About tfscope"), {}, {.menu = Menu::Help, .order = 10}, [this] {
-        QMessageBox::about(
-            this, tr("About tfscope"),
-            tr("tfscope %1\n\nAn inspector and profiler for TensorFlow's tf.function.\nBuilt with Qt %2.")
-                .arg(QApplication::applicationVersion(), qVersion()));
-    });
-}
-
 QString MainWindow::noticeText() const {
     return m_banner->text();
 }
 
-void MainWindow::setPreferredView(const QString& name) {
-    m_preferredView = name;
-    m_bench->showView(name);
-}
-
-void MainWindow::enlargeView(const QString& name) {
-    if (name == "start")
+void MainWindow::goTo(const QString& view) {
+    if (view == "start")
         m_pages->setCurrentIndex(0);
-    m_docks->enlargeView(name);
+    m_area->goTo(view);
 }
 
 void MainWindow::chooseFile() {
@@ -254,10 +213,16 @@ void MainWindow::showFile() {
     const QString& path = m_bench->path();
     setWindowTitle(path.isEmpty() ? "tfscope[*]" : QFileInfo(path).fileName() + "[*] – tfscope");
     m_pages->setCurrentIndex(path.isEmpty() ? 0 : 1);
-    (!path.isEmpty() && path == m_bench->script() ? m_bench->view("source") : m_pages)->setFocus();
-    m_docks->setGraphOnly(!path.isEmpty() && m_bench->script().isEmpty() &&
-                          !session::isSessionFile(path.toStdString()));
-    m_preferredView.clear();
+    m_area->beginFile(!path.isEmpty() && m_bench->script().isEmpty() && !session::isSessionFile(path.toStdString()));
+    if (path.isEmpty()) {
+        m_bench->view("start")->setFocus();
+    } else if (path == m_bench->script()) {
+        // Until it has run, the pages have nothing to say of a script.
+        m_area->fill(PageArea::Source);
+        m_area->goTo("source");
+    } else {
+        m_area->goTo(m_area->page());
+    }
     updateCommands();
 }
 
@@ -289,19 +254,30 @@ void MainWindow::showOutcome() {
                   .place = {views::qs(run.endFile), run.endLine}};
     if (run.ending == session::Ending::Failed && !run.notices.empty())
         notice.text += ' ' + views::qs(run.notices.back());
+    // What the script itself raised is shown as it is.
+    if (run.ending == session::Ending::Failed || (run.error && run.backend == "embedded"))
+        notice.text = views::inWindowTerms(notice.text);
     if (run.ending == session::Ending::MaxCalls || (run.complete() && run.status == 0))
         notice.level = Notice::Level::Info;
     if (run.error && !run.error->missingName.empty() && !m_bench->script().isEmpty()) {
         notice.actionText = tr("Run on TensorFlow");
-        notice.action = [this] { m_pickers->rerunOnTensorFlow(); };
+        notice.action = [this] { m_bench->withTensorFlow([this] { m_pickers->runAgain(); }); };
     }
     if (failed || notice.place || !run.complete() || run.status != 0)
         m_bench->notify(notice);
     if (notice.place && notice.level != Notice::Level::Info)
         m_bench->selection().selectLine(notice.place);
-    // The findings view comes forward by itself if it has something to show.
-    m_bench->showView(failed || m_bench->document().snapshot().diagnosis->functions.empty() ? "console" : "timeline");
-    QTimer::singleShot(10, this, [this] { m_bench->showView(std::exchange(m_preferredView, {})); });
+}
+
+void MainWindow::showRefusal(const QString& why) {
+    const QString prefix = "tfscope: ";
+    m_bench->notify({.level = Notice::Level::Error,
+                     .text = views::inWindowTerms(why.startsWith(prefix) ? why.mid(prefix.size()) : why),
+                     .actionText = tr("Choose an Environment…"),
+                     .action = [this] {
+                         if (m_pickers->chooseEnvironment())
+                             m_pickers->runAgain();
+                     }});
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
@@ -312,7 +288,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     if (m_memory == Memory::On) {
         QSettings settings;
         settings.setValue("geometry", saveGeometry());
-        settings.setValue("docks", m_docks->state());
+        m_area->save(settings);
     }
 }
 

@@ -9,7 +9,7 @@ class QStackedWidget;
 namespace tfscope::gui {
 
 class Banner;
-class DockArea;
+class PageArea;
 class RunPickers;
 
 /// "light" or "dark"; anything else follows the system.
@@ -27,9 +27,8 @@ public:
 
     views::Workbench& bench() { return *m_bench; }
     QString noticeText() const;
-    /// Shows the view now, and again when the next session has loaded.
-    void setPreferredView(const QString& name);
-    void enlargeView(const QString& name);
+    /// Shows a view or the start page, and gives it the keyboard.
+    void goTo(const QString& view);
     void saveSession(const QString& path);
 
 protected:
@@ -41,26 +40,25 @@ private:
     QAction* addCommand(const QString& text, const QKeySequence& keys, views::Command where, std::function<void()> run);
     void addFileCommands();
     void addRunCommands();
-    void addViewCommands();
-    void addHelpCommands();
+    void addThemeCommands();
     void chooseFile();
     void chooseSessionPath();
     void showFile();
     void updateCommands();
     void selectFirstTrace();
     void showOutcome();
+    void showRefusal(const QString& why);
 
     Memory m_memory;
     std::unique_ptr<views::Workbench> m_bench;
     Banner* m_banner;
     QStackedWidget* m_pages;
-    DockArea* m_docks = nullptr;
+    PageArea* m_area = nullptr;
     RunPickers* m_pickers = nullptr;
     QAction* m_run = nullptr;
     QAction* m_stop = nullptr;
     QAction* m_saveSession = nullptr;
     QAction* m_close = nullptr;
-    QString m_preferredView;
     views::Id m_firstTrace = 0;
     views::Job m_saving;
 };

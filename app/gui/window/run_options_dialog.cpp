@@ -79,6 +79,15 @@ bool editRunOptions(QWidget* parent, views::RunSettings& settings) {
     keepRunning->setEnabled(settings.maxCalls > 0);
     QObject::connect(most, &QSpinBox::valueChanged, keepRunning,
                      [keepRunning](int calls) { keepRunning->setEnabled(calls > 0); });
+    auto* includes = new QLineEdit(settings.includes.join(' '));
+    includes->setObjectName("includes");
+    includes->setPlaceholderText(QDialog::tr("Installed packages to treat as your code"));
+    auto* watch = new QCheckBox(QDialog::tr("&Watch reads and side effects while tracing"));
+    watch->setObjectName("watch");
+    watch->setChecked(settings.watch);
+    auto* children = new QCheckBox(QDialog::tr("Record &child processes"));
+    children->setObjectName("children");
+    children->setChecked(settings.children);
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
     QObject::connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
@@ -88,7 +97,10 @@ bool editRunOptions(QWidget* parent, views::RunSettings& settings) {
     form->setSpacing(8);
     form->setSizeConstraint(QLayout::SetFixedSize);
     form->addRow(QDialog::tr("Script &arguments"), arguments);
+    form->addRow(QDialog::tr("Your own &packages"), includes);
     form->addRow(QDialog::tr("Op &timing"), timing);
+    form->addRow(QString(), watch);
+    form->addRow(QString(), children);
     form->addRow(
         views::plainLabel(QDialog::tr("For a long job, time a window of calls. The script is stopped after it."),
                           views::TextStyle::Muted));
@@ -103,6 +115,9 @@ bool editRunOptions(QWidget* parent, views::RunSettings& settings) {
     settings.skipCalls = skip->value();
     settings.maxCalls = most->value();
     settings.keepRunning = keepRunning->isChecked();
+    settings.watch = watch->isChecked();
+    settings.children = children->isChecked();
+    settings.includes = includes->text().replace(',', ' ').split(' ', Qt::SkipEmptyParts);
     return true;
 }
 

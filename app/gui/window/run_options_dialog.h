@@ -6,7 +6,7 @@ class QWidget;
 
 namespace tfscope::gui {
 
-/// Lets the user edit the script's arguments, op timing and the window of calls. False if they cancel.
+/// Lets the user edit the script's arguments, what is recorded, and the window of calls. False if they cancel.
 bool editRunOptions(QWidget* parent, views::RunSettings& settings);
 
 /// As a POSIX shell would, with no expansion.

@@ -2,11 +2,12 @@
 
 #include "common/text.h"
 #include "common/theme.h"
+#include "window/environment_dialog.h"
 #include "window/run_options_dialog.h"
 
 #include <QActionGroup>
 #include <QCryptographicHash>
-#include <QFileDialog>
+#include <QFileInfo>
 #include <QLabel>
 #include <QMenu>
 #include <QSettings>
@@ -65,6 +66,10 @@ RunPickers::RunPickers(views::Workbench& bench, QWidget* window, bool remember)
     });
     if (remember)
         connect(&bench, &views::Workbench::runSettingsChanged, this, &RunPickers::saveSettings);
+    connect(&bench, &views::Workbench::tensorFlowWanted, this, [this](const std::function<void()>& then) {
+        if (switchToTensorFlow())
+            then();
+    });
     connect(&m_doctor, &Doctor::answered, this, &RunPickers::fillDevices, Qt::QueuedConnection);
     showSettings();
 }
@@ -108,13 +113,11 @@ void RunPickers::fillInterpreters() {
     if (!chosen.isEmpty() && std::ranges::count(m_interpreters, chosen.toStdString(), &Interpreter::python) == 0)
         addChoice(m_pythons, environmentName(chosen), chosen, &RunSettings::python, chosen);
     for (const Interpreter& one : m_interpreters) {
-        const QString has =
-            one.tensorflow.empty() ? tr("no TensorFlow") : tr("TensorFlow %1").arg(views::qs(one.tensorflow));
-        addChoice(m_pythons, views::qs(one.name) + '\t' + has, views::qs(one.python), &RunSettings::python,
-                  views::qs(one.python));
+        addChoice(m_pythons, views::qs(one.name) + '\t' + tensorFlowOf(one), views::qs(one.python),
+                  &RunSettings::python, views::qs(one.python));
     }
     m_pythons->addSeparator();
-    m_pythons->addAction(tr("Other…"), this, &RunPickers::browseForInterpreter);
+    m_pythons->addAction(tr("Other…"), this, [this] { setPython(browseForPython(m_window)); });
 }
 
 void RunPickers::fillDevices() {
@@ -127,33 +130,38 @@ void RunPickers::fillDevices() {
     const std::optional<Availability> gpu = m_doctor.gpu(m_bench.runSettings().backend);
     if (!gpu || !gpu->available) {
         m_devices->actions().constLast()->setEnabled(false);
-        addMenuNote(m_devices, gpu ? gpu->reason : tr("Looking for a GPU…"));
+        addMenuNote(m_devices, gpu ? views::inWindowTerms(gpu->reason) : tr("Looking for a GPU…"));
     }
 }
 
-bool RunPickers::browseForInterpreter() {
-    // A virtualenv's python is a link, and the file that it leads to knows nothing of the environment.
-    const QString path =
-        QFileDialog::getOpenFileName(m_window, tr("Choose a Python Interpreter"), QDir::homePath(),
-                                     tr("Python (python*)"), nullptr, QFileDialog::DontResolveSymlinks);
-    if (path.isEmpty())
+bool RunPickers::setPython(const QString& python) {
+    if (python.isEmpty())
         return false;
-    m_bench.runSettings().python = path;
+    m_bench.runSettings().python = python;
     emit m_bench.runSettingsChanged();
     return true;
 }
 
-void RunPickers::rerunOnTensorFlow() {
+bool RunPickers::chooseEnvironment() {
+    return setPython(askForEnvironment(m_window, m_interpreters));
+}
+
+bool RunPickers::switchToTensorFlow() {
     RunSettings& settings = m_bench.runSettings();
     const auto chosen = std::ranges::find(m_interpreters, settings.python.toStdString(), &Interpreter::python);
     const bool mayLackIt = settings.python.isEmpty() || (chosen != m_interpreters.end() && chosen->tensorflow.empty());
     const auto nearest =
         std::ranges::find_if(m_interpreters, [](const Interpreter& one) { return !one.tensorflow.empty(); });
-    if (mayLackIt && nearest != m_interpreters.end())
-        settings.python = views::qs(nearest->python);
+    if (mayLackIt && !(nearest == m_interpreters.end() ? chooseEnvironment() : setPython(views::qs(nearest->python))))
+        return false;
     settings.backend = "tensorflow";
     emit m_bench.runSettingsChanged();
-    m_bench.run(m_bench.runner().request().command == "compare" ? m_bench.runner().request() : views::RunRequest());
+    return true;
+}
+
+void RunPickers::runAgain() {
+    const views::RunRequest& last = m_bench.runner().request();
+    m_bench.run(last.command == "compare" && last.script == m_bench.script() ? last : views::RunRequest());
 }
 
 void RunPickers::showSettings() {
@@ -167,7 +175,8 @@ void RunPickers::showSettings() {
     m_devices->menuAction()->setIconText(
         tr("Device: %1").arg(settings.device.isEmpty() ? tr("Auto") : settings.device.toUpper()));
     const int unusual = (settings.opTiming != "sampled") + (settings.skipCalls > 0) + (settings.maxCalls > 0) +
-                        !settings.scriptArguments.isEmpty();
+                        !settings.scriptArguments.isEmpty() + !settings.watch + !settings.children +
+                        !settings.includes.isEmpty();
     m_options->setIconText(unusual > 0 ? tr("Options (%1)").arg(unusual) : tr("Options"));
     for (QAction* action : {m_backends->menuAction(), m_pythons->menuAction(), m_devices->menuAction(), m_options})
         action->setEnabled(!m_bench.script().isEmpty());
@@ -186,6 +195,9 @@ void RunPickers::loadSettings() {
                              .skipCalls = stored.value("skipCalls").toInt(),
                              .maxCalls = stored.value("maxCalls").toInt(),
                              .keepRunning = stored.value("keepRunning").toBool(),
+                             .watch = stored.value("watch", true).toBool(),
+                             .children = stored.value("children", true).toBool(),
+                             .includes = stored.value("includes").toStringList(),
                              .scriptArguments = stored.value("arguments").toStringList()};
 }
 
@@ -203,6 +215,9 @@ void RunPickers::saveSettings() {
     stored.setValue("skipCalls", settings.skipCalls);
     stored.setValue("maxCalls", settings.maxCalls);
     stored.setValue("keepRunning", settings.keepRunning);
+    stored.setValue("watch", settings.watch);
+    stored.setValue("children", settings.children);
+    stored.setValue("includes", settings.includes);
     stored.setValue("arguments", settings.scriptArguments);
 }
 

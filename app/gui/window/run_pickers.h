@@ -14,8 +14,10 @@ public:
     /// With `remember`, each script keeps its settings from one start of the window to the next.
     RunPickers(views::Workbench& bench, QWidget* window, bool remember);
 
-    /// Runs the script on the `tensorflow` backend, with an interpreter that has it.
-    void rerunOnTensorFlow();
+    /// Asks which interpreter to run with. False if the user cancels.
+    bool chooseEnvironment();
+    /// The last run or comparison, with the settings as they are now.
+    void runAgain();
 
 private:
     QMenu* addPicker(const QString& name, int order, void (RunPickers::*fill)());
@@ -24,7 +26,9 @@ private:
     void fillBackends();
     void fillInterpreters();
     void fillDevices();
-    bool browseForInterpreter();
+    bool setPython(const QString& python);
+    /// Sets the `tensorflow` backend, with an interpreter that has it. False if the user cancels.
+    bool switchToTensorFlow();
     void showSettings();
     void loadSettings();
     void saveSettings();

@@ -34,7 +34,7 @@ void takeScreenshot(MainWindow& window, const QString& view, const QString& path
     const bool expectsSession = !bench.runner().sessionPath().isEmpty() || !bench.document().path().isEmpty();
     if (expectsSession && !bench.document().snapshot())
         throw std::runtime_error(window.noticeText().toStdString());
-    window.enlargeView(view);
+    window.goTo(view);
     waitUntilSettled(window);
 
     QBuffer png;

@@ -3,6 +3,7 @@
 #include "analysis/diagnosis.h"
 #include "common/text.h"
 #include "session/counters.h"
+#include "study/study_source.h"
 #include "support/format.h"
 
 #include <QComboBox>
@@ -31,6 +32,7 @@ StatusBar::StatusBar(views::Workbench& bench)
     connect(m_runs, &QComboBox::activated, this,
             [this] { m_bench.document().showRun(m_runs->currentData().toLongLong()); });
     connect(&bench.document(), &views::Document::changed, this, &StatusBar::refresh);
+    connect(&views::StudySource::of(bench), &views::StudySource::changed, this, &StatusBar::refresh);
     connect(&bench, &views::Workbench::scriptChanged, this, &StatusBar::refresh);
     connect(&bench.runner(), &views::Runner::started, this, [this] {
         clearMessage();
@@ -60,27 +62,30 @@ QString StatusBar::summary() const {
     const session::Run& run = *snapshot.run;
     const analysis::Diagnosis& diagnosis = *snapshot.diagnosis;
     QStringList parts;
-    if (snapshot.live())
+    if (m_bench.recording())
         parts << (run.paused ? tr("Paused") : tr("Running"));
     else if (!run.complete())
         parts << tr("Incomplete");
     if (!run.backend.empty())
         parts << views::qs(run.label());
-    parts << views::durationText(double(run.durationNs)) << views::countText(diagnosis.callCount(), "call")
-          << views::countText(diagnosis.traceCount(), "trace");
-    if (diagnosis.traceNs > 0 && run.durationNs > 0)
-        parts << tr("%1 of the run was tracing")
-                     .arg(views::percentText(std::min(1.0, double(diagnosis.traceNs) / double(run.durationNs))));
-    if (diagnosis.compileNs > 0 && run.durationNs > 0)
-        parts << tr("%1 was compiling")
-                     .arg(views::percentText(std::min(1.0, double(diagnosis.compileNs) / double(run.durationNs))));
+    if (const analysis::FunctionSteps* step = report::mainStep(views::StudySource::of(m_bench).result()->study))
+        parts << tr("%1 a %2").arg(views::durationText(step->steady.median),
+                                   views::qs(report::stepNoun(run, *step, false)));
+    else
+        parts << views::durationText(double(run.durationNs));
+    parts << views::countText(diagnosis.callCount(), "call") << views::countText(diagnosis.traceCount(), "trace");
+    if (snapshot.live())
+        return parts.join(" · ");
+    parts << views::qs(report::problemTally(diagnosis));
     const qsizetype before = parts.size();
+    if (!diagnosis.notSeen.empty())
+        parts << tr("%1 not seen").arg(views::countText(std::ssize(diagnosis.notSeen), "thing"));
     for (const auto& [name, count] : run.counters) {
         if (count > 0)
             parts << views::qs(session::describeCounter(name, count));
     }
-    if (parts.size() == before)
-        parts << tr("nothing dropped");
+    if (parts.size() == before && run.complete() && !run.error)
+        parts << tr("everything was seen");
     return parts.join(" · ");
 }
 

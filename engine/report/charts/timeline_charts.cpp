@@ -17,6 +17,7 @@ using session::Id;
 
 constexpr double laneHeight = 19;
 constexpr int maxLanes = 6;
+constexpr double callChartMargin = 52;
 constexpr double linkBand = 44;
 constexpr size_t maxLinksDrawn = 300;
 
@@ -40,7 +41,7 @@ public:
         return {(x(placed.op.startNs) + x(placed.op.endNs)) / 2, yOf(placed) + (lower ? laneHeight - 2 : 0)};
     }
 
-    void draw(Chart& chart, int firstItem, const std::vector<size_t>& marked) const {
+    void draw(Chart& chart) const {
         const session::Call& call = m_picture.call;
         const Colour ink = m_eager ? Colour::Eager : Colour::Graph;
         chart.label({0, m_barY + laneHeight / 2}, m_eager ? "Eager" : "Graph", ink).bold = true;
@@ -50,15 +51,13 @@ public:
         drawPart(chart, call.executeNs, call.endNs, m_eager ? "Python body" : "execution", ink);
 
         std::map<int, size_t> thinRuns; // By lane, the box that ops too thin to see are being merged into.
-        for (size_t index = 0; index < m_picture.ops.size(); ++index) {
-            const PlacedOp& placed = m_picture.ops[index];
+        for (const PlacedOp& placed : m_picture.ops) {
             const double left = clamped(placed.op.startNs);
             const double right = clamped(placed.op.endNs);
             if (right <= m_scale.from || left >= m_scale.to)
                 continue;
-            const bool stands = std::ranges::find(marked, index) != marked.end();
             const auto run = thinRuns.find(placed.lane);
-            if (right - left < 1 && !stands && run != thinRuns.end() && left <= chart.shapes[run->second].points[1].x) {
+            if (right - left < 1 && run != thinRuns.end() && left <= chart.shapes[run->second].points[1].x) {
                 Shape& merged = chart.shapes[run->second];
                 merged.points[1].x = std::max(merged.points[1].x, left + 1);
                 merged.text = "Several ops, too thin to tell apart";
@@ -66,10 +65,7 @@ public:
             }
             if (right - left < 1)
                 thinRuns[placed.lane] = chart.shapes.size();
-            chart
-                .box(left, yOf(placed), std::max(1.0, right - left - 0.5), laneHeight - 2, stands ? Colour::Text : ink,
-                     tooltipOf(placed))
-                .item = firstItem + static_cast<int>(index);
+            chart.box(left, yOf(placed), std::max(1.0, right - left - 0.5), laneHeight - 2, ink, tooltipOf(placed));
             if (std::string text = elided((placed.gpu ? "GPU " : "") + placed.type, right - left - 4); !text.empty())
                 chart.label({left + 3, yOf(placed) + laneHeight / 2 - 1}, std::move(text), Colour::Base);
         }
@@ -203,43 +199,24 @@ std::vector<BusyRow> opRows(const session::Session& session, const session::Run&
 
 } // namespace
 
-CallWindow wholeWindow(const analysis::CallPair& pair) {
-    return {0, std::max(lengthOf(pair.graph), lengthOf(pair.eager))};
-}
-
-Chart callPairChart(const analysis::CallPair& pair, double width, CallWindow window, int marked) {
-    const Scale scale{window.startNs, window.endNs, callChartMargin, std::max(width, callChartMargin + 1)};
+Chart callPairChart(const analysis::CallPair& pair, double width) {
+    const Scale scale{0, std::max(lengthOf(pair.graph), lengthOf(pair.eager)), callChartMargin,
+                      std::max(width, callChartMargin + 1)};
     const CallDrawing graph(pair.graph, scale, 0, true);
     const CallDrawing eager(pair.eager, scale, graph.height() + linkBand, false);
     const double bottom = graph.height() + linkBand + eager.height();
     Chart chart{width, bottom + 22, "One call in each mode on one scale, with matching ops linked"};
     addTimeAxis(chart, scale, 0, bottom);
 
-    const auto graphOps = static_cast<int>(pair.graph.ops.size());
-    std::vector<size_t> markedInGraph;
-    std::vector<size_t> markedInEager;
-    if (marked >= 0)
-        marked < graphOps ? markedInGraph.push_back(marked) : markedInEager.push_back(marked - graphOps);
     const size_t stride = pair.links.size() / maxLinksDrawn + 1;
-    for (size_t index = 0; index < pair.links.size(); ++index) {
-        const auto [above, below] = pair.links[index];
-        const bool stands = marked == static_cast<int>(above) || marked == graphOps + static_cast<int>(below);
-        if (stands) {
-            markedInGraph.push_back(above);
-            markedInEager.push_back(below);
-        }
-        const Point from = graph.edgeOf(above, true);
-        const Point to = eager.edgeOf(below, false);
-        if ((!stands && index % stride != 0) || std::min(from.x, to.x) < scale.from ||
-            std::min(from.x, to.x) > scale.to)
-            continue;
-        chart
-            .line({from, {from.x, graph.height()}, {to.x, graph.height() + linkBand - 2}, to},
-                  stands ? Colour::Text : Colour::Muted, stands ? 1.6 : 0.7)
-            .opacity = stands ? 1 : 0.4;
+    for (size_t index = 0; index < pair.links.size(); index += stride) {
+        const Point from = graph.edgeOf(pair.links[index].first, true);
+        const Point to = eager.edgeOf(pair.links[index].second, false);
+        chart.line({from, {from.x, graph.height()}, {to.x, graph.height() + linkBand - 2}, to}, Colour::Muted, 0.7)
+            .opacity = 0.4;
     }
-    graph.draw(chart, 0, markedInGraph);
-    eager.draw(chart, graphOps, markedInEager);
+    graph.draw(chart);
+    eager.draw(chart);
     return chart;
 }
 
@@ -248,7 +225,7 @@ Chart callChart(const CallPicture& picture, double width) {
     const CallDrawing drawing(picture, scale, 0, true);
     Chart chart{width, drawing.height() + 22, "The ops of one call"};
     addTimeAxis(chart, scale, 0, drawing.height());
-    drawing.draw(chart, 0, {});
+    drawing.draw(chart);
     return chart;
 }
 

@@ -3,7 +3,10 @@
 #include "analysis/source_text.h"
 #include "report/charts/timing_charts.h"
 #include "report/document/evidence.h"
+#include "report/document/overview_blocks.h"
 #include "report/document/step_sections.h"
+#include "report/overview.h"
+#include "report/verdict_table.h"
 #include "support/format.h"
 
 #include <fmt/core.h>
@@ -66,13 +69,17 @@ Section verdictSection(const ReportData& data) {
     for (std::string& remark : remarksOn(*data.comparison))
         section.blocks.emplace_back(Paragraph{std::move(remark)});
     const auto& functions = data.comparison->functions;
+    if (data.comparison->embedded && !functions.empty())
+        section.blocks.emplace_back(Paragraph{std::string(embeddedCaveat), "", true});
+    if (TextRows rows = verdictRows(*data.comparison); functions.size() > 1) {
+        rows.resize(std::min(rows.size(), cardsShown + 1));
+        section.blocks.emplace_back(Table{rows, "ll" + std::string(rows[0].size() - 2, 'r')});
+    }
     for (size_t index = 0; index < std::min(functions.size(), cardsShown); ++index)
         section.blocks.emplace_back(verdictCard(data.run(), functions[index]));
     sayWhatWasCut(section, functions.size(), "verdict");
     if (!data.comparison->peakBytes.empty())
         section.blocks.emplace_back(Paragraph{data.comparison->memoryText(), "", true});
-    if (data.comparison->embedded && !functions.empty())
-        section.blocks.emplace_back(Paragraph{std::string(embeddedCaveat), "", true});
     return section;
 }
 
@@ -104,7 +111,7 @@ Section findingSection(const ReportData& data) {
     sayWhatWasCut(section, findings.size(), "finding");
     if (findings.empty() && data.diagnosis.notSeen.empty())
         section.blocks.emplace_back(Paragraph{data.diagnosis.functions.empty()
-                                                  ? "The run used no tf.function."
+                                                  ? whyNoFunctions(data.run())
                                                   : "tfscope saw nothing wrong with how this run used tf.function.",
                                               "None."});
     else if (findings.empty())
@@ -115,43 +122,11 @@ Section findingSection(const ReportData& data) {
     return section;
 }
 
-std::vector<Block> summaryBlocks(const ReportData& data) {
-    const session::Run& run = data.run();
-    const analysis::Diagnosis& diagnosis = data.diagnosis;
-    const auto counted = [](int64_t count, std::string_view noun) {
-        return Tile{support::formatCount(count), fmt::format("{}{}", noun, count == 1 ? "" : "s")};
-    };
-    std::vector<Block> blocks{Tiles{{
-        {support::formatDuration(data.breakdown.wallNs), "the whole run"},
-        counted(std::ssize(diagnosis.functions), "function"),
-        counted(diagnosis.callCount(), "call"),
-        counted(diagnosis.traceCount(), "trace"),
-        {support::formatDuration(static_cast<double>(diagnosis.traceNs)), "spent tracing"},
-        counted(std::ssize(diagnosis.findings), "finding"),
-    }}};
-    if (!diagnosis.compilations.empty()) {
-        std::vector<Tile>& tiles = std::get<Tiles>(blocks.front()).tiles;
-        tiles.insert(tiles.end() - 1, {support::formatDuration(static_cast<double>(diagnosis.compileNs)),
-                                       "in " + support::countOf(std::ssize(diagnosis.compilations), "compilation")});
-    }
-    if (!run.complete() || run.error || run.status.value_or(0) != 0)
-        blocks.emplace_back(Paragraph{run.outcome(), run.complete() ? "Failed:" : "Incomplete:"});
-    if (const int64_t dropped = run.droppedEvents())
-        blocks.emplace_back(Paragraph{support::countOf(dropped, "event") + " could not be recorded.", "Notice:"});
-    for (const analysis::NotSeen& gap : diagnosis.notSeen)
-        blocks.emplace_back(Paragraph{gap.message, "Not seen:"});
-    for (const std::string& notice : run.notices)
-        blocks.emplace_back(Paragraph{notice, "Notice:"});
-    if (!data.withSource)
-        blocks.emplace_back(Paragraph{"The script's code and values are left out of this report.", "", true});
-    return blocks;
-}
-
 } // namespace
 
 Document composeDocument(const ReportData& data) {
     const session::Run& run = data.run();
-    Document document{run.shortPath(run.script), run.label(), summaryBlocks(data)};
+    Document document{run.shortPath(run.script), run.label(), overviewBlocks(data)};
     if (run.startedAt.size() >= 16)
         document.subtitle += fmt::format(" · {} {} UTC", run.startedAt.substr(0, 10), run.startedAt.substr(11, 5));
     for (const auto compose :

@@ -5,8 +5,8 @@
 
 namespace tfscope::report {
 
-/// Verdicts and findings first, then the evidence. Long lists are cut, and say so. It lays out graphs, which takes
-/// time.
+/// The overview, verdicts and findings first, then the evidence. Long lists are cut, and say so. It lays out graphs,
+/// which takes time.
 Document composeDocument(const ReportData& data);
 
 } // namespace tfscope::report

@@ -28,6 +28,7 @@ struct Excerpt {
 
 struct Tiles {
     std::vector<Tile> tiles;
+    std::vector<std::string> sections; ///< If any: for each tile, the title of the section that it leads to.
 };
 
 struct Table {
@@ -39,6 +40,7 @@ struct Table {
 struct Figure {
     std::string caption;
     Chart chart;
+    std::string footnote;
 };
 
 /// Figures or tables of equal width, side by side.

@@ -6,6 +6,7 @@
 #include "report/charts/timing_charts.h"
 #include "report/document/compilation_tables.h"
 #include "report/graph_svg.h"
+#include "report/step_tables.h"
 #include "session/counters.h"
 #include "support/format.h"
 
@@ -24,6 +25,8 @@ constexpr size_t cachesShown = 20;
 constexpr size_t tracesShown = 10;
 constexpr size_t argumentsShown = 3;
 constexpr size_t opsShown = 15;
+/// What an A4 page holds at the smallest scale that can be read in print.
+constexpr layout::Point pictureRoom{1100, 1400};
 constexpr double longestCell = 60 * Chart::characterWidth;
 
 Paragraph aside(std::string text) {
@@ -111,9 +114,8 @@ Table cacheTable(const ReportData& data, const FunctionDiagnosis& function) {
 std::vector<std::string> topOpCells(const session::Run& run, const analysis::OpRow& row) {
     const size_t separator = row.node.rfind("::");
     return {row.type,
-            elided(separator == std::string::npos ? row.node : row.node.substr(separator + 2), longestCell),
-            run.functionOf(run.trace(row.trace)).title(),
-            row.line ? run.place(row.file, row.line) : "",
+            elided(separator == std::string::npos ? row.node : row.node.substr(separator + 2), 2 * longestCell),
+            shortPlace(run, row.file, row.line),
             support::formatCount(row.time.count),
             support::formatDuration(static_cast<double>(row.time.totalNs)),
             row.perStepNs ? support::formatDuration(*row.perStepNs) : "–",
@@ -146,7 +148,7 @@ Section comparisonSection(const ReportData& data) {
         if (const auto pair = pairCalls(data.session, *data.comparison, function))
             section.blocks.emplace_back(
                 Figure{"One call in each mode, with matching ops linked. Timing the ops slows both down",
-                       callPairChart(*pair, Document::width, wholeWindow(*pair))});
+                       callPairChart(*pair, Document::width)});
         std::vector<Table> tables;
         for (const TextRows& rows : detailTables(function))
             tables.push_back({rows, alignmentOf(rows)});
@@ -179,7 +181,8 @@ Section graphSection(const ReportData& data) {
                        fmt::format("trace {} of {} · {}", data.diagnosis.trace(busiest).number, entry->traces.size(),
                                    support::countOf(data.run().trace(busiest).nodes, "node"))});
         try {
-            GraphImage image = traceImage(data.session, data.run().id, busiest, {.values = data.withSource});
+            GraphImage image =
+                traceImage(data.session, data.run().id, busiest, {.values = data.withSource, .room = pictureRoom});
             if (image.svg.empty())
                 section.blocks.emplace_back(aside("The session does not hold this graph."));
             else
@@ -224,13 +227,25 @@ Section topOpsSection(const ReportData& data) {
         return {};
     Section section{"Top ops"};
     for (const bool gpu : {true, false}) {
-        Table table{{{"Op", "Node", "Function", "Line", "Runs", gpu ? "GPU time" : "CPU time", "Per step", "Share"}},
-                    "lcclrrrr"};
-        for (const analysis::OpRow& row : ops.rows)
-            if (row.gpu == gpu && table.rows.size() <= opsShown)
-                table.rows.push_back(topOpCells(run, row));
-        if (table.rows.size() > 1)
+        // A table for each function, since a column of their names would leave the nodes' no room.
+        std::vector<std::pair<Id, Table>> tables;
+        size_t listed = 0;
+        for (const analysis::OpRow& row : ops.rows) {
+            if (row.gpu != gpu || ++listed > opsShown)
+                continue;
+            const Id function = run.functionOf(run.trace(row.trace)).id;
+            auto table = std::ranges::find(tables, function, &std::pair<Id, Table>::first);
+            if (table == tables.end())
+                table = tables.emplace(
+                    table, function,
+                    Table{{{"Op", "Node", "Line", "Runs", gpu ? "GPU time" : "CPU time", "Per step", "Share"}},
+                          "lclrrrr"});
+            table->second.rows.push_back(topOpCells(run, row));
+        }
+        for (auto& [function, table] : tables) {
+            section.blocks.emplace_back(Subheading{function ? run.function(function).title() : "Eager ops", ""});
             section.blocks.emplace_back(std::move(table));
+        }
     }
     const std::string sample = describeSample(profile, {});
     section.blocks.emplace_back(aside(

@@ -54,8 +54,27 @@ std::string shapeSvg(const Shape& shape) {
                        shape.dashed ? " dashed" : "", points, shape.weight, opacity);
 }
 
+std::string idOfSection(std::string title) {
+    std::ranges::transform(title, title.begin(),
+                           [](char letter) { return letter == ' ' ? '-' : static_cast<char>(letter | 0x20); });
+    return title;
+}
+
+/// A long name may wrap after each of its scopes, and nowhere else.
+std::string codeCellHtml(std::string_view text) {
+    constexpr size_t longestUnbroken = 28;
+    if (text.size() <= longestUnbroken)
+        return "<span>" + htmlText(text) + "</span>";
+    std::string html;
+    for (const char character : htmlText(text))
+        html.append(1, character).append(character == '/' ? "<wbr>" : "");
+    return "<div>" + html + "</div>";
+}
+
 /// The HTML of each kind of block.
 struct HtmlOf {
+    const Document& document;
+
     template <class Parts>
     std::string all(const Parts& parts) const {
         std::string html;
@@ -90,8 +109,14 @@ struct HtmlOf {
 
     std::string operator()(const Tiles& row) const {
         std::string html = R"(<div class="tiles">)";
-        for (const Tile& tile : row.tiles)
-            html += fmt::format("<div><b>{}</b><span>{}</span></div>", htmlText(tile.value), htmlText(tile.label));
+        for (size_t index = 0; index < row.tiles.size(); ++index) {
+            const std::string content = fmt::format("<b>{}</b><span>{}</span>", htmlText(row.tiles[index].value),
+                                                    htmlText(row.tiles[index].label));
+            const bool leads = index < row.sections.size() &&
+                               std::ranges::count(document.sections, row.sections[index], &Section::title) > 0;
+            html += leads ? fmt::format(R"(<a href="#{}">{}</a>)", idOfSection(row.sections[index]), content)
+                          : "<div>" + content + "</div>";
+        }
         return html + "</div>";
     }
 
@@ -100,9 +125,10 @@ struct HtmlOf {
         for (size_t row = table.rows[0][0].empty() ? 1 : 0; row < table.rows.size(); ++row) {
             html += "<tr>";
             for (size_t column = 0; column < table.rows[row].size(); ++column) {
-                std::string text = htmlText(table.rows[row][column]);
+                const std::string& cell = table.rows[row][column];
+                std::string text = row > 0 && table.columns.at(column) == 'c' ? codeCellHtml(cell) : htmlText(cell);
                 if (std::ranges::count(table.marked, std::pair(row, column)))
-                    text = "<mark>" + text + "</mark>";
+                    text = "<mark>" + htmlText(cell) + "</mark>";
                 html += fmt::format(R"(<{0} class="{1}">{2}</{0}>)", row == 0 ? "th" : "td", table.columns.at(column),
                                     text);
             }
@@ -119,7 +145,8 @@ struct HtmlOf {
                         figure.chart.width, figure.chart.height, Chart::fontSize, htmlText(figure.chart.description));
         for (const Shape& shape : figure.chart.shapes)
             html += shapeSvg(shape);
-        return html + "</svg></figure>";
+        return html + "</svg>" + (figure.footnote.empty() ? "" : (*this)(Paragraph{figure.footnote, "", true})) +
+               "</figure>";
     }
 
     std::string operator()(const Columns& columns) const {
@@ -171,12 +198,10 @@ std::string htmlPage(const Document& document) {
     std::string contents;
     std::string sections;
     for (const Section& section : document.sections) {
-        std::string id = section.title;
-        std::ranges::transform(id, id.begin(),
-                               [](char letter) { return letter == ' ' ? '-' : static_cast<char>(letter | 0x20); });
+        const std::string id = idOfSection(section.title);
         contents += fmt::format(R"(<a href="#{}">{}</a>)", id, htmlText(section.title));
         sections += fmt::format("<section id=\"{}\">\n<h2>{}</h2>\n{}</section>\n", id, htmlText(section.title),
-                                HtmlOf().all(section.blocks));
+                                HtmlOf{document}.all(section.blocks));
     }
     const auto resource = [](std::string_view name) {
         return support::readFile(support::installedPath("share/tfscope/report/" + std::string(name)));
@@ -184,7 +209,7 @@ std::string htmlPage(const Document& document) {
     return filled(resource("report.html"), {{"title", htmlText(document.title)},
                                             {"subtitle", htmlText(document.subtitle)},
                                             {"style", inkStyles() + resource("report.css")},
-                                            {"summary", HtmlOf().all(document.summary)},
+                                            {"summary", HtmlOf{document}.all(document.summary)},
                                             {"contents", std::move(contents)},
                                             {"sections", std::move(sections)}});
 }

@@ -1,4 +1,4 @@
-#include "fixes/code_html.h"
+#include "fixes/diff_html.h"
 
 #include "common/text.h"
 #include "common/theme.h"
@@ -7,18 +7,6 @@
 #include <QStringList>
 
 namespace tfscope::views {
-
-QString codeHtml(std::string_view message) {
-    const QString style = QString("font-family: \"%1\"; color: %2")
-                              .arg(theme::monospace().family(), theme::colour(Colour::Definition).name());
-    QString html;
-    bool isCode = false;
-    for (const QString& part : qs(message).split('`')) {
-        html += isCode ? "<span style='" + style + "'>" + part.toHtmlEscaped() + "</span>" : part.toHtmlEscaped();
-        isCode = !isCode;
-    }
-    return html;
-}
 
 QString diffHtml(std::string_view diff) {
     QString html;

@@ -1,15 +1,14 @@
 #pragma once
 
-#include "analysis/memory/study.h"
-#include "analysis/steps/study.h"
 #include "common/workbench.h"
+#include "report/overview.h"
 
 #include <QWidget>
 
 namespace tfscope::views {
 
-/// The study of steps, layers, input and memory that four views share. It is worked out only while one of them is on
-/// show.
+/// The study of steps, layers, input and memory, and the overview, which pages share. For a long run, it is worked out
+/// only once one of them is on show.
 class StudySource : public QObject {
     Q_OBJECT
 
@@ -18,9 +17,13 @@ public:
         Snapshot snapshot;
         analysis::StepStudy study;
         analysis::MemoryStudy memory;
+        analysis::Breakdown breakdown;
+        std::optional<analysis::Comparison> comparison;
+        report::Overview overview;
     };
 
-    explicit StudySource(Workbench& bench);
+    /// The workbench's one.
+    static StudySource& of(Workbench& bench);
 
     /// Never null, and empty until there is a study.
     const std::shared_ptr<const Result>& result() const { return m_result; }
@@ -35,6 +38,9 @@ signals:
     void outdated();
 
 private:
+    explicit StudySource(Workbench& bench);
+    void followDocument();
+
     Workbench& m_bench;
     std::shared_ptr<const Result> m_result = std::make_shared<Result>();
     bool m_isOutdated = false;
@@ -42,14 +48,14 @@ private:
     Job m_job;
 };
 
-/// A view of the study.
+/// A page of the study. It is filled only while it is on show.
 class StudyView : public QWidget {
 public:
     StudyView(Workbench& bench, StudySource& source);
 
 protected:
     virtual void refresh() = 0;
-    void paintEvent(QPaintEvent* event) override;
+    void showEvent(QShowEvent* event) override;
 
     const analysis::StepStudy& study() const { return m_source.result()->study; }
     const session::Run& run() const { return *m_source.result()->snapshot.run; }
@@ -59,6 +65,7 @@ protected:
 private:
     Workbench& m_bench;
     StudySource& m_source;
+    bool m_isStale = true;
 };
 
 } // namespace tfscope::views

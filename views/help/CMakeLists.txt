@@ -1,0 +1,1 @@
+tfscope_library(views_help QT PUBLIC tfscope_views_common)

@@ -1,0 +1,1 @@
+tfscope_library(views_overview QT PUBLIC tfscope_views_charts tfscope_views_study)

@@ -1,0 +1,1 @@
+tfscope_library(views_study QT PUBLIC tfscope_views_common tfscope_report)
