@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tfscope VERSION 0.1.0 LANGUAGES CXX
+project(tfscope VERSION 0.2.0 LANGUAGES CXX
     DESCRIPTION "Inspector and profiler for TensorFlow's tf.function")
 
 set(TFSCOPE_GUI ON CACHE STRING "Build the window: ON, OFF, or AUTO for whenever Qt 6 is found")
@@ -24,6 +24,7 @@ if(TFSCOPE_GUI)
 endif()
 
 tfscope_data(samples share/tfscope/samples)
+tfscope_data(docs share/doc/tfscope)
 include(Packaging)
 
 if(TFSCOPE_TESTS)

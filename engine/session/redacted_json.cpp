@@ -140,7 +140,8 @@ Json JsonRedactor::filter(const Json& value, const Json& rule) {
 
 Json JsonRedactor::keyNode(const Json& node, bool inDict) {
     static const Json rule =
-        support::parseJson(R"({"kind": "word", "type": "word", "dtype": "word", "shape": "number", "eq": "number"})");
+        support::parseJson(R"({"kind": "word", "type": "word", "dtype": "word", "shape": "number", "eq": "number",
+                               "length": "number"})");
     Json kept = filter(node, rule);
     const std::string kind = support::textMember(node, "kind");
     if (const std::string step = support::textMember(node, "step"); !step.empty()) {

@@ -23,7 +23,7 @@ constexpr std::pair<std::string_view, std::string_view> sharedColumns[]{
     {"object", "run, id, function, site, origin, role, reduce_retracing, jit_compile, input_signature, process, model"},
     {"cache_key", "run, id, tree"},
     {"trace", "run, id, object, key, traced_key, reason, site, call, parent, track, start_ns, finished, end_ns, error, "
-              "nodes, retained_bytes, created_variables, process"},
+              "nodes, retained_bytes, created_variables, process, own_ns"},
     {"compilation",
      "run, id, trace, kind, name, program, key, caller, call, site, track, start_ns, end_ns, runs, process"},
     {"graph", "run, trace, variant, details, graph_def"},

@@ -60,7 +60,7 @@ def test_each_host_records_its_own_file_and_merge_joins_them(tfscope, tmp_path):
     def report(name):
         return json.loads(tfscope("report", name, "--format", "json", cwd=tmp_path).stdout)
 
-    assert report("job-0.tfscope")["breakdown"]["totals_us"]["collective_wait"] > 2e6
+    assert [each["what"] for each in report("job-0.tfscope")["not_seen"]] == ["op_times"], "the profiler stays off"
     merged = tfscope("merge", "job-0.tfscope", "job-1.tfscope", "-o", "job.tfscope", cwd=tmp_path)
     assert merged.returncode == 0 and "by 30 steps with a collective, to within" in " ".join(merged.stderr.split())
     assert_names_the_straggler(report("job.tfscope"))
@@ -100,3 +100,13 @@ def test_the_pattern_of_a_sessions_name(tfscope, tmp_path, variables, rank):
     done = tfscope(*arguments, cwd=tmp_path, env={**os.environ, **variables})
     names = [path.name for path in tmp_path.glob("*.tfscope")]
     assert (done.returncode, names) == ((2, []) if rank is None else (0, [f"{os.uname().nodename}-{rank}.tfscope"]))
+
+
+def test_a_child_that_fails_is_named_and_one_that_is_terminated_is_not(record):
+    report = record("""
+        import subprocess, sys
+        for ending in ("os.abort()", "os._exit(3)", "os.kill(os.getpid(), 15)", "pass"):
+            subprocess.run([sys.executable, "-c", "import os, tensorflow as tf; tf.function(abs)(1.0); " + ending])
+    """).report()
+    endings = [each.rpartition(") ")[2] for each in report["notices"] if each.startswith("The child process")]
+    assert endings == ["was ended by signal 6 (Aborted).", "exited with status 3."]
