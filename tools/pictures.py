@@ -23,16 +23,19 @@ PICTURES = {
     "overview": ("11_keras_cnn", "overview", "light"),
     "layers": ("11_keras_cnn", "layers", "light"),
     "steps": ("11_keras_cnn", "steps", "light"),
+    "result": ("../tests/cases/field/silent/soil_finetune", "findings", "light"),
+    "workers": ("../tests/processes/fixtures/two_workers", "timeline", "light"),
     "memory": ("17_growing_memory", "memory", "light"),
 }
 
 
 def record(sample: str, folder: Path) -> Path:
-    session = folder / f"{sample}.tfscope"
+    session = folder / f"{Path(sample).name}.tfscope"
     if not session.exists():
         command = "compare" if sample == "06_worth_the_decorator" else "run"
-        backend = ["tensorflow", "--python", str(PYTHON)] if "keras" in sample else ["embedded"]
-        arguments = [command, f"{ROOT}/samples/{sample}.py", "--backend", *backend, "-o", str(session)]
+        needs_tensorflow = "keras" in sample or "tests" in sample
+        backend = ["tensorflow", "--python", str(PYTHON)] if needs_tensorflow else ["embedded"]
+        arguments = [command, str((ROOT / f"samples/{sample}.py").resolve()), "--backend", *backend, "-o", str(session)]
         subprocess.run([BUILD / "bin/tfscope", *arguments], check=True, capture_output=True)
     return session
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The fixed-size records of docs/protocol.md. tfscope_worker/records.py has the same layouts.
+// The fixed-size records of docs/contributors/protocol.md. tfscope_worker/records.py has the same layouts.
 
 #include <cstdint>
 #include <ctime>

@@ -1,7 +1,7 @@
 #pragma once
 
 // Every kind of observation, declared once. The recorder refuses one that does not fit its declaration, and
-// docs/session.md explains the fields. A released field keeps its name and type; new ones can be added.
+// docs/contributors/session.md explains the fields. A released field keeps its name and type; new ones can be added.
 
 #include "session/session.h"
 #include "support/json_record.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-// A cache key as a tree, as docs/protocol.md describes it.
+// A cache key as a tree, as docs/contributors/protocol.md describes it.
 
 #include <cstdint>
 #include <map>

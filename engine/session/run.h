@@ -1,6 +1,6 @@
 #pragma once
 
-// What one execution of a script did, as plain values. docs/protocol.md explains the fields.
+// What one execution of a script did, as plain values. docs/contributors/protocol.md explains the fields.
 // Times are nanoseconds from the start of the run.
 
 #include "protocol/records.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-// The tables of docs/session.md, and how an older file is brought up to date.
+// The tables of docs/contributors/session.md, and how an older file is brought up to date.
 
 #include "session/database.h"
 

@@ -1,1 +1,1 @@
-"""The process that runs a script under tfscope. It uses the standard library only; see docs/protocol.md."""
+"""The process that runs a script under tfscope, as docs/contributors/protocol.md describes. It needs no package."""

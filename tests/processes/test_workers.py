@@ -2,7 +2,7 @@
 
 import json
 import os
-import socket
+import runpy
 import subprocess
 from pathlib import Path
 
@@ -10,13 +10,9 @@ import pytest
 
 INDEPENDENT = True
 WORKER = Path(__file__).parent / "fixtures/worker.py"
+LAUNCHER = WORKER.with_name("two_workers.py")
 SLEEPING_LINE = 29
-
-
-def configurations():
-    with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
-        cluster = {"worker": [f"127.0.0.1:{each.getsockname()[1]}" for each in (first, second)]}
-    return [json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}}) for index in range(2)]
+configurations = runpy.run_path(str(LAUNCHER))["configurations"]
 
 
 def assert_names_the_straggler(report):
@@ -29,23 +25,14 @@ def assert_names_the_straggler(report):
     assert (step["calls"], len({trace["process"] for trace in step["traces"]})) == (60, 2)
 
 
-def launcher(dawdling):
-    return f"""
-        import os, subprocess, sys
-        command = [sys.executable, {str(WORKER)!r}, "{dawdling}"]
-        workers = [subprocess.Popen(command, env={{**os.environ, "TF_CONFIG": each}}) for each in {configurations()!r}]
-        sys.exit(max(worker.wait() for worker in workers))
-    """
-
-
 @pytest.mark.full
 def test_workers_that_one_script_starts(record):
-    assert_names_the_straggler(record(launcher(3), backend="tensorflow").report())
+    assert_names_the_straggler(record(LAUNCHER, "--", "3", backend="tensorflow").report())
 
 
 @pytest.mark.full
 def test_even_workers_are_no_problem(record):
-    report = record(launcher(0), backend="tensorflow").report()
+    report = record(LAUNCHER, "--", "0", backend="tensorflow").report()
     assert (report["exit"]["status"], [each for each in report["findings"] if each["severity"] != "note"]) == (0, [])
 
 

@@ -64,7 +64,7 @@ private slots:
     }
 
     void theManualHasEveryFactWithItsFields() {
-        const std::string page = support::readFile("docs/session.md");
+        const std::string page = support::readFile("docs/contributors/session.md");
         const auto check = [&](auto fact) {
             const std::string fields = fact.keys().empty() ? "" : fmt::format("`{}` ", fmt::join(fact.keys(), "`, `"));
             const std::string row = fmt::format("| `{}` | {}|", fact.kind, fields);

@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import jsonschema
 import pytest
 
 SESSIONS = sorted((Path(__file__).parents[1] / "fixtures/sessions").glob("format-*.tfscope"))
@@ -23,10 +24,33 @@ def format_of(path):
         return connection.execute("PRAGMA user_version").fetchone()[0]
 
 
-def test_every_format_before_the_current_one_has_a_fixture(record):
-    current = format_of(record("pass").session)
-    # The current format can still grow, and gets its fixture when it is released.
-    assert [format_of(path) for path in SESSIONS][: current - 1] == list(range(1, current))
+def test_every_format_has_a_fixture(record):
+    assert [format_of(path) for path in SESSIONS] == list(range(1, format_of(record("pass").session) + 1))
+
+
+def opened_up(schema):
+    """Later releases may add fields and values. Each field that the schema lists must stay, with its type."""
+    if isinstance(schema, list):
+        return [opened_up(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: opened_up(value)
+        for key, value in schema.items()
+        if key != "enum" and (key, value) != ("additionalProperties", False)
+    }
+
+
+@pytest.mark.parametrize("schema", sorted(SESSIONS[0].parent.glob("report-*.schema.json")), ids=lambda path: path.stem)
+def test_the_json_fields_of_each_release_are_still_given(tfscope, session, record, root, schema):
+    promised = opened_up(json.loads(schema.read_text()))
+    jsonschema.validate(json.loads(tfscope("report", session, "--format", "json").stdout), promised)
+    for script in ("samples/03_retrace_by_value.py", "samples/10_training_step.py"):
+        report = record(root / script).report()
+        jsonschema.validate(report, promised)
+    del report["functions"][0]["traces"][0]["cause"]
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(report, promised)
 
 
 def test_its_functions_findings_and_comparison_are_read(tfscope, session):
@@ -61,7 +85,7 @@ def test_it_has_one_process(tfscope, session):
 
 
 def test_the_manuals_query_works_on_it_and_on_a_new_session(session, record, root):
-    query = (root / "docs/session.md").read_text().split('sqlite3 train.tfscope "')[1].split('"')[0]
+    query = (root / "docs/contributors/session.md").read_text().split('sqlite3 train.tfscope "')[1].split('"')[0]
     with closing(sqlite3.connect(f"file:{session}?immutable=1", uri=True)) as connection:
         assert connection.execute(query).fetchall() == [("train_step", 6)]
     assert record(root / "tests/cases/diagnosis/warmup_regression.py").rows(query) == [("train_step", 24)]

@@ -1,4 +1,4 @@
-tfscope_library(views_common QT PUBLIC tfscope_analysis Qt6::Widgets PRIVATE Qt6::Svg)
+tfscope_library(views_common QT PUBLIC tfscope_analysis Qt6::Widgets PRIVATE tfscope_formats Qt6::Svg)
 
 set(resources "${PROJECT_SOURCE_DIR}/resources")
 file(GLOB files CONFIGURE_DEPENDS "${resources}/icons/*.svg" "${resources}/themes/*"

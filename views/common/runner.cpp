@@ -31,6 +31,8 @@ void pruneOldSessions(const QDir& folder) {
     }
 }
 
+} // namespace
+
 QString freshSessionPath(const QString& script) {
     static int count = 0;
     const QDir folder(QStandardPaths::writableLocation(QStandardPaths::CacheLocation) + "/sessions");
@@ -41,8 +43,6 @@ QString freshSessionPath(const QString& script) {
                                     QDateTime::currentDateTime().toString("yyyyMMdd-HHmmss"),
                                     QString::number(QCoreApplication::applicationPid()), QString::number(++count)));
 }
-
-} // namespace
 
 QStringList RunSettings::arguments() const {
     QStringList list{"--backend", backend, "--op-timing", opTiming};

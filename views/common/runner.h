@@ -33,6 +33,9 @@ struct RunRequest {
     QString view;            ///< To show in place of the Overview.
 };
 
+/// In the cache folder, and named after the file.
+QString freshSessionPath(const QString& script);
+
 /// One `tfscope` recording at a time, as a child process that ends with the runner.
 class Runner : public QObject {
     Q_OBJECT

@@ -1,6 +1,7 @@
 #include "common/workbench.h"
 
 #include "common/source_marks.h"
+#include "formats/file_kind.h"
 
 #include <QAction>
 #include <QFileInfo>
@@ -105,6 +106,10 @@ bool Workbench::open(const QString& path) {
         opener.open(absolute);
         return true;
     }
+    if (const formats::FileKind* kind = info.isFile() ? formats::fileKindOf(absolute.toStdString()) : nullptr) {
+        notify({Notice::Level::Error, QString::fromStdString(kind->refusal(absolute.toStdString(), "a script"))});
+        return false;
+    }
     if (const QString reason = whyNoScript(info); !reason.isEmpty())
         return refuse(reason);
     return switchTo(absolute, absolute);
@@ -138,7 +143,7 @@ void Workbench::setScript(const QString& script) {
 
 void Workbench::adoptSessionScript() {
     const QFileInfo recorded(QString::fromStdString(m_document.run().script));
-    if (m_script.isEmpty() && recorded.isAbsolute() && whyNoScript(recorded).isEmpty())
+    if (m_script.isEmpty() && recorded.isAbsolute() && !m_document.run().imported() && whyNoScript(recorded).isEmpty())
         setScript(recorded.filePath());
 }
 

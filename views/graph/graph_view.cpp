@@ -464,7 +464,7 @@ void GraphView::askToExport() {
 void installGraph(Workbench& bench) {
     auto* view = new GraphView(bench);
     bench.addView({"graph", GraphView::tr("Graph"), view, Area::Page, 100});
-    bench.addFileOpener({GraphView::tr("Graphs (*.pb *.pbtxt)"),
+    bench.addFileOpener({GraphView::tr("Graphs (*.pb *.pbtxt *.meta)"),
                          [](const QString& path) { return formats::looksLikeGraphFile(path.toStdString()); },
                          [view](const QString& path) { view->openFile(path); }});
 

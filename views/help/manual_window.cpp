@@ -6,7 +6,7 @@
 #include "support/files.h"
 
 #include <QDesktopServices>
-#include <QDirIterator>
+#include <QDir>
 #include <QHBoxLayout>
 #include <QListWidget>
 #include <QRegularExpression>
@@ -139,13 +139,13 @@ ManualWindow::ManualWindow(QWidget* parent) : QDialog(parent) {
     });
 
     const QString folder = QDir::cleanPath(qs(support::installedPath("share/doc/tfscope")));
-    for (QDirIterator files(folder, {"*.md"}, QDir::Files, QDirIterator::Subdirectories); files.hasNext();) {
-        const QString path = files.next();
-        auto* item =
-            new QListWidgetItem(manualText(path).section('\n', 0, 0).remove('#').remove('`').trimmed(), contents);
-        item->setData(pathRole, path);
+    for (const QDir part : {folder + "/how-to", folder, folder + "/contributors"}) {
+        for (const QString& name : part.entryList({"*.md"}, QDir::Files)) {
+            const QString path = part.filePath(name);
+            const QString title = manualText(path).section('\n', 0, 0).remove('#').remove('`').trimmed();
+            (new QListWidgetItem(title, contents))->setData(pathRole, path);
+        }
     }
-    contents->sortItems();
     if (contents->count() == 0)
         page->setPlainText(tr("The manual is not installed: %1 has no pages.").arg(folder));
     else if (!turnTo(folder + "/tour.md"))

@@ -1,1 +1,1 @@
-"""Records the processes that a script starts. docs/processes.md has the method."""
+"""Records the processes that a script starts. docs/contributors/probe.md has the method."""

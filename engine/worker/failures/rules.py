@@ -34,7 +34,7 @@ class Breach(NamedTuple):
 
 
 class Explanation(NamedTuple):
-    """As the fact `error_explained` in docs/session.md."""
+    """As the fact `error_explained` in docs/contributors/session.md."""
 
     rule: str
     subject: str

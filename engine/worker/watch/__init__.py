@@ -1,6 +1,6 @@
 """Watches what the user's Python does while it is traced, and whether what it read is still true at later calls.
 
-It reports the facts of docs/session.md, and engine/analysis/findings judges them.
+It reports the facts of docs/contributors/session.md, and engine/analysis/findings judges them.
 """
 
 from __future__ import annotations

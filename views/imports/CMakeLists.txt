@@ -1,0 +1,1 @@
+tfscope_library(views_imports QT PUBLIC tfscope_views_common PRIVATE tfscope_formats tfscope_recorder)
