@@ -47,7 +47,7 @@ private:
         Ref owner = get(function ? attachedTo(m_states, function) : nullptr, NAME("reported"));
         if (!isSet(owner) || !is(m_recording, NAME("active"), Py_True) || !is(m_recording, NAME("dormant"), Py_False) ||
             !is(m_threads, NAME("top"), Py_None) || !is(m_eagerness, NAME("RUN_FUNCTIONS_EAGERLY"), Py_False) ||
-            invoke(m_executingEagerly) != Py_True)
+            integer(m_threads, NAME("track")) <= 0 || invoke(m_executingEagerly) != Py_True)
             return {};
         Ref open(Wrapped<OpenCall>::make(OpenCall::type, nullptr, nullptr));
         if (!open)
@@ -66,7 +66,7 @@ private:
 
     bool write(const OpenCall& call, int64_t endNs) {
         const int64_t track = integer(m_threads, NAME("track"));
-        if (call.flags || isSet(call.firstRun) || !isSet(call.traced) || !call.execute || track <= 0 ||
+        if (call.flags || isSet(call.firstRun) || !isSet(call.traced) || !call.execute ||
             integer(m_compiled, NAME("value")) != integer(m_compilations, NAME("taken")) ||
             endNs >= integer(m_pipelines, NAME("due")) || call.awaited || !is(m_recording, NAME("active"), Py_True) ||
             !is(m_recording, NAME("dormant"), Py_False))

@@ -21,7 +21,7 @@ INSERT INTO object SELECT 1, id + {0}, (SELECT new FROM functions WHERE old = fu
 INSERT INTO cache_key SELECT 1, id + {0}, tree FROM part.cache_key;
 INSERT INTO trace SELECT 1, id + {0}, object + {0}, {key}, iif(traced_key, traced_key + {0}, 0), reason, {site}, {call},
     iif(parent, parent + {0}, 0), track + {0}, start_ns + {2}, finished, end_ns + {2}, error, signature, nodes,
-    retained_bytes, created_variables, process + {1} FROM part.trace;
+    retained_bytes, created_variables, process + {1}, own_ns FROM part.trace;
 INSERT INTO graph SELECT 1, trace + {0}, variant, details, graph_def FROM part.graph;
 INSERT INTO op_name SELECT 1, id + {0}, type, kind, {trace}, node, nodes, {site}, process + {1},
     iif(program, program + {0}, 0) FROM part.op_name;

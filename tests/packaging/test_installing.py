@@ -112,7 +112,7 @@ def test_another_distribution_is_told_what_it_lacks(root, tmp_path):
 
 @pytest.mark.parametrize(
     ("words", "expected"),
-    [(["re"], ["report"]), (["run", "--backend", "e"], ["embedded"]), (["run", "x.py", "--max"], ["--max-calls"])],
+    [(["rep"], ["report"]), (["run", "--backend", "e"], ["embedded"]), (["run", "x.py", "--max"], ["--max-calls"])],
 )
 def test_completion(root, tfscope, words, expected):
     script = '. "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _tfscope "$1"; echo "${COMPREPLY[@]}"'

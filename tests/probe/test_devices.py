@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-LAUNCHED = 512
+LAUNCHED, DEVICE_WAIT = 512, 7
 ASYNC = """
     import tensorflow as tf
 
@@ -40,7 +40,8 @@ def test_waiting_for_queued_work_is_graph_time(record, loop):
         for each in report["breakdown"]["entries"]
         if each["activity"] == "python" and each["line"] == 12
     )
-    assert python_us < totals["graph"] / 4
+    ((waited_ns,),) = run.rows("SELECT sum(total_ns) FROM phase_total WHERE kind = ?", DEVICE_WAIT)
+    assert python_us < waited_ns / 1e3 < totals["graph"]
     assert totals["graph"] < work_us * 3, "a step's time is that of its work, and not of its launch"
     assert not [each for each in report["findings"] if each["severity"] != "note"]
 

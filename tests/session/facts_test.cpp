@@ -55,7 +55,7 @@ private slots:
         const session::Run& run = *session.run();
         QCOMPARE(run.processes.at(1).status, 3);
         QCOMPARE(run.processes.at(2).pid, 77);
-        QCOMPARE(run.trace(2).process, 2);
+        QCOMPARE(run.traces.rbegin()->second.process, 2);
         QCOMPARE(run.eagerTotals.at(1).count, 20);
         QCOMPARE(run.phaseTotals.at(1).process, 2);
         const auto reads = session::factsOf<facts::ArrayRead>(session, 1);

@@ -83,7 +83,7 @@ private slots:
         QList<double> totals;
         for (const Activity activity : analysis::allActivities)
             totals << breakdown.total(activity) / ms;
-        QCOMPARE(totals, (QList<double>{400, 50, 10, 1, 22, 200, 5, 25}));
+        QCOMPARE(totals, (QList<double>{400, 50, 10, 1, 22, 200, 0, 5, 25, 0}));
         QCOMPARE(breakdown.total(), breakdown.wallNs);
         QStringList lines;
         for (const analysis::BreakdownEntry& entry : breakdown.entries)

@@ -96,9 +96,10 @@ private slots:
         const auto session = twoSteps(spans);
         const report::Section top = topOpsSection(report::gatherReport(*session, 1, true));
         using Cells = std::vector<std::string>;
-        const report::TextRows& rows = std::get<report::Table>(top.blocks.at(0)).rows;
-        QCOMPARE(rows.at(1), (Cells{"_FusedConv2D", "relu", "step", "train.py:31", "1", "600 µs", "–", "75%"}));
-        QCOMPARE(rows.at(2), (Cells{"_FusedConv2D", "relu", "step", "train.py:33", "1", "200 µs", "–", "25%"}));
+        const report::TextRows& rows = std::get<report::Table>(top.blocks.at(1)).rows;
+        QCOMPARE(std::get<report::Subheading>(top.blocks.at(0)).text, "step");
+        QCOMPARE(rows.at(1), (Cells{"_FusedConv2D", "relu", "train.py:31", "1", "600 µs", "–", "75%"}));
+        QCOMPARE(rows.at(2), (Cells{"_FusedConv2D", "relu", "train.py:33", "1", "200 µs", "–", "25%"}));
 
         QString csv;
         report::writeCsv([&](std::string_view text) { csv += QString::fromStdString(std::string(text)); }, *session);

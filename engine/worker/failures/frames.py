@@ -12,9 +12,6 @@ if TYPE_CHECKING:
 KERAS = ("keras", "tf_keras")
 
 
-NO_DEF = ("<lambda>", "<module>")
-
-
 def entries_of(error: BaseException) -> list[TracebackType]:
     entries = []
     entry = error.__traceback__
@@ -56,11 +53,9 @@ class Raised:
         self.error = error
         self.entries = entries_of(error)
         places = [sites.locate(entry.tb_frame, entry.tb_lineno) for entry in self.entries]
-        if isinstance(error, RecursionError):  # Our tracer can meet the limit as a frame begins, before any line of it.
-            begun = [entry.tb_lineno != entry.tb_frame.f_code.co_firstlineno for entry in self.entries]
-            places = [
-                place if has_begun or place and place[2] in NO_DEF else None for place, has_begun in zip(places, begun)
-            ]
+        if isinstance(error, RecursionError):  # Where the limit is met is chance. The line that recurs is to blame.
+            recurring = [index for index, place in enumerate(places) if place and place in places[:index]]
+            places = places[: recurring[-1] + 1] if recurring else places
         self.places = [place for place in places if place]
         last = max((index for index, place in enumerate(places) if place), default=-1)
         self.user: TracebackType | None = self.entries[last] if self.places else None

@@ -211,6 +211,8 @@ class Calls:
             call.flags |= NESTED
         elif self._has_window and not self._admit(call):
             return None
+        if not threads.track:  # A compilation may be reported on it before the call ends.
+            threads.new_track()
         call.id = next(self._ids)
         call.site = self._innermost(sys._getframe(2))
         threads.top = call
@@ -245,7 +247,7 @@ class Calls:
                 compilations.end_first_run(call, call.first_run.compilations)
             if recording.active:
                 times = (call.id, call.start, call.execute or end, end, call.elements)
-                ids = (call.owner.id, trace, call.key, call.site, threads.track or threads.new_track())
+                ids = (call.owner.id, trace, call.key, call.site, threads.track)
                 recording.write(CALL.pack(CALL_SIZE, CALLS, *times, *ids, call.flags))
                 if end >= self._parts.pipelines.due and call.parent is None and not call.flags & OPS_TIMED:
                     self._parts.pipelines.poll()
@@ -349,7 +351,7 @@ class Calls:
             call.awaited = True
             call.start += self._devices.await_earlier_work(call)
         before = self._recording.clock()
-        if self._schedule.begin(call, history, self._threads.track or self._threads.new_track()):
+        if self._schedule.begin(call, history, self._threads.track):
             call.flags |= OPS_TIMED
         self._discount(call, before)
 
