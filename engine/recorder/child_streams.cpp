@@ -132,8 +132,9 @@ void ChildStreams::takeStatuses(WorkerState& parent) {
             m_writer.selectProcess(m_processes[pid]);
             m_writer.process().status = status;
             if (status != 0 && status != 128 + SIGTERM) { // Which is how a pool ends its workers.
-                const std::string how = status > 128 ? fmt::format("was ended by signal {} ({})", status - 128, strsignal(status - 128))
-                                                     : fmt::format("exited with status {}", status);
+                const std::string how =
+                    status > 128 ? fmt::format("was ended by signal {} ({})", status - 128, strsignal(status - 128))
+                                 : fmt::format("exited with status {}", status);
                 m_writer.addNotice(fmt::format("The child process {} (pid {}) {}.", m_writer.process().name, pid, how));
             }
             m_writer.selectProcess(1);

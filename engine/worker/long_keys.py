@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     Node = dict[str, Any]
 
 MAX_ITEMS = 256
+MAX_SIGNATURE = 2000
 FIRST_ITEMS, MAX_FORMS = 4, 8
 
 

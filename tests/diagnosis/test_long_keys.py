@@ -21,5 +21,6 @@ def test_its_changes_are_told_in_short(record, backend):
         ("ids", "[0, 1, 2, 3, ... 2,996 more]")
     ]
     assert [(each["from"], each["to"]) for each in traces[2]["changes"]] == [("list of 3000", "list of 3001")]
+    assert max(len(each["signature"]) for each in traces) < 2100
     short = [is_short for (is_short,) in run.rows("SELECT length(tree) < 2000 FROM cache_key ORDER BY id")]
     assert short == [True] * 4 + [False], "tensors are kept one by one"

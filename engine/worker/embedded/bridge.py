@@ -12,6 +12,7 @@ import _tfscope_engine as engine
 from .. import records
 from ..captures import describe_capture
 from ..failures.evidence import note_callback_failure, note_conversion_failure
+from ..long_keys import MAX_SIGNATURE
 from ..observer import NEVER
 from ..recording import identify
 from ..values import spelled
@@ -190,6 +191,7 @@ class Bridge:
     def end_trace(self, trace: Trace, tracer: Any, concrete: Any, error: BaseException | None) -> None:
         end_ns = time.monotonic_ns()
         signature = "" if concrete is None else spelled(concrete.function_type, str)
+        signature = signature if len(signature) <= MAX_SIGNATURE else f"{signature[:MAX_SIGNATURE]}...)"
         self._end(trace, end_ns, tracer.graph, error, signature, tracer.created_variables)
 
     def _end(

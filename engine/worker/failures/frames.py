@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import collections
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -53,9 +55,11 @@ class Raised:
         self.error = error
         self.entries = entries_of(error)
         places = [sites.locate(entry.tb_frame, entry.tb_lineno) for entry in self.entries]
-        if isinstance(error, RecursionError):  # Where the limit is met is chance. The line that recurs is to blame.
-            recurring = [index for index, place in enumerate(places) if place and place in places[:index]]
-            places = places[: recurring[-1] + 1] if recurring else places
+        counts = collections.Counter(filter(None, places))
+        if counts and any(isinstance(each, RecursionError) for each in (error, error.__context__)):
+            # Where the limit is met is chance. The line that recurs is to blame.
+            recurring = max(reversed(counts), key=counts.__getitem__)
+            places = places[: len(places) - places[::-1].index(recurring)]
         self.places = [place for place in places if place]
         last = max((index for index, place in enumerate(places) if place), default=-1)
         self.user: TracebackType | None = self.entries[last] if self.places else None

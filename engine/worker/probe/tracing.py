@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import records
 from ..failures.evidence import note_conversion_failure
+from ..long_keys import MAX_SIGNATURE
 from ..wrapping import Attached, hide_frame
 from .cluster import has_other_workers, name_of_this_worker
 from .functions import named
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
     from .state import Threads, UserFrames
     from .xla_programs import XlaPrograms
 
-MAX_SIGNATURE = 2000
 MAX_EARLIER_TRACES = 4
 MAX_PIPELINE_FUNCTIONS = 256
 
