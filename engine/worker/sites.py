@@ -62,6 +62,10 @@ class Sites:
             known = self._is_user[file] = file in self._sent or file.startswith(self.user_roots) or not library
         return known
 
+    def may_be_users(self, file: str) -> bool:
+        """Whether it is the user's, or AutoGraph wrote it, perhaps from theirs."""
+        return self.is_user_file(file) or os.path.basename(file).startswith("__autograph_generated")
+
     def locate(self, frame: FrameType, line: int | None = None) -> Place | None:
         """The (file, line, function) of a frame, if it is in the user's code or was generated from it."""
         code = frame.f_code

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import _thread
-import os
 
 from .monitor import Monitor
 from .tracer import Tracer
@@ -94,9 +93,9 @@ class LineFollower:
     def is_followed(self, frame: FrameType) -> bool:
         code = frame.f_code
         file = code.co_filename
-        if file in self.library_files or id(code) in self.library_files:
+        if self._is_librarys(code):
             return False
-        if self._sites.is_user_file(file) or os.path.basename(file).startswith("__autograph_generated"):
+        if self._sites.may_be_users(file):
             return True
         # The __init__ of a dataclass has no file, but has the globals of its class.
         module_file = frame.f_globals.get("__file__")

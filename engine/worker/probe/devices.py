@@ -36,7 +36,6 @@ class Devices:
         self._gpu: bool | None = None
         self.is_async = False
         self.runs_ahead = False
-        self._hooked = False
         runtime, context = find("python.pywrap_tfe"), find("python.eager.context", "context_safe")()
         if context is not None and context._context_handle is not None and context.executor.is_async():
             self._became_async()
@@ -57,9 +56,8 @@ class Devices:
         self._run_ahead()
 
     def _run_ahead(self) -> None:
-        self.runs_ahead = True
-        if not self._hooked:
-            self._hooked = True
+        if not self.runs_ahead:
+            self.runs_ahead = True
             for module, owner, name in WAITS:
                 if hasattr(find(module, owner), name):
                     wrap(find(module, owner), name, self._hook_wait)

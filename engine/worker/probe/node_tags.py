@@ -123,7 +123,7 @@ class NodeTags:
         else:
             kind = METHOD if name.removeprefix("tf__") in LIBRARY_METHODS else ""
         self._kinds[id(code)] = kind
-        return bool(kind) or self._sites.is_user_file(file) or "__autograph_generated" in file
+        return bool(kind) or self._sites.may_be_users(file)
 
     def _layer_of(self, operation: Any) -> int:
         tags = self.graphs.get(id(getattr(operation, "graph", None)))

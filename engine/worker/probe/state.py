@@ -136,14 +136,10 @@ class UserFrames:
 
     def __init__(self, recording: Recording) -> None:
         self._sites = recording.sites
-        self.native = native.Frames(self.may_be_users, self._site_of)
+        self.native = native.Frames(lambda frame: self._sites.may_be_users(frame.f_code.co_filename), self._site_of)
         self.innermost: Callable[[FrameType], int] = self.native.innermost
         # By code and instruction. `native` keeps the code, so that its id is never another's.
         self._places: dict[tuple[int, int], Place | None] = {}
-
-    def may_be_users(self, frame: FrameType) -> bool:
-        file = frame.f_code.co_filename
-        return self._sites.is_user_file(file) or "__autograph_generated" in file
 
     def _site_of(self, frame: FrameType) -> int:
         place = self._sites.locate(frame)
