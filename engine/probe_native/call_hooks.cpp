@@ -44,10 +44,12 @@ public:
 private:
     Ref begin(PyObject* arguments, PyObject* keywords) {
         PyObject* function = PyTuple_GetItem(arguments, 0);
-        Ref owner = get(function ? attachedTo(m_states, function) : nullptr, NAME("reported"));
-        if (!isSet(owner) || !is(m_recording, NAME("active"), Py_True) || !is(m_recording, NAME("dormant"), Py_False) ||
-            !is(m_threads, NAME("top"), Py_None) || !is(m_eagerness, NAME("RUN_FUNCTIONS_EAGERLY"), Py_False) ||
-            integer(m_threads, NAME("track")) <= 0 || invoke(m_executingEagerly) != Py_True)
+        PyObject* state = function ? attachedTo(m_states, function) : nullptr;
+        Ref owner = Ref::to(state ? m_reported.of(state) : nullptr);
+        if (!isSet(owner) || !isRecording() || isSet(m_threads.find(NAME("top"))) ||
+            integer(m_threads.find(NAME("track"))) <= 0 ||
+            PyDict_GetItem(m_eagerness, NAME("RUN_FUNCTIONS_EAGERLY")) != Py_False ||
+            invoke(m_executingEagerly) != Py_True)
             return {};
         Ref open(Wrapped<OpenCall>::make(OpenCall::type, nullptr, nullptr));
         if (!open)
@@ -61,42 +63,48 @@ private:
         call.id = integer(Ref(PyIter_Next(m_ids)));
         call.site = Wrapped<Frames>::of(m_frames).innermost(reinterpret_cast<PyObject*>(PyEval_GetFrame()));
         call.cache = get(function, NAME("_function_cache"));
-        return call.cache && PyObject_SetAttr(m_threads, NAME("top"), open) == 0 ? std::move(open) : Ref();
+        return call.cache && m_threads.set(NAME("top"), open) ? std::move(open) : Ref();
     }
 
     bool write(const OpenCall& call, int64_t endNs) {
-        const int64_t track = integer(m_threads, NAME("track"));
-        if (call.flags || isSet(call.firstRun) || !isSet(call.traced) || !call.execute ||
-            integer(m_compiled, NAME("value")) != integer(m_compilations, NAME("taken")) ||
-            endNs >= integer(m_pipelines, NAME("due")) || call.awaited || !is(m_recording, NAME("active"), Py_True) ||
-            !is(m_recording, NAME("dormant"), Py_False))
+        if (call.flags || isSet(call.firstRun) || !isSet(call.traced) || !call.execute || call.awaited ||
+            (m_compiled && *m_compiled != m_taken.integer()) || endNs >= m_pollDue.integer() || !isRecording())
             return false;
-        const Ref trace = get(get(call.traced, NAME("trace")), NAME("id"));
-        const bool isLaunched = is(m_devices, NAME("runs_ahead"), Py_True);
-        if (isLaunched && PyObject_SetAttr(m_threads, NAME("launched"), trace) < 0)
+        const int64_t track = integer(m_threads.find(NAME("track")));
+        PyObject* trace = m_traceId.of(m_trace.of(call.traced));
+        const bool isLaunched = m_runsAhead.isTrue();
+        if (isLaunched && !m_threads.set(NAME("launched"), trace))
             return false;
         const protocol::CallRecord record{.id = static_cast<uint64_t>(call.id),
                                           .startNs = call.start,
                                           .executeNs = call.execute,
                                           .endNs = endNs,
                                           .elements = static_cast<uint64_t>(call.elements),
-                                          .object = static_cast<uint32_t>(integer(call.owner, NAME("id"))),
+                                          .object = static_cast<uint32_t>(m_ownerId.integerOf(call.owner)),
                                           .trace = static_cast<uint32_t>(integer(trace)),
                                           .key = static_cast<uint32_t>(call.key),
                                           .site = static_cast<uint32_t>(call.site),
                                           .track = static_cast<uint32_t>(track),
                                           .flags = isLaunched ? protocol::CallLaunched : 0U};
-        const Ref ring = get(m_recording, NAME("ring"));
-        if (!ring || PyObject_SetAttr(m_threads, NAME("top"), Py_None) < 0)
+        if (!isSet(m_ring.value()) || !m_threads.set(NAME("top"), Py_None))
             return false;
-        Wrapped<Ring>::of(ring).writer->write(record);
+        Wrapped<Ring>::of(m_ring.value()).writer->write(record);
         return true;
     }
 
-    Ref m_general = part("general"), m_end = part("end"), m_recording = part("recording"), m_threads = part("threads");
-    Ref m_states = part("states"), m_eagerness = part("eagerness"), m_executingEagerly = part("executing_eagerly");
-    Ref m_ids = part("ids"), m_frames = part("frames"), m_pipelines = part("pipelines"), m_devices = part("devices");
-    Ref m_compilations = part("compilations"), m_compiled = get(m_compilations, NAME("made"));
+    bool isRecording() const { return m_active.isTrue() && !m_dormant.isTrue(); }
+
+    Ref m_general = part("general"), m_end = part("end"), m_states = part("states"), m_eagerness = part("eagerness");
+    Ref m_executingEagerly = part("executing_eagerly"), m_ids = part("ids"), m_frames = part("frames");
+    ThreadLocal m_threads{part("threads")};
+    Slot m_active = slot("recording", "active"), m_dormant = slot("recording", "dormant");
+    Slot m_ring = slot("recording", "ring"), m_pollDue = slot("pipelines", "due");
+    Slot m_runsAhead = slot("devices", "runs_ahead"), m_taken = slot("compilations", "taken");
+    Field m_reported = field("FunctionState", "reported"), m_ownerId = field("FunctionObject", "id");
+    Field m_trace = field("Traced", "trace"), m_traceId = field("Trace", "id");
+    /// XLA's count of compilations, if there is one.
+    const volatile int64_t* m_compiled =
+        PyErr_Occurred() ? nullptr : static_cast<int64_t*>(PyLong_AsVoidPtr(part("compiled_at")));
 };
 
 class LookupHook : Hook {
@@ -105,14 +113,14 @@ public:
 
     Ref call(PyObject* arguments, PyObject* keywords) {
         Ref concrete(PyObject_Call(original, arguments, keywords));
-        const Ref top = get(m_threads, NAME("top"));
+        const Ref top = Ref::to(concrete ? m_threads.find(NAME("top")) : nullptr);
         if (!isSet(top) || callIn(top).cache != PyTuple_GetItem(arguments, 0))
             return concrete;
         OpenCall& call = callIn(top);
         PyObject* traced = attachedTo(m_traced, concrete);
-        if (call.id && !call.flags && is(traced, NAME("exact"), Py_True) &&
-            call.start < integer(get(traced, NAME("trace")), NAME("reuse_due_ns")) &&
-            PySet_Contains(get(traced, NAME("sites")), number(call.site)) == 1) {
+        if (call.id && !call.flags && traced && m_exact.of(traced) == Py_True &&
+            call.start < m_reuseDue.integerOf(m_trace.of(traced)) &&
+            PySet_Contains(m_sites.of(traced), number(call.site)) == 1) {
             call.traced = Ref::to(traced);
             return concrete;
         }
@@ -121,7 +129,10 @@ public:
     }
 
 private:
-    Ref m_general = part("general"), m_threads = part("threads"), m_traced = part("traced");
+    Ref m_general = part("general"), m_traced = part("traced");
+    ThreadLocal m_threads{part("threads")};
+    Field m_exact = field("Traced", "exact"), m_trace = field("Traced", "trace"), m_sites = field("Traced", "sites");
+    Field m_reuseDue = field("Trace", "reuse_due_ns");
 };
 
 class RunHook : Hook {
@@ -135,30 +146,35 @@ public:
 
 private:
     bool begin(PyObject* atomic) {
-        const Ref top = get(m_threads, NAME("top"));
+        const Ref top = Ref::to(m_threads.find(NAME("top")));
         if (!isSet(top))
             return false;
         OpenCall& call = callIn(top);
         if (!call.id || call.flags || call.execute || call.tracing || !isSet(call.traced) ||
-            !is(call.traced, NAME("exact"), Py_True) || call.start >= integer(m_schedule, NAME("due")) ||
-            !is(m_recording, NAME("watch_call"), Py_None) || integer(m_opHistory, NAME("wanted")))
+            m_exact.of(call.traced) != Py_True || call.start >= m_timingDue.integer() ||
+            m_watchCall.value() != Py_None || m_opsWanted.integer())
             return false;
-        const Ref name = get(atomic, NAME("_name"));
-        Ref history = Ref::to(name ? PyDict_GetItem(m_histories, name) : nullptr);
-        const Ref runs = number(integer(history, NAME("runs")) + 1);
-        const Ref early = get(history, NAME("early"));
-        call.elements = integer(call.traced, NAME("elements"));
-        if (!early || call.elements < 0 || PySet_Contains(early, runs) || invoke(m_executingEagerly) != Py_True ||
-            PyObject_SetAttr(history, NAME("runs"), runs) < 0)
+        // While TensorFlow builds a gradient, it adds calls to that graph through this hook too, but not of this one.
+        if (get(atomic, NAME("_name")) != m_lastName.of(call.traced))
             return false;
+        Ref history = Ref::to(m_lastHistory.of(call.traced));
+        Ref runs = number(integer(m_runs.of(history)) + 1);
+        call.elements = m_elements.integerOf(call.traced);
+        if (call.elements < 0 || PySet_Contains(m_early.of(history), runs))
+            return false;
+        m_runs.set(history, std::move(runs));
         call.history = std::move(history);
         call.execute = nowNs();
         return true;
     }
 
-    Ref m_general = part("general"), m_recording = part("recording"), m_threads = part("threads");
-    Ref m_histories = part("histories"), m_schedule = part("schedule"), m_executingEagerly = part("executing_eagerly");
-    Ref m_opHistory = get(m_recording, NAME("history"));
+    Ref m_general = part("general");
+    ThreadLocal m_threads{part("threads")};
+    Slot m_timingDue = slot("schedule", "due"), m_watchCall = slot("recording", "watch_call");
+    Slot m_opsWanted = slot("op_history", "wanted");
+    Field m_exact = field("Traced", "exact"), m_elements = field("Traced", "elements");
+    Field m_lastName = field("Traced", "last_name"), m_lastHistory = field("Traced", "last_history");
+    Field m_runs = field("RunHistory", "runs"), m_early = field("RunHistory", "early");
 };
 
 } // namespace

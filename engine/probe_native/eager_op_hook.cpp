@@ -16,10 +16,10 @@ public:
     using Hook::Hook;
 
     Ref call(PyObject* arguments, PyObject* keywords) {
-        const Ref top = get(m_threads, NAME("top"));
+        const Ref top = Ref::to(m_threads.find(NAME("top")));
         if (isSet(top) && !(Wrapped<OpenCall>::of(top).flags & protocol::CallEager))
             return Ref(PyObject_Call(original, arguments, keywords));
-        if (!top || (is(m_recording, NAME("dormant"), Py_True) && !invoke(get(m_recording, NAME("wake")))))
+        if (PyErr_Occurred() || (m_dormant.isTrue() && !invoke(get(m_recording, NAME("wake")))))
             return {};
         const int64_t startNs = nowNs();
         Ref result(PyObject_Call(original, arguments, keywords));
@@ -36,31 +36,31 @@ public:
     }
 
 private:
-    enum Column : uint8_t { Count = 1, BusyNs = 2, LastNs = 4, Elements = 5 };
+    /// A row of `eager_totals`.
+    struct Total {
+        int64_t stack, count, busyNs, firstNs, lastNs, elements;
+    };
 
     bool count(PyObject* name, PyObject* result, int64_t startNs, int64_t endNs) {
-        if (endNs - startNs > m_notableNs || endNs >= integer(m_schedule, NAME("due")) ||
-            endNs >= integer(m_ops, NAME("report_at")) || PySet_Contains(m_special, name) ||
-            integer(m_opHistory, NAME("wanted")) || !is(m_pipelines, NAME("polling"), Py_False) ||
-            !is(m_threads, NAME("foreign"), Py_False) || !is(m_recording, NAME("active"), Py_True))
+        if (endNs - startNs > m_notableNs || endNs >= m_timingDue.integer() || endNs >= m_reportAt.integer() ||
+            m_opsWanted.integer() || m_polling.isTrue() || !m_active.isTrue() || PySet_Contains(m_special, name) ||
+            m_threads.find(NAME("foreign")) != Py_False)
             return false;
         const int64_t site = Wrapped<Frames>::of(m_frames).innermost(reinterpret_cast<PyObject*>(PyEval_GetFrame()));
-        const Ref total = Ref::to(site < 0 ? nullptr : PyDict_GetItem(m_totals, number(site)));
-        if (!total || integer(PyList_GetItem(total, Count)) <= m_keptOps)
+        const Ref bytes = Ref::to(site < 0 ? nullptr : PyDict_GetItem(m_totals, number(site)));
+        auto* total = bytes ? reinterpret_cast<Total*>(PyByteArray_AsString(bytes)) : nullptr;
+        if (!total || total->count <= m_keptOps)
             return false;
-        const auto add = [&](Column column, int64_t amount) {
-            PyList_SetItem(total, column, number(integer(PyList_GetItem(total, column)) + amount).release());
-        };
-        add(Elements, elementsOf(PyList_Check(result) && PyList_Size(result) ? PyList_GetItem(result, 0) : result));
-        add(Count, 1);
-        add(BusyNs, endNs - startNs);
-        PyList_SetItem(total, LastNs, number(endNs).release());
+        total->elements += elementsOf(PyList_Check(result) && PyList_Size(result) ? PyList_GetItem(result, 0) : result);
+        total->count += 1;
+        total->busyNs += endNs - startNs;
+        total->lastNs = endNs;
         return true;
     }
 
     /// Asking an asynchronous op's result would wait for it.
     int64_t elementsOf(PyObject* tensor) {
-        if (reinterpret_cast<PyObject*>(Py_TYPE(tensor)) != m_tensorClass || !is(m_devices, NAME("is_async"), Py_False))
+        if (reinterpret_cast<PyObject*>(Py_TYPE(tensor)) != m_tensorClass || m_isAsync.isTrue())
             return 0;
         const int64_t elements = integer(invoke(m_countElements, tensor));
         if (elements < 0) // A tensor of a parallel device has no one shape.
@@ -68,11 +68,14 @@ private:
         return elements < 0 ? 0 : elements;
     }
 
-    Ref m_general = part("general"), m_failed = part("failed"), m_ops = part("ops"), m_totals = part("totals");
-    Ref m_recording = part("recording"), m_threads = part("threads"), m_frames = part("frames");
-    Ref m_schedule = part("schedule"), m_pipelines = part("pipelines"), m_devices = part("devices");
-    Ref m_special = part("special"), m_tensorClass = part("tensor_class");
-    Ref m_countElements = get(m_tensorClass, NAME("_num_elements")), m_opHistory = get(m_recording, NAME("history"));
+    Ref m_general = part("general"), m_failed = part("failed"), m_totals = part("totals");
+    Ref m_recording = part("recording"), m_frames = part("frames"), m_special = part("special");
+    Ref m_tensorClass = part("tensor_class"), m_countElements = get(m_tensorClass, NAME("_num_elements"));
+    ThreadLocal m_threads{part("threads")};
+    Slot m_active = slot("recording", "active"), m_dormant = slot("recording", "dormant");
+    Slot m_timingDue = slot("schedule", "due"), m_reportAt = slot("ops", "report_at");
+    Slot m_opsWanted = slot("op_history", "wanted"), m_polling = slot("pipelines", "polling");
+    Slot m_isAsync = slot("devices", "is_async");
     int64_t m_notableNs = integer(part("notable_ns")), m_keptOps = integer(part("kept_ops"));
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probe_native/python.h"
+#include "probe_native/slot.h"
 
 #include <cstddef>
 
@@ -18,6 +18,8 @@ struct Hook {
     }
 
     Ref part(const char* name) const { return get(parts, Ref(PyUnicode_FromString(name))); }
+    Slot slot(const char* holder, const char* name) const { return {part(holder), name}; }
+    Field field(const char* type, const char* name) const { return {part(type), name}; }
 
     Ref attributes; ///< Its `__dict__`, for `functools.wraps`.
     Ref original;

@@ -19,7 +19,7 @@ PyMODINIT_FUNC PyInit_tfscope_probe() { // NOLINT(readability-identifier-naming)
     using namespace tfscope::probe;
     Ref module(PyModule_Create(&definition));
     for (const auto define : {defineRing, defineFrames, defineOpenCall, defineCallHook, defineLookupHook, defineRunHook,
-                              defineEagerOpHook}) {
+                              defineEagerOpHook, defineNodeHook}) {
         const Ref type(module ? define() : nullptr);
         if (!type || PyObject_SetAttr(module, get(type, NAME("__name__")), type) < 0)
             return nullptr;

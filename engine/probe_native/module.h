@@ -13,6 +13,7 @@ PyObject* defineCallHook();
 PyObject* defineLookupHook();
 PyObject* defineRunHook();
 PyObject* defineEagerOpHook();
+PyObject* defineNodeHook();
 
 PyObject* spareLibraries(PyObject* module, PyObject* files);
 

@@ -18,7 +18,7 @@ struct OpenCall {
     bool tracing = false, createdVariables = false, awaited = false;
 };
 
-inline bool isSet(const Ref& field) {
+inline bool isSet(PyObject* field) {
     return field && field != Py_None;
 }
 

@@ -30,7 +30,10 @@ public:
     }
     Ref(const Ref&) = delete;
     Ref& operator=(const Ref&) = delete;
-    ~Ref() { Py_DecRef(m_object); }
+    ~Ref() {
+        if (m_object)
+            Py_DecRef(m_object);
+    }
 
     static Ref to(PyObject* borrowed) {
         Py_IncRef(borrowed);
@@ -59,9 +62,6 @@ inline int64_t integer(PyObject* number) {
 }
 inline int64_t integer(PyObject* holder, PyObject* name) {
     return integer(get(holder, name));
-}
-inline bool is(PyObject* holder, PyObject* name, PyObject* value) {
-    return get(holder, name) == value;
 }
 inline Ref number(int64_t value) {
     return Ref(PyLong_FromLongLong(value));

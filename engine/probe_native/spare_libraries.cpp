@@ -3,7 +3,8 @@
 
 #include "probe_native/module.h"
 
-#include <unordered_set>
+#include <array>
+#include <unordered_map>
 
 /// How an interpreter frame of 3.11 begins.
 struct InterpreterFrame {
@@ -31,28 +32,76 @@ struct Sparing {
 thread_local Sparing sparing;
 int sparingThreads = 0;
 
-bool isSpared(PyObject* code, PyObject* files) {
-    static auto* const spared = new std::unordered_set<PyObject*>; // It owns them.
-    if (spared->contains(code))
-        return true;
+enum class Kind : uint8_t {
+    Followed,
+    Spared,
+    Closed, ///< It calls none of the user's code, however deep.
+};
+
+bool endsWith(PyObject* text, const char* end) {
+    return PyUnicode_Tailmatch(text, Ref(PyUnicode_FromString(end)), 0, PY_SSIZE_T_MAX, 1) == 1;
+}
+
+Kind classify(PyObject* code, PyObject* files) {
     const HeldError thrownIn;
-    const bool makesVariable = PyUnicode_Compare(get(code, NAME("co_name")), NAME("__init__")) == 0 &&
+    const Ref name = get(code, NAME("co_name")), file = get(code, NAME("co_filename"));
+    const bool makesVariable = PyUnicode_Compare(name, NAME("__init__")) == 0 &&
                                PySequence_Contains(get(code, NAME("co_varnames")), NAME("initial_value"));
-    if (makesVariable || (PySet_Contains(files, get(code, NAME("co_filename"))) != 1 &&
-                          PySet_Contains(files, Ref(PyLong_FromVoidPtr(code))) != 1))
-        return false;
-    spared->insert(Ref::to(code).release());
-    return true;
+    if (makesVariable ||
+        (PySet_Contains(files, file) != 1 && PySet_Contains(files, Ref(PyLong_FromVoidPtr(code))) != 1))
+        return Kind::Followed;
+    const bool isClosed = PyUnicode_Compare(name, NAME("_create_op_internal")) == 0 ||
+                          endsWith(file, "/python/ops/math_grad.py") || endsWith(file, "/python/ops/array_grad.py") ||
+                          endsWith(file, "/python/ops/nn_grad.py") ||
+                          (endsWith(file, "/python/framework/auto_control_deps.py") && endsWith(name, "__exit__"));
+    return isClosed ? Kind::Closed : Kind::Spared;
+}
+
+Kind kindOf(PyObject* code, PyObject* files) {
+    static std::array<std::pair<PyObject*, Kind>, 4096> recent;
+    auto& last = recent[reinterpret_cast<uintptr_t>(code) / 16 % recent.size()];
+    if (last.first == code)
+        return last.second;
+    static auto* const libraries = new std::unordered_map<PyObject*, Kind>; // It owns them.
+    auto known = libraries->find(code);
+    if (known == libraries->end()) {
+        const Kind kind = classify(code, files);
+        if (kind == Kind::Followed)
+            return kind;
+        known = libraries->emplace(Ref::to(code).release(), kind).first;
+    }
+    last = *known;
+    return known->second;
+}
+
+PyObject* evaluate(PyThreadState* thread, InterpreterFrame* frame, int throwing);
+
+/// It leaves another tool's evaluator alone.
+void useEvaluator(bool isWanted) {
+    PyInterpreterState* interpreter = PyInterpreterState_Get();
+    const Evaluator current = _PyInterpreterState_GetEvalFrameFunc(interpreter);
+    if (current == evaluate || current == _PyEval_EvalFrameDefault)
+        _PyInterpreterState_SetEvalFrameFunc(interpreter, isWanted ? evaluate : _PyEval_EvalFrameDefault);
+}
+
+/// Python calls its own functions faster while there is no evaluator.
+PyObject* evaluateClosed(PyThreadState* thread, InterpreterFrame* frame, int throwing) {
+    useEvaluator(sparingThreads > 1);
+    PyObject* result = _PyEval_EvalFrameDefault(thread, frame, throwing);
+    useEvaluator(sparingThreads > 0);
+    return result;
 }
 
 PyObject* evaluate(PyThreadState* thread, InterpreterFrame* frame, int throwing) {
     Sparing& state = sparing;
-    const bool suspend = state.files && isSpared(frame->code, state.files);
+    const Kind kind = state.files ? kindOf(frame->code, state.files) : Kind::Followed;
+    const Evaluator next = kind == Kind::Closed ? evaluateClosed : _PyEval_EvalFrameDefault;
+    const bool suspend = kind != Kind::Followed;
     if (suspend == state.isSuspended)
-        return _PyEval_EvalFrameDefault(thread, frame, throwing);
+        return next(thread, frame, throwing);
     (suspend ? PyThreadState_EnterTracing : PyThreadState_LeaveTracing)(thread);
     state.isSuspended = suspend;
-    PyObject* result = _PyEval_EvalFrameDefault(thread, frame, throwing);
+    PyObject* result = next(thread, frame, throwing);
     state.isSuspended = !suspend;
     (suspend ? PyThreadState_LeaveTracing : PyThreadState_EnterTracing)(thread);
     return result;
@@ -62,12 +111,9 @@ PyObject* evaluate(PyThreadState* thread, InterpreterFrame* frame, int throwing)
 
 /// For this thread, until it is called with None. It does nothing while another tool evaluates frames.
 PyObject* spareLibraries(PyObject*, PyObject* files) {
-    PyInterpreterState* interpreter = PyInterpreterState_Get();
-    const Evaluator current = _PyInterpreterState_GetEvalFrameFunc(interpreter);
     const Ref before(std::exchange(sparing.files, files == Py_None ? nullptr : Ref::to(files).release()));
     sparingThreads += (sparing.files != nullptr) - (before != nullptr);
-    if (current == evaluate || current == _PyEval_EvalFrameDefault)
-        _PyInterpreterState_SetEvalFrameFunc(interpreter, sparingThreads ? evaluate : _PyEval_EvalFrameDefault);
+    useEvaluator(sparingThreads > 0);
     return Ref::to(Py_None).release();
 }
 

@@ -10,10 +10,15 @@ NO_LIMIT = 1 << 60
 RING_BYTES = 4 << 20
 
 
-def _kilobyte_fields(path: str) -> dict[str, int]:
-    with open(path, "rb") as stream:
-        rows = [line.split() for line in stream if line.endswith(b" kB\n")]
-    return {row[0].decode().rstrip(":"): int(row[1]) << 10 for row in rows}
+def _read(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as stream:
+        return stream.read()
+
+
+def _bytes_of(name: bytes, table: bytes, absent: int = 0) -> int:
+    """The kernel's tables count in kilobytes."""
+    words = table.partition(name + b":")[2].split(None, 1)
+    return int(words[0]) << 10 if words else absent
 
 
 class Gauge:
@@ -51,10 +56,10 @@ class Gauge:
 
     def update_peak(self, ours: int = 0) -> None:
         """The kernel's high-water mark has what no sample caught. Up to `ours` bytes of its latest rise are our own."""
-        status = _kilobyte_fields("/proc/self/status")
-        self._ring = min(status.get("RssShmem", 0), RING_BYTES)
-        if status.get("VmHWM", 0) > self._high_water:
-            self._high_water = status["VmHWM"]
+        status = _read("/proc/self/status")
+        self._ring = min(_bytes_of(b"RssShmem", status), RING_BYTES)
+        if (high_water := _bytes_of(b"VmHWM", status)) > self._high_water:
+            self._high_water = high_water
             self.peak = max(self.peak, self._high_water - self._ring - max(ours, self._kept))
 
     def begin_own_work(self) -> None:
@@ -75,9 +80,9 @@ class Gauge:
         return max(
             0,
             min(
-                _kilobyte_fields("/proc/meminfo").get("MemAvailable", NO_LIMIT),
+                _bytes_of(b"MemAvailable", _read("/proc/meminfo"), NO_LIMIT),
                 self._group_limit - self._all_resident(),
-                NO_LIMIT if space < 0 else space - _kilobyte_fields("/proc/self/status")["VmSize"],
+                NO_LIMIT if space < 0 else space - _bytes_of(b"VmSize", _read("/proc/self/status")),
             ),
         )
 

@@ -15,6 +15,8 @@ MAX_OPS = 50_000
 class OpHistory:
     """A backend adds a line's first ops, and every op while `wanted` is above 0."""
 
+    __slots__ = ("__dict__", "wanted")
+
     def __init__(self) -> None:
         self.wanted = 0
         self._rows: list[Row] = []

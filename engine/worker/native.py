@@ -1,4 +1,7 @@
-"""Loads engine/probe_native, which any CPython of 3.9 or later can, without a trace in `sys.modules` or `sys.path`."""
+"""Loads engine/probe_native, which any CPython of 3.9 or later can, without a trace in `sys.modules` or `sys.path`.
+
+Its hooks read the attributes that classes here name in `__slots__`.
+"""
 
 from __future__ import annotations
 

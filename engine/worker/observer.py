@@ -14,6 +14,8 @@ NEVER = 2**62
 class FunctionObject:
     """One tf.function object. It holds neither that object nor its Python function."""
 
+    __slots__ = ("__dict__", "__weakref__", "id")
+
     def __init__(self, id: int, function: int, name: str, library: bool, role: str) -> None:
         self.id = id
         self.function = function
@@ -27,6 +29,8 @@ class FunctionObject:
 
 class Trace:
     """One run of a body under tracing. `body`, `arguments` and `graph` are dropped when it ends."""
+
+    __slots__ = ("__dict__", "__weakref__", "id", "reuse_due_ns")
 
     def __init__(self, id: int, owner: FunctionObject, reason: str, parent: Trace | None) -> None:
         self.id = id

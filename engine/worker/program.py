@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import builtins
+import contextlib
 import faulthandler
+import functools
 import linecache
 import os
 import signal
@@ -18,6 +20,7 @@ from .sites import decode_source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
     from typing import Any
 
     from .options import Options
@@ -37,7 +40,12 @@ def stop_on_signal(options: Options) -> None:
     faulthandler.register(options.stop_signal, options.fault_fd, chain=True)
 
 
-def run(recording: Recording) -> None:
+@contextlib.contextmanager
+def running(recording: Recording) -> Iterator[Callable[[], Any]]:
+    """Gives what starts the program, and exits once that has ended.
+
+    TensorFlow reads the whole stack for each op, so a script is started with none of our functions under it.
+    """
     options = recording.options
     if options.live_output:
         sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
@@ -49,17 +57,17 @@ def run(recording: Recording) -> None:
     enter_folder(os.getcwd() if options.module else os.path.dirname(os.path.realpath(options.script)))
     try:
         if options.module:
-            run_module(recording, vars(main))
+            yield load_module(recording, vars(main))
         elif options.script.lower().endswith(".ipynb"):
             from . import notebook
 
-            notebook.run(os.path.abspath(options.script), recording, main)
+            yield functools.partial(notebook.run, os.path.abspath(options.script), recording, main)
         elif options.script.lower().endswith((".keras", ".h5", ".hdf5")):
             from . import keras_file
 
-            keras_file.run(os.path.abspath(options.script), recording, vars(main))
+            yield functools.partial(keras_file.run, os.path.abspath(options.script), recording, vars(main))
         else:
-            run_script(recording, vars(main))
+            yield load_script(recording, vars(main))
     except BaseException as error:
         status = report_ending(recording, error)
     else:
@@ -78,7 +86,7 @@ def enter_folder(folder: str) -> None:
         del sys.modules[name]
 
 
-def run_script(recording: Recording, namespace: dict[str, Any]) -> None:
+def load_script(recording: Recording, namespace: dict[str, Any]) -> Callable[[], Any]:
     path = os.path.abspath(recording.options.script)
     recording.sites.send_file(path, main=True)
     recording.emit("started")
@@ -88,10 +96,10 @@ def run_script(recording: Recording, namespace: dict[str, Any]) -> None:
     # AutoGraph reads the source later, and must see what is running even if the file is edited meanwhile.
     lines = [line + "\n" for line in decode_source(source).removesuffix("\n").split("\n")]
     linecache.cache[path] = (len(source), None, lines, path)
-    exec(recording.compile(source, path, "exec", dont_inherit=True), namespace)
+    return functools.partial(exec, recording.compile(source, path, "exec", dont_inherit=True), namespace)
 
 
-def run_module(recording: Recording, namespace: dict[str, Any]) -> None:
+def load_module(recording: Recording, namespace: dict[str, Any]) -> Callable[[], Any]:
     import runpy
     from importlib.util import find_spec
 
@@ -116,7 +124,7 @@ def run_module(recording: Recording, namespace: dict[str, Any]) -> None:
     namespace.update(__package__=spec.parent, __spec__=spec)
     if recording.compile is not compile:
         code = recording.compile(spec.loader.get_source(spec.name), spec.origin, "exec", dont_inherit=True)
-    exec(code, namespace)
+    return functools.partial(exec, code, namespace)
 
 
 def report_ending(recording: Recording, error: BaseException) -> Any:

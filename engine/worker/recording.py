@@ -44,6 +44,8 @@ class Refusal(Exception):
 
 
 class Recording:
+    __slots__ = ("__dict__", "__weakref__", "active", "dormant", "ring", "watch_call")
+
     def __init__(self, options: Options, own_folders: Iterable[str] = ()) -> None:
         self.options = options
         # Backends test this before they report. It turns false after a fault and past --max-calls.

@@ -1,4 +1,4 @@
-"""Chooses the interpreter and backend, installs them, and hands over to the script."""
+"""Chooses the interpreter and backend, and installs them."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ ENGINE_MODULE = "_tfscope_engine"
 NEVER_INCLUDED = ("tensorflow", "keras", "tf_keras", "numpy")
 
 
-def main() -> None:
+def start() -> Recording:
     options = Options(os.environ.pop(VARIABLE))
     options.script, *options.arguments = sys.argv[1:]
     recording = Recording(options)
@@ -31,7 +31,7 @@ def main() -> None:
     except Refusal as refusal:
         recording.emit("refusal", text=str(refusal))
         sys.exit(125)
-    program.run(recording)
+    return recording
 
 
 def is_importable(name: str) -> bool:

@@ -6,9 +6,10 @@ import sys
 
 if sys.version_info >= (3, 9):  # noqa: UP036
     sys.path[0] = os.path.abspath(os.path.join(__file__, "../../.."))
-    from tfscope_worker.startup import main
+    from tfscope_worker import program, startup
 
-    main()
+    with program.running(startup.start()) as run:
+        run()
 else:
     options = json.loads(os.environ["TFSCOPE_WORKER"])
     if options["backend"] != "tensorflow":

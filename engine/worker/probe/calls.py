@@ -53,10 +53,6 @@ class Calls:
         self._gradients: dict[bytes, Traced] = {}
         self._adopting = threading.RLock()
 
-    def _for_native(self, general: Hook, **more: Any) -> Any:
-        shared = {"executing_eagerly": self._executing_eagerly, "frames": self._parts.user_frames.native}
-        return types.SimpleNamespace(**vars(self._parts), **shared, general=general, **more)
-
     def hook_call(self, original: Hook) -> Hook:
         recording, threads, states = self._recording, self._threads, self._parts.functions.states
         begin, end = self._begin, self._end
@@ -102,8 +98,9 @@ class Calls:
 
         if self._has_window or self._wants_results:
             return call_function
-        parts = self._for_native(call_function, end=end, states=states, eagerness=eagerness, ids=self._ids)
-        return native.CallHook(original, parts)
+        own = {"general": call_function, "end": end, "states": states, "eagerness": vars(eagerness), "ids": self._ids}
+        own |= {"executing_eagerly": self._executing_eagerly, "compiled_at": self._compilations.count_address}
+        return native.CallHook(original, self._parts.for_native(**own))
 
     def hook_concrete_call(self, original: Hook) -> Hook:
         def call_concrete(concrete: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -149,7 +146,7 @@ class Calls:
                 except Exception as fault:
                     recording.fail(fault)
 
-        return native.LookupHook(original, self._for_native(looked_up, traced=all_traced))
+        return native.LookupHook(original, self._parts.for_native(general=looked_up, traced=all_traced))
 
     def hook_run(self, original: Hook) -> Hook:
         recording, threads, histories, schedule = self._recording, self._threads, self._histories, self._schedule
@@ -175,6 +172,7 @@ class Calls:
                                 self._offer(call, history)
                             call.execute = clock()
                             call.history = history
+                            traced.last_name, traced.last_history = atomic._name, history
                 except Exception as fault:
                     recording.fail(fault)
             try:
@@ -195,7 +193,7 @@ class Calls:
                 if own_call is not None:
                     self._end(own_call, clock())
 
-        return native.RunHook(original, self._for_native(run, histories=histories))
+        return native.RunHook(original, self._parts.for_native(general=run))
 
     def _begin(self, owner: FunctionObject) -> OpenCall | None:
         threads = self._threads

@@ -25,17 +25,20 @@ NO_PROGRAM = Program(0, "unknown", [])
 
 
 class Compilations:
+    __slots__ = ("__dict__", "taken")
+
     def __init__(self, recording: Recording, threads: Threads, programs: XlaPrograms) -> None:
         self._recording = recording
         self._threads = threads
         self._programs = programs
         # Whoever ends a call while `made.value` differs from `taken` calls `take`.
         self.made: Any = types.SimpleNamespace(value=0)
+        self.count_address = 0
         try:
             from .xla_hooks import XlaHooks
 
             self._hooks = XlaHooks(recording.options.library)
-            self.made = self._hooks.count
+            self.made, self.count_address = self._hooks.count, self._hooks.count_address
             on_undo(self._hooks.detach)
         except (ImportError, OSError) as error:  # A Python can be built without ctypes.
             recording.not_seen("xla", f"XLA's compilations were not recorded: {error}.")

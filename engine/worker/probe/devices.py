@@ -29,6 +29,8 @@ WAITS = (
 
 
 class Devices:
+    __slots__ = ("__dict__", "is_async", "runs_ahead")
+
     def __init__(self, recording: Recording, tensorflow: Any, threads: Threads) -> None:
         self._recording = recording
         self._tensorflow = tensorflow

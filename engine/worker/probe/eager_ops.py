@@ -6,9 +6,9 @@ The commonest case is in engine/probe_native/eager_op_hook.cpp.
 from __future__ import annotations
 
 import os
+import struct
 import sys
 import time
-import types
 from typing import TYPE_CHECKING, Any
 
 from .. import records
@@ -39,6 +39,8 @@ DIFFERENTIABLE = frozenset((1, 2, 8, 14, 18, 19, 20, 21))
 
 
 class EagerOps:
+    __slots__ = ("__dict__", "report_at")
+
     def __init__(self, parts: Parts) -> None:
         recording = self._recording = parts.recording
         self._threads = parts.threads
@@ -53,14 +55,15 @@ class EagerOps:
         self._suspensions = 1
         self._hot = 0 if recording.options.op_timing == "all" else HOT_LINE_OPS
         # By innermost site: the rows of `eager_totals`.
-        self._totals: dict[int, list[int]] = {}
+        self._totals: dict[int, memoryview] = {}
+        self._total_bytes: dict[int, bytearray] = {}
         self.report_at = self._reported_ns = 0
         if self._available:
             self._fast, self._slow = self._runtime.TFE_Py_FastPathExecute, self._runtime.TFE_Py_Execute
-            own = {"general": self._ran, "failed": self._failed, "ops": self, "totals": self._totals}
-            own |= {"frames": parts.user_frames.native, "tensor_class": self._tensor_class, "kept_ops": OPS_PER_LINE}
+            own = {"general": self._ran, "failed": self._failed, "ops": self, "totals": self._total_bytes}
+            own |= {"tensor_class": self._tensor_class, "kept_ops": OPS_PER_LINE}
             own |= {"special": INPUT_WAITS | {"SyncDevice"}, "notable_ns": NOTABLE_COLLECTIVE_NS}
-            self._fast_hook = native.EagerOpHook(self._fast, types.SimpleNamespace(**vars(parts), **own))
+            self._fast_hook = native.EagerOpHook(self._fast, parts.for_native(**own))
         self.resume()
 
     def suspend(self) -> None:
@@ -78,11 +81,12 @@ class EagerOps:
         self.report_at = time.monotonic_ns() + REPORT_EVERY_NS
         since, self._reported_ns = self._reported_ns, time.monotonic_ns()
         # An op may have ended a moment before the last report, and been counted after it.
-        if rows := [total for total in list(self._totals.values()) if total[4] > since - COUNTING_NS]:
+        if rows := [total.tolist() for total in list(self._totals.values()) if total[4] > since - COUNTING_NS]:
             self._recording.emit("eager_totals", rows=rows)
 
     def forked(self) -> None:
         self._totals.clear()
+        self._total_bytes.clear()
 
     def _failed(self, args: Any, error: BaseException, start: int) -> None:
         if type(error).__name__ == "_FallbackException":
@@ -148,7 +152,8 @@ class EagerOps:
             return site
         total = self._totals.get(site)
         if total is None:
-            total = self._totals[site] = [self._recording.sites.stack(frame), 0, 0, start, 0, 0]
+            row = bytearray(struct.pack("6q", self._recording.sites.stack(frame), 0, 0, start, 0, 0))
+            total = self._totals[site] = memoryview(self._total_bytes.setdefault(site, row)).cast("q")
         total[1] += 1
         total[2] += end - start
         total[4] = end

@@ -114,32 +114,37 @@ def library_graphs(graph: Any) -> dict[str, Any]:
     return found
 
 
-def _set_shape(proto: Any, tensor: Any) -> None:
-    shape = tensor.shape
-    proto.MergeFromString(_encoded_shape(None if shape.rank is None else tuple(shape.as_list()), proto.__class__))
+def _sizes_of(tensor: Any) -> tuple[int, ...] | None:
+    """With -1 for one that is unknown. `shape` would say the same at several times the cost."""
+    sizes, is_unknown = tensor._shape
+    return None if is_unknown else tuple([-1 if size is None else size for size in sizes])
+
+
+def _shape_fields(sizes: tuple[int, ...] | None) -> dict[str, Any]:
+    return {"unknown_rank": sizes is None, "dim": [{"size": size} for size in sizes or ()]}
 
 
 @functools.lru_cache(maxsize=1024)
-def _encoded_shape(sizes: tuple[int | None, ...] | None, message: Any) -> bytes:
-    dimensions = [{"size": -1 if size is None else size} for size in sizes or ()]
-    return message(unknown_rank=sizes is None, dim=dimensions).SerializeToString()
+def _encoded_outputs(outputs: tuple[tuple[int, tuple[int, ...] | None], ...], message: Any) -> bytes:
+    node = message()
+    for dtype, sizes in outputs:
+        node.attr["_output_shapes"].list.shape.add(**_shape_fields(sizes))
+        node.attr["_output_dtypes"].list.type.append(dtype)
+    return node.SerializeToString()
 
 
 def _annotate(node: Any, outputs: list[Any]) -> None:
     if node.op.endswith("PartitionedCall"):
         outputs = outputs[: len(node.attr["Tout"].list.type)]
     if outputs:
-        shapes = node.attr["_output_shapes"].list.shape
-        del shapes[:]
-        for tensor in outputs:
-            _set_shape(shapes.add(), tensor)
-        node.attr["_output_dtypes"].list.type[:] = [tensor.dtype.as_datatype_enum for tensor in outputs]
+        described = tuple([(tensor.dtype.as_datatype_enum, _sizes_of(tensor)) for tensor in outputs])
+        node.MergeFromString(_encoded_outputs(described, node.__class__))  # It replaces a map's entries.
 
 
 def _annotate_arguments(function: Any, body: Any) -> None:
     if body is not None and "_input_shapes" not in function.attr:
         for tensor in body.inputs:
-            _set_shape(function.attr["_input_shapes"].list.shape.add(), tensor)
+            function.attr["_input_shapes"].list.shape.add(**_shape_fields(_sizes_of(tensor)))
 
 
 def captures_of(graph: Any) -> list[dict[str, Any]]:

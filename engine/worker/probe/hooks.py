@@ -5,10 +5,11 @@ from __future__ import annotations
 import functools
 import os
 import sys
+import types
 from typing import TYPE_CHECKING, Any
 
 from ..errors import WORKER_FOLDER
-from ..observer import Observer
+from ..observer import FunctionObject, Observer, Trace
 from ..wrapping import wrap
 from .allocators import Allocators
 from .calls import Calls
@@ -26,7 +27,7 @@ from .pipelines import Pipelines
 from .profile_schedule import ProfileSchedule
 from .raisers import hook_filter
 from .run_graphs import RunGraphs
-from .state import Threads, UserFrames
+from .state import FunctionState, RunHistory, Threads, Traced, UserFrames
 from .support import OP_TIME_POINTS, describe_missing, describe_support, locate, missing_hooks
 from .trace_work import TraceWork
 from .tracing import Tracing
@@ -56,6 +57,12 @@ class Parts(Observer):
         self.compilations = Compilations(recording, self.threads, programs)
         self.schedule = ProfileSchedule(recording, names, self.devices, self.threads)
         self.eager_ops = EagerOps(self)
+
+    def for_native(self, **more: Any) -> Any:
+        """What a native hook is made from."""
+        classes = {each.__name__: each for each in (FunctionObject, FunctionState, RunHistory, Trace, Traced)}
+        shared = {"frames": self.user_frames.native, "op_history": self.recording.history}
+        return types.SimpleNamespace(**vars(self), **classes, **shared, **more)
 
     def flush(self) -> None:
         self.eager_ops.report()

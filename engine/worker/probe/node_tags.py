@@ -57,27 +57,41 @@ class NodeTags:
         self._is_attached = recording.options.attached
         self._frames = native.Frames(self._learn)
         self._kinds: dict[int, str] = {}  # By the id of each code, which `_frames` keeps.
+        self._last: tuple[list[FrameType] | None, tuple[int, str]] = (None, UNTAGGED)
         self.graphs = Attached()
 
-    def add(self, graph: Any, operation: Any, frame: FrameType) -> None:
-        if not (self._layers.made or self._layers.open_scopes or self.graphs or self._is_attached):
-            return
+    def add(self, graph: Any, name: str, operation: Any, frame: FrameType) -> None:
         tags = self.graphs.get(id(graph))
         if tags is None:
+            if not (self._layers.made or self._layers.open_scopes or self.graphs or self._is_attached):
+                return
             if not self._recording.current_trace():
                 return  # Keras 2 calls each layer in a scratch graph, before its model exists.
             self.graphs.attach(graph, tags := GraphTags())
-        name = operation.name
-        layer, part = tags[name] = self._read_stack(frame, tags)
+        frames, (last_frames, tag) = self._frames.walk(frame), self._last
+        if frames != last_frames or self._layers.open_scopes:
+            tag = self._read_stack(frames, tags)
+            self._last = (frames if self._is_settled(frames, tag[1]) else None, tag)
+        layer, part = tags[name] = tag
         if part != BACKWARD:
-            for scope in (name, name.rpartition("/")[0]):
-                key = (scope, operation.type)
+            op_type = operation.type
+            for key in ((name, op_type), (name.rpartition("/")[0], op_type)):
                 tags.by_scope[key] = layer if tags.by_scope.get(key, layer) == layer else 0
 
-    def _read_stack(self, innermost: FrameType, tags: GraphTags) -> tuple[int, str]:
+    def forget_stack(self) -> None:
+        """At the end of a trace, since frames hold the user's objects."""
+        self._last = (None, UNTAGGED)
+
+    def _is_settled(self, frames: list[FrameType], part: str) -> bool:
+        """Whether further nodes of these very frames get the same tag. An optimiser or `gradients` loops in one."""
+        if part == OPTIMIZER or self._layers.open_scopes or not self._recording.current_trace():
+            return False
+        return part != BACKWARD or all(self._kinds[id(frame.f_code)] != GRAPH_OP for frame in frames)
+
+    def _read_stack(self, frames: list[FrameType], tags: GraphTags) -> tuple[int, str]:
         nest: list[Any] = []  # Innermost first.
         part, updated = OTHER, 0
-        for frame in self._frames.walk(innermost):
+        for frame in frames:
             kind = self._kinds[id(frame.f_code)]
             if part == OTHER and id(frame) in self._layers.open_scopes:
                 nest += reversed(self._layers.open_scopes[id(frame)])

@@ -60,6 +60,8 @@ class Pass:
 
 
 class Pipelines(Observer):
+    __slots__ = ("due", "polling")
+
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
         self._stages = Stages(recording)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from .state import OpenCall, RunHistory, Threads
 
 MS = 1_000_000
-SHARE = 0.005
+SHARE = 0.0025
 # The rest is counted in processor time, but a program that mostly waits gets a stretch after this many rests.
 MAX_RESTS = 4
 # Once its third run has shown how long a graph takes, these are timed too. One that takes long may have few.
@@ -58,6 +58,8 @@ QUIET_WITHIN_NS = 1000 * MS
 
 
 class ProfileSchedule:
+    __slots__ = ("__dict__", "due")
+
     def __init__(self, recording: Recording, names: NodeNames, devices: Devices, threads: Threads) -> None:
         self._recording = recording
         self._names = names

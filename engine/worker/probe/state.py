@@ -14,12 +14,13 @@ if TYPE_CHECKING:
 
     from ..observer import FunctionObject, Trace
     from ..recording import Recording
-    from ..sites import Place
     from .run_graphs import FirstRun
 
 
 class RunHistory:
     """How a graph, or an eager body, has behaved under the profiler."""
+
+    __slots__ = ("__dict__", "early", "runs")
 
     def __init__(self) -> None:
         self.runs = 0
@@ -38,6 +39,8 @@ class RunHistory:
 class FunctionState:
     """A tf.function object. A library's is reported only once it is used."""
 
+    __slots__ = ("__dict__", "reported")
+
     def __init__(self, origin: str, role: str, site: int) -> None:
         self.origin = origin
         self.role = role
@@ -52,6 +55,8 @@ class FunctionState:
 class Traced:
     """A concrete function."""
 
+    __slots__ = ("__dict__", "elements", "exact", "last_history", "last_name", "sites", "trace")
+
     def __init__(self, trace: Trace, exact: bool, inputs: int) -> None:
         self.trace = trace
         self.key = 0
@@ -63,6 +68,9 @@ class Traced:
         self.elements = -1
         # How the user would spell each of those inputs.
         self.paths: list[str] = []
+        # Of the function in the runtime that ran last for it.
+        self.last_name: bytes | None = None
+        self.last_history: RunHistory | None = None
         self.has_run_graph = False
         self.sites: set[int] = set()  # A call from any other is checked for stale values, whatever that costs.
 
@@ -138,19 +146,9 @@ class UserFrames:
         self._sites = recording.sites
         self.native = native.Frames(lambda frame: self._sites.may_be_users(frame.f_code.co_filename), self._site_of)
         self.innermost: Callable[[FrameType], int] = self.native.innermost
-        # By code and instruction. `native` keeps the code, so that its id is never another's.
-        self._places: dict[tuple[int, int], Place | None] = {}
+        # The user's frames from one out to another, as a site with the given further callers.
+        self.stack: Callable[[FrameType, FrameType | None, int], int] = self.native.stack
 
-    def _site_of(self, frame: FrameType) -> int:
+    def _site_of(self, frame: FrameType, callers: int) -> int:
         place = self._sites.locate(frame)
-        return self._sites.intern(*place) if place else 0
-
-    def stack(self, frame: FrameType, outermost: FrameType | None, callers: int) -> int:
-        """The user's frames from `frame` out to `outermost`, as a site whose further callers are `callers`."""
-        places = self._places
-        for each in reversed(self.native.walk(frame, outermost)):
-            if (key := (id(each.f_code), each.f_lasti)) not in places:
-                places[key] = self._sites.locate(each)
-            if place := places[key]:
-                callers = self._sites.intern(*place, callers)
-        return callers
+        return self._sites.intern(*place, callers) if place else callers

@@ -10,11 +10,13 @@ import os
 import sys
 import textwrap
 import time
+import types
 from typing import TYPE_CHECKING, Any
 
 from .. import records
 from ..failures.evidence import note_conversion_failure
 from ..long_keys import MAX_SIGNATURE
+from ..native import native
 from ..wrapping import Attached, hide_frame
 from .cluster import has_other_workers, name_of_this_worker
 from .functions import named
@@ -37,6 +39,13 @@ if TYPE_CHECKING:
 
 MAX_EARLIER_TRACES = 4
 MAX_PIPELINE_FUNCTIONS = 256
+
+
+class Floor(_thread._local):
+    """The frame of the innermost trace's hook and the stack there, so that nodes need not look further out."""
+
+    frame: FrameType | None = None
+    site = 0
 
 
 class Tracing:
@@ -63,8 +72,7 @@ class Tracing:
         self._node_sites = Attached()
         # Those of the latest functions of tf.data, which outlive their graphs.
         self.pipeline_sites: collections.deque[dict[str, int]] = collections.deque(maxlen=MAX_PIPELINE_FUNCTIONS)
-        # The frame of the innermost trace's hook and the stack there, so that nodes need not look further out.
-        self._floor = _thread._local()
+        self._floor = Floor()
         self._mapped_files: set[str] = set()
 
     def hook_request(self, original: Hook) -> Hook:
@@ -131,8 +139,8 @@ class Tracing:
                 KeyReader(recording.values, owner.keras_step).tree(asked, context, options.polymorphic_type, arguments)
             )
         variables = _variable_count(own)
-        floor = getattr(self._floor, "value", (None, 0))
-        self._floor.value = (sys._getframe(1), self._user_frames.stack(sys._getframe(1), *floor))
+        floor, outer = self._floor, (self._floor.frame, self._floor.site)
+        floor.frame, floor.site = sys._getframe(1), self._user_frames.stack(sys._getframe(1), *outer)
         was_tracing = top is not None and top.tracing
         if top is not None:
             top.tracing = True
@@ -140,7 +148,8 @@ class Tracing:
 
         def finish(concrete: Any, error: BaseException | None) -> None:
             end = time.monotonic_ns()
-            self._floor.value = floor
+            floor.frame, floor.site = outer
+            self._tags.forget_stack()
             if top is not None:
                 top.tracing = was_tracing
             if not recording.active:
@@ -224,31 +233,25 @@ class Tracing:
         return sites.chain((frame.filename, frame.lineno, frame.name) for frame in frames)
 
     def hook_node(self, original: Hook) -> Hook:
-        def create_op(graph: Any, /, *args: Any, **kwargs: Any) -> Any:
+        recording, all_sites, stack, floor = self._recording, self._node_sites, self._user_frames.stack, self._floor
+
+        def added(graph: Any, operation: Any) -> None:
+            if not recording.active:
+                return
             try:
-                operation = original(graph, *args, **kwargs)
-            except BaseException as error:
-                hide_frame(error)
-                raise
-            if self._recording.active:
-                try:
-                    start = self._recording.clock()
-                    self._node_added(graph, operation, sys._getframe(1))
-                    self._recording.spent_since(start)
-                except Exception as fault:
-                    self._recording.fail(fault)
-            return operation
+                start, frame, name = recording.clock(), sys._getframe(1), operation.name
+                sites = all_sites.get(id(graph))
+                if sites is None:
+                    all_sites.attach(graph, sites := {})
+                sites[name] = stack(frame, floor.frame, floor.site)
+                self._tags.add(graph, name, operation, frame)
+                if self._wants_nodes and (trace := recording.current_trace()):
+                    recording.notify("node_added", trace, operation, frame)
+                recording.spent_since(start)
+            except Exception as fault:
+                recording.fail(fault)
 
-        return create_op
-
-    def _node_added(self, graph: Any, operation: Any, frame: FrameType) -> None:
-        sites = self._node_sites.get(id(graph))
-        if sites is None:
-            self._node_sites.attach(graph, sites := {})
-        sites[operation.name] = self._user_frames.stack(frame, *getattr(self._floor, "value", (None, 0)))
-        self._tags.add(graph, operation, frame)
-        if self._wants_nodes and (trace := self._recording.current_trace()):
-            self._recording.notify("node_added", trace, operation, frame)
+        return native.NodeHook(original, types.SimpleNamespace(added=added))
 
     def hook_conversion(self, original: Hook) -> Hook:
         def convert(entity: Any, /, *args: Any, **kwargs: Any) -> Any:

@@ -53,6 +53,7 @@ class XlaHooks:
         if not self._native.tfscopeAttach():
             raise OSError("this build of TensorFlow has no place for tfscope's hooks")
         self.count = ctypes.c_uint64.in_dll(self._native, "tfscopeCompilationCount")
+        self.count_address = ctypes.addressof(self.count)
 
     def detach(self) -> None:
         self._native.tfscopeDetach()
