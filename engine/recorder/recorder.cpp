@@ -113,8 +113,10 @@ private:
                                       {m_listening ? STDIN_FILENO : -1, POLLIN, 0}};
         for (const OutputRelay& relay : m_relays)
             interests.push_back(relay.interest());
-        // The channel has no descriptor to wait on. A ring that was filling is read again at once.
-        poll(interests.data(), interests.size(), m_lastRead > (size_t{1} << 20) ? 0 : 10);
+        // The channel has no descriptor to wait on. A ring that was filling is read again at once. Each waking takes a
+        // core from the script, so one that trickles is left longer, unless a window waits for it.
+        const bool canWait = m_lastRead < (size_t{1} << 15) && !m_listening;
+        poll(interests.data(), interests.size(), m_lastRead > (size_t{1} << 20) ? 0 : canWait ? 40 : 10);
     }
 
     /// Runs a step that writes the session. After a failure the script goes on, and what it reports is discarded.
