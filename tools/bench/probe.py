@@ -1,15 +1,15 @@
 """What the default recording costs a program on real TensorFlow.
 
-Three processes take short turns in a changing order, so that all meet the same noise: a plain one, a second plain one
-as the control, and a recorded one. Two processes differ by chance, so it is all done again with new ones, and the
-interval is that of the mean over those groups.
+Three processes meet the same noise: a plain one, a second plain one as the control, and a recorded one. They take short
+turns in a changing order. A trace is too long for a turn, so for those all three run at once on one core, and their
+processor time counts. Two processes differ by chance, so it is all done again with new ones, and the interval is that
+of the mean over those groups.
 """
 
 from __future__ import annotations
 
 import argparse
 import collections
-import contextlib
 import itertools
 import json
 import math
@@ -17,9 +17,9 @@ import os
 import statistics
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
 TFSCOPE = Path(os.environ.get("TFSCOPE_BUILD", ROOT / "build")) / "bin/tfscope"
@@ -29,14 +29,22 @@ TURN_SECONDS = 0.03
 T_95 = (math.inf, 12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26)
 
 
+# By the row's name and target, each side's figure.
+Rows = dict[tuple[str, float], dict[str, float]]
+
+
+class Seconds(NamedTuple):
+    elapsed: float
+    processor: float = 0
+
+
 class Work(NamedTuple):
     name: str
     target: float
     turns: int
-    is_trace: bool = False
 
 
-TRACES = [Work("transformer", 1.15, 3, True), Work("keras_application", 1.15, 3, True)]
+TRACES = [Work("transformer", 1.15, 2), Work("keras_application", 1.15, 2)]
 # Each set has processes of its own.
 SETS = {
     "calls": (
@@ -63,32 +71,41 @@ class Server:
             command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True, env=environment
         )
 
-    def ask(self, work: str, count: int = 1, how: str = "") -> float:
-        assert self.process.stdin and self.process.stdout
+    def send(self, work: str, count: int = 1, how: str = "") -> None:
+        assert self.process.stdin
         print(work, count, how, file=self.process.stdin, flush=True)
-        return float(self.process.stdout.readline())
+
+    def receive(self) -> Seconds:
+        assert self.process.stdout
+        return Seconds(*map(float, self.process.stdout.readline().split()))
+
+    def ask(self, work: str, count: int = 1, how: str = "") -> float:
+        self.send(work, count, how)
+        return self.receive().elapsed
 
 
-@contextlib.contextmanager
-def group(python: str, session: Path, seed: int, options: list[str]) -> Iterator[dict[str, Server]]:
-    script = str(Path(__file__).with_name("probe_server.py"))
-    recorded = [str(TFSCOPE), "run", script, "-q", "-o", str(session), "--python", python, *options]
-    commands = {"plain": [python, script], "control": [python, script], "recorded": recorded}
-    servers = {side: Server(command, seed) for side, command in commands.items()}
-    try:
-        yield servers
-    finally:
-        for server in servers.values():
+class Group:
+    def __init__(self, python: str, session: Path, seed: int, options: list[str], launcher: list[str]) -> None:
+        script = str(Path(__file__).with_name("probe_server.py"))
+        recorded = [str(TFSCOPE), "run", script, "-q", "-o", str(session), "--python", python, *options]
+        commands = {"plain": [python, script], "control": [python, script], "recorded": recorded}
+        self.servers = {side: Server(launcher + command, seed) for side, command in commands.items()}
+        self._session = session
+
+    def finish(self) -> dict[str, Any]:
+        for server in self.servers.values():
             server.process.communicate()
+        report = json.loads(subprocess.check_output([TFSCOPE, "report", self._session, "--format", "json"]))
+        if not report["complete"]:
+            raise SystemExit("The recording broke off, so its cost was not measured.")
+        return report
 
 
 def take_turns(servers: dict[str, Server], work: Work) -> dict[str, float]:
     """The total seconds of each side. A fit is measured whole, with its first trace; the others once they are warm."""
-    count = 1
     for server in servers.values():
-        server.ask(work.name, 0 if not work.turns else 1 if work.is_trace else 100)
-    if work.turns and not work.is_trace:
-        count = math.ceil(TURN_SECONDS / servers["plain"].ask(work.name, 50) * 50)
+        server.ask(work.name, 100 if work.turns else 0)
+    count = math.ceil(TURN_SECONDS / servers["plain"].ask(work.name, 50) * 50) if work.turns else 1
     seconds: dict[str, float] = collections.defaultdict(float)
     for turn, order in enumerate(itertools.cycle(itertools.permutations(servers))):
         if turn == work.turns if work.turns else seconds["plain"] >= FIT_SECONDS:
@@ -100,50 +117,68 @@ def take_turns(servers: dict[str, Server], work: Work) -> dict[str, float]:
 
 def profiler_ratio(server: Server, work: Work) -> float:
     """TensorFlow's own profiler at its defaults, without the time that it takes to save a profile."""
-    count = 1 if work.is_trace or not work.turns else math.ceil(TURN_SECONDS / server.ask(work.name, 50) * 50)
-    turns = range(1 if work.is_trace else 8)
-    times = [(server.ask(work.name, count, "profiled"), server.ask(work.name, count)) for _ in turns]
+    count = math.ceil(TURN_SECONDS / server.ask(work.name, 50) * 50) if work.turns else 1
+    times = [(server.ask(work.name, count, "profiled"), server.ask(work.name, count)) for _ in range(8)]
     return sum(on for on, _ in times) / sum(off for _, off in times)
 
 
-def reported_trace_seconds(session: Path, works: list[Work]) -> dict[str, float]:
-    report = json.loads(subprocess.check_output([TFSCOPE, "report", session, "--format", "json"]))
-    times = [each["traces"][0]["trace_us"] / 1e6 for each in report["functions"] if each["name"] == "train"]
-    rest = iter(times)
-    return {work.name: sum(list(itertools.islice(rest, work.turns + 1))[1:]) for work in works if work.is_trace}
+def measure_in_turns(group: Group, works: list[Work]) -> Rows:
+    rows = {(work.name, work.target): take_turns(group.servers, work) for work in works}
+    if not works[0].turns:
+        rows["peak memory", 1.03] = {side: server.ask("peak_memory") for side, server in group.servers.items()}
+    for work in works:
+        seconds = rows[work.name, work.target]
+        seconds["profiler"] = seconds["plain"] * profiler_ratio(group.servers["control"], work)
+    group.finish()
+    return rows
+
+
+def trace_at_once(servers: dict[str, Server], work: Work) -> dict[str, Seconds]:
+    for side, server in servers.items():
+        server.send(work.name, 1, "profiled" if side == "profiler" else "")
+    return {side: server.receive() for side, server in servers.items()}
+
+
+def measure_traces(group: Group, works: list[Work]) -> Rows:
+    rows: Rows = {}
+    elapsed = {}
+    for work in works:
+        _, *turns = (trace_at_once(group.servers, work) for _ in range(work.turns + 1))
+        seconds = {side: sum(turn[side].processor for turn in turns) for side in group.servers}
+        pair = trace_at_once({"plain": group.servers["plain"], "profiler": group.servers["control"]}, work)
+        seconds["profiler"] = seconds["plain"] * pair["profiler"].processor / pair["plain"].processor
+        rows[work.name, work.target] = seconds
+        elapsed[work] = sum(turn["recorded"].elapsed for turn in turns)
+    functions = group.finish()["functions"]
+    reported = (each["traces"][0]["trace_us"] / 1e6 for each in functions if each["name"] == "train")
+    for work in works:
+        # The report's time passed on a shared core, so it is scaled as the whole trace's is.
+        share = sum(list(itertools.islice(reported, work.turns + 1))[1:]) / elapsed[work]
+        seconds = rows[work.name, work.target]
+        rows[f"{work.name}, as reported", 1.15] = {"plain": seconds["plain"], "recorded": share * seconds["recorded"]}
+    return rows
 
 
 def measure(name: str, groups: int, options: list[str]) -> None:
     environment, works = SETS[name]
     python = str(ENVIRONMENTS / environment / "bin/python")
-    ratios: dict[tuple[str, float], dict[str, list[float]]] = collections.defaultdict(
-        lambda: collections.defaultdict(list)
-    )
+    cores = sorted(os.sched_getaffinity(0))[:groups] if works is TRACES else [0]
 
-    def add(row: tuple[str, float], figures: dict[str, float]) -> None:
-        for side, figure in figures.items():
-            ratios[row][side].append(figure / figures["plain"])
-
-    for seed in range(groups):
+    def measure_group(seed: int) -> Rows:
+        launcher = ["taskset", "-c", str(cores[seed % len(cores)])] if works is TRACES else []
         with tempfile.TemporaryDirectory() as folder:
-            session = Path(folder, "bench.tfscope")
-            with group(python, session, seed, options) as servers:
-                taken = {work: take_turns(servers, work) for work in works}
-                peaks = {side: server.ask("peak_memory") for side, server in servers.items()}
-                for work, seconds in taken.items():
-                    profiled = seconds["plain"] * profiler_ratio(servers["control"], work)
-                    add((work.name, work.target), {**seconds, "profiler": profiled})
-            if name == "fit":
-                add(("peak memory", 1.03), peaks)
-            reported = reported_trace_seconds(session, works) if works is TRACES else {}
-            for work in works if reported else ():
-                add(
-                    (f"{work.name}, as reported", 1.15),
-                    {"plain": taken[work]["plain"], "recorded": reported[work.name]},
-                )
-    for (row, target), sides in ratios.items():
-        cells = [spell(sides[side]) for side in ("recorded", "control", "profiler")]
-        print(f"| {name}: {row} | {cells[0]} | {target:.2f} | {cells[1]} | {cells[2]} |", flush=True)
+            group = Group(python, Path(folder, "bench.tfscope"), seed, options, launcher)
+            return (measure_traces if works is TRACES else measure_in_turns)(group, works)
+
+    with ThreadPoolExecutor(len(cores)) as pool:
+        batches = (range(first, min(first + len(cores), groups)) for first in range(0, groups, len(cores)))
+        results = [rows for seeds in batches for rows in pool.map(measure_group, seeds)]
+    for row in results[0]:
+        cells = [
+            spell([rows[row][side] / rows[row]["plain"] for rows in results if side in rows[row]])
+            for side in ("recorded", "control", "profiler")
+        ]
+        print(f"| {name}: {row[0]} | {cells[0]} | {row[1]:.2f} | {cells[1]} | {cells[2]} |", flush=True)
 
 
 def spell(ratios: list[float]) -> str:
@@ -158,9 +193,7 @@ def main() -> None:
     parser.add_argument("sets", nargs="*", default=list(SETS), help=", ".join(SETS))
     parser.add_argument("--groups", type=int, default=6)
     parser.add_argument("--run-options", default="", help="more options of `tfscope run`, to see what a part costs")
-    parser.add_argument("--cpu-time", action="store_true", help="in place of the time elapsed, on a busy machine")
     options = parser.parse_args()
-    os.environ["BENCH_CPU_TIME"] = "1" * options.cpu_time
     print("| Work | Recorded over plain | At most | Plain over plain | TensorFlow's profiler |")
     for name in options.sets:
         measure(name, options.groups, options.run_options.split())

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import gc
 import importlib
-import os
 import resource
 import runpy
 import shutil
@@ -19,7 +18,6 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests/cases/workloads"))
 tf: Any = importlib.import_module("tensorflow")
-clock = time.process_time if os.environ.get("BENCH_CPU_TIME") else time.perf_counter
 MODELS = ("transformer", "keras_application")
 
 
@@ -61,13 +59,13 @@ def serve(folder: str) -> None:
         step = first_trace(work, folder) if work in MODELS else step_of(work)
         if profiled:
             tf.profiler.experimental.start(folder)
-        start = clock()
+        start, start_of_processor = time.perf_counter(), time.process_time()
         for _ in range(int(count)):
             step()
-        seconds = clock() - start
+        seconds = time.perf_counter() - start, time.process_time() - start_of_processor
         if profiled:
             tf.profiler.experimental.stop(save=False)
-        print(seconds, flush=True)
+        print(*seconds, flush=True)
 
 
 with tempfile.TemporaryDirectory() as scratch:
