@@ -140,12 +140,12 @@ public:
     using Hook::Hook;
 
     Ref call(PyObject* arguments, PyObject* keywords) {
-        const bool isPlain = begin(PyTuple_GetItem(arguments, 0));
+        const bool isPlain = begin(arguments);
         return Ref(PyErr_Occurred() ? nullptr : PyObject_Call(isPlain ? original : m_general, arguments, keywords));
     }
 
 private:
-    bool begin(PyObject* atomic) {
+    bool begin(PyObject* arguments) {
         const Ref top = Ref::to(m_threads.find(NAME("top")));
         if (!isSet(top))
             return false;
@@ -155,11 +155,13 @@ private:
             m_watchCall.value() != Py_None || m_opsWanted.integer())
             return false;
         // While TensorFlow builds a gradient, it adds calls to that graph through this hook too, but not of this one.
-        if (get(atomic, NAME("_name")) != m_lastName.of(call.traced))
+        if (get(PyTuple_GetItem(arguments, 0), NAME("_name")) != m_lastName.of(call.traced))
             return false;
         Ref history = Ref::to(m_lastHistory.of(call.traced));
         Ref runs = number(integer(m_runs.of(history)) + 1);
-        call.elements = m_elements.integerOf(call.traced);
+        call.elements = m_hasSignature.of(call.traced) == Py_True
+                            ? countElements(arguments, m_inputs.integerOf(call.traced))
+                            : m_elements.integerOf(call.traced);
         if (call.elements < 0 || PySet_Contains(m_early.of(history), runs))
             return false;
         m_runs.set(history, std::move(runs));
@@ -168,7 +170,18 @@ private:
         return true;
     }
 
+    /// Of the first inputs, which follow the function. -1 if one is no plain tensor.
+    static int64_t countElements(PyObject* arguments, int64_t inputs) {
+        int64_t elements = 0;
+        for (int64_t at = 1; at <= inputs && !PyErr_Occurred(); ++at)
+            elements += integer(invoke(get(PyTuple_GetItem(arguments, at), NAME("_num_elements"))));
+        const bool hasFailed = PyErr_Occurred();
+        PyErr_Clear();
+        return hasFailed ? -1 : elements;
+    }
+
     Ref m_general = part("general");
+    Field m_hasSignature = field("Traced", "has_signature"), m_inputs = field("Traced", "inputs");
     ThreadLocal m_threads{part("threads")};
     Slot m_timingDue = slot("schedule", "due"), m_watchCall = slot("recording", "watch_call");
     Slot m_opsWanted = slot("op_history", "wanted");

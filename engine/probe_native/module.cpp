@@ -8,7 +8,7 @@ PyObject* takeOwnNs(PyObject*, PyObject*) {
 }
 
 PyMethodDef functions[] = {
-    {"spare_libraries", spareLibraries, METH_O, nullptr}, {"take_own_ns", takeOwnNs, METH_NOARGS, nullptr}, {}};
+    {"spare_libraries", spareLibraries, METH_VARARGS, nullptr}, {"take_own_ns", takeOwnNs, METH_NOARGS, nullptr}, {}};
 PyModuleDef definition{
     PyModuleDef_HEAD_INIT, "tfscope_probe", nullptr, -1, functions, nullptr, nullptr, nullptr, nullptr};
 

@@ -15,7 +15,7 @@ PyObject* defineRunHook();
 PyObject* defineEagerOpHook();
 PyObject* defineNodeHook();
 
-PyObject* spareLibraries(PyObject* module, PyObject* files);
+PyObject* spareLibraries(PyObject* module, PyObject* arguments);
 
 /// What the hooks have spent on their own work.
 inline int64_t ownNs = 0;

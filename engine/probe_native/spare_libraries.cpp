@@ -31,6 +31,7 @@ struct Sparing {
 };
 thread_local Sparing sparing;
 int sparingThreads = 0;
+PyObject* closedCode = nullptr; ///< A tuple of pairs: how a file ends, and how the name of a function in it does.
 
 enum class Kind : uint8_t {
     Followed,
@@ -38,8 +39,9 @@ enum class Kind : uint8_t {
     Closed, ///< It calls none of the user's code, however deep.
 };
 
-bool endsWith(PyObject* text, const char* end) {
-    return PyUnicode_Tailmatch(text, Ref(PyUnicode_FromString(end)), 0, PY_SSIZE_T_MAX, 1) == 1;
+/// Whether a text ends as the item of a pair does.
+bool endsAs(PyObject* text, PyObject* pair, Py_ssize_t item) {
+    return PyUnicode_Tailmatch(text, PyTuple_GetItem(pair, item), 0, PY_SSIZE_T_MAX, 1) == 1;
 }
 
 Kind classify(PyObject* code, PyObject* files) {
@@ -50,11 +52,11 @@ Kind classify(PyObject* code, PyObject* files) {
     if (makesVariable ||
         (PySet_Contains(files, file) != 1 && PySet_Contains(files, Ref(PyLong_FromVoidPtr(code))) != 1))
         return Kind::Followed;
-    const bool isClosed = PyUnicode_Compare(name, NAME("_create_op_internal")) == 0 ||
-                          endsWith(file, "/python/ops/math_grad.py") || endsWith(file, "/python/ops/array_grad.py") ||
-                          endsWith(file, "/python/ops/nn_grad.py") ||
-                          (endsWith(file, "/python/framework/auto_control_deps.py") && endsWith(name, "__exit__"));
-    return isClosed ? Kind::Closed : Kind::Spared;
+    for (Py_ssize_t at = 0; at < PyTuple_Size(closedCode); ++at) {
+        if (PyObject* pair = PyTuple_GetItem(closedCode, at); endsAs(file, pair, 0) && endsAs(name, pair, 1))
+            return Kind::Closed;
+    }
+    return Kind::Spared;
 }
 
 Kind kindOf(PyObject* code, PyObject* files) {
@@ -109,8 +111,13 @@ PyObject* evaluate(PyThreadState* thread, InterpreterFrame* frame, int throwing)
 
 } // namespace
 
-/// For this thread, until it is called with None. It does nothing while another tool evaluates frames.
-PyObject* spareLibraries(PyObject*, PyObject* files) {
+/// `(files, closed)`: for this thread, until `files` is None. It does nothing while another tool evaluates frames.
+PyObject* spareLibraries(PyObject*, PyObject* arguments) {
+    PyObject* files = nullptr;
+    PyObject* closed = nullptr;
+    if (!PyArg_ParseTuple(arguments, "OO!", &files, &PyTuple_Type, &closed))
+        return nullptr;
+    const Ref earlier(std::exchange(closedCode, Ref::to(closed).release()));
     const Ref before(std::exchange(sparing.files, files == Py_None ? nullptr : Ref::to(files).release()));
     sparingThreads += (sparing.files != nullptr) - (before != nullptr);
     useEvaluator(sparingThreads > 0);

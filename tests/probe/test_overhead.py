@@ -40,6 +40,64 @@ def test_a_usual_call_or_op_runs_no_python_of_ours_and_is_still_counted(record_o
     assert run.rows("SELECT line, max(count) FROM eager_total JOIN site ON site.id = eager_total.site") == [(24, 1500)]
 
 
+def test_calls_under_a_signature_are_native_too_and_each_has_its_own_size(record_on, version):
+    run = record_on(
+        version,
+        """
+        import collections, sys
+        import tensorflow as tf
+
+        total = tf.function(lambda x: x + x, input_signature=[tf.TensorSpec([None])])
+        counts = []
+
+        def count(frame, event, argument):
+            counts[-1] += event == "call" and "tfscope_worker" in frame.f_code.co_filename
+
+        for x in [tf.ones(2), tf.ones(5)] * 200:
+            counts.append(0)
+            sys.setprofile(count)
+            total(x)
+            sys.setprofile(None)
+        print(collections.Counter(counts).most_common(1)[0][0])
+        """,
+    )
+    assert run.stdout == "0\n", run.stderr
+    assert run.rows("SELECT elements, count(*) FROM call GROUP BY 1 ORDER BY 1") == [(2, 200), (5, 200)]
+
+
+def test_a_script_has_one_frame_under_it_for_tensorflow_to_copy(record):
+    run = record("import inspect; print(len(inspect.stack()))", backend="tensorflow")
+    assert run.stdout == "2\n"
+
+
+def test_lines_of_a_custom_gradient_are_followed_between_tensorflows_own_gradients(record):
+    run = record(
+        """
+        import tensorflow as tf
+
+        limit = 1.0
+
+        @tf.custom_gradient
+        def clipped(x):
+            def backward(upstream):
+                return upstream * limit
+            return tf.identity(x), backward
+
+        @tf.function
+        def slope(x):
+            with tf.GradientTape() as tape:
+                tape.watch(x)
+                y = tf.reduce_sum(tf.tanh(clipped(tf.tanh(x))))
+            return tape.gradient(y, x)
+
+        for limit in (1.0, 2.0, 3.0):
+            slope(tf.ones(2))
+        """,
+        backend="tensorflow",
+    )
+    assert [(each["line"], each["kind"]) for each in run.report()["findings"]] == [(8, "stale_capture")]
+
+
 def test_our_own_work_has_its_row_and_is_no_part_of_tracing(record):
     run = record(
         """

@@ -50,10 +50,10 @@ SETS = {
     "calls": (
         "tensorflow-2.19.1",
         [
-            Work("tiny_call", 1.03, 120),
-            Work("mlp_train_step", 1.02, 120),
+            Work("tiny_call", 1.03, 78),
+            Work("mlp_train_step", 1.02, 102),
             Work("compiled_call", 1.03, 60),
-            Work("eager_op", 1.10, 60),
+            Work("eager_op", 1.10, 36),
         ],
     ),
     "traces-3.11": ("tensorflow-2.19.1", TRACES),
@@ -61,6 +61,9 @@ SETS = {
     "fit": ("tensorflow-2.19.1", [Work("keras_fit", 1.03, 0)]),
 }
 FIT_SECONDS = 30
+# Whether malloc returns a step's buffers to the system is settled by chance in each process, and is worth several per
+# cent of a call. A fit runs without this, since its memory is measured.
+STEADY_MALLOC = ["env", f"MALLOC_MMAP_THRESHOLD_={32 << 20}", f"MALLOC_TRIM_THRESHOLD_={1 << 30}"]
 
 
 class Server:
@@ -166,6 +169,7 @@ def measure(name: str, groups: int, options: list[str]) -> None:
 
     def measure_group(seed: int) -> Rows:
         launcher = ["taskset", "-c", str(cores[seed % len(cores)])] if works is TRACES else []
+        launcher += STEADY_MALLOC if name == "calls" else []
         with tempfile.TemporaryDirectory() as folder:
             group = Group(python, Path(folder, "bench.tfscope"), seed, options, launcher)
             return (measure_traces if works is TRACES else measure_in_turns)(group, works)
@@ -191,7 +195,7 @@ def spell(ratios: list[float]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=list(SETS), help=", ".join(SETS))
-    parser.add_argument("--groups", type=int, default=6)
+    parser.add_argument("--groups", type=int, default=8)
     parser.add_argument("--run-options", default="", help="more options of `tfscope run`, to see what a part costs")
     options = parser.parse_args()
     print("| Work | Recorded over plain | At most | Plain over plain | TensorFlow's profiler |")

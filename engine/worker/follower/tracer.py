@@ -19,6 +19,20 @@ if TYPE_CHECKING:
 
 # While libraries are spared, each Python call takes room on the C stack.
 MAX_RECURSION = 10_000
+# Busy code that never calls the user's, so that nothing under it need be looked at: the ends of a file and of a name.
+CLOSED = (
+    ("/python/ops/math_grad.py", ""),
+    ("/python/ops/array_grad.py", ""),
+    ("/python/ops/nn_grad.py", ""),
+    ("/python/ops/resource_variable_ops.py", "_read_variable_op"),
+    ("/python/eager/backprop.py", "_aggregate_grads"),
+    ("/python/framework/ops.py", "_create_op_internal"),
+    ("/python/framework/op_def_library.py", "_ExtractAttrProto"),
+    ("/python/framework/auto_control_deps.py", "__exit__"),
+    ("/polymorphic_function/atomic_function.py", "from_func_graph"),
+    ("/tfscope_worker/probe/tracing.py", "added"),
+    ("/tfscope_worker/follower/__init__.py", "line"),
+)
 
 
 class Tracer(_thread._local):
@@ -38,7 +52,7 @@ class Tracer(_thread._local):
         is_alone = not (self._displaced or sys.getprofile())
         self._spares = is_alone and sys.version_info[:2] == (3, 11) and sys.getrecursionlimit() <= MAX_RECURSION
         if self._spares:
-            native.spare_libraries(self._follower.library_files)
+            native.spare_libraries(self._follower.library_files, CLOSED)
         sys.settrace(self._ours)
 
     def is_intact(self) -> bool:
@@ -46,7 +60,7 @@ class Tracer(_thread._local):
 
     def end(self) -> None:
         if self._spares:
-            native.spare_libraries(None)
+            native.spare_libraries(None, CLOSED)
         if self.is_intact():
             sys.settrace(self._displaced)
         self._ours = self._displaced = None

@@ -162,7 +162,7 @@ class Calls:
                     if call is not None and (traced := call.traced) is not None:
                         history = histories.get(atomic._name) or self._prepare_first_run(call, traced, atomic)
                         if history is not None:
-                            if traced.elements < 0 or not traced.exact:
+                            if traced.elements < 0 or traced.has_signature or not traced.exact:
                                 traced.elements = _count_elements(inputs[: traced.inputs])
                             call.elements = traced.elements
                             if recording.watch_call is not None:
