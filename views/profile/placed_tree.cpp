@@ -4,8 +4,30 @@
 #include "common/widgets.h"
 
 #include <QHeaderView>
+#include <QPainter>
+#include <QStyledItemDelegate>
 
 namespace tfscope::views {
+namespace {
+
+/// The style sheet takes too long over a screenful of cells, so it draws only the chosen row.
+class PlainCells : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        if (option.state & (QStyle::State_Selected | QStyle::State_HasFocus) || index.data(Qt::FontRole).isValid())
+            return QStyledItemDelegate::paint(painter, option, index);
+        constexpr int margin = 3;
+        const QRect box = option.rect.adjusted(margin, 0, -margin, 0);
+        painter->setFont(option.font);
+        painter->setPen(option.palette.color(QPalette::Text));
+        painter->drawText(box, index.data(Qt::TextAlignmentRole).toInt() | Qt::TextSingleLine,
+                          option.fontMetrics.elidedText(index.data().toString(), option.textElideMode, box.width()));
+    }
+};
+
+} // namespace
 
 PlacedTree::PlacedTree(Selection& selection, const QString& accessibleName)
     : m_choose([&selection](int, const Place& place) {
@@ -13,6 +35,7 @@ PlacedTree::PlacedTree(Selection& selection, const QString& accessibleName)
               selection.selectLine(place);
       }) {
     styleAsTable(this);
+    setItemDelegate(new PlainCells(this));
     setAccessibleName(accessibleName);
     setRootIsDecorated(true);
     setIndentation(14);
