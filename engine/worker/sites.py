@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import io
 import itertools
 import linecache
@@ -57,6 +59,7 @@ class Sites:
                 or any(folder in file for folder in PACKAGE_FOLDERS)
                 or os.path.basename(file).startswith("__autograph_generated")
                 or not (os.path.isabs(file) or os.path.exists(file))
+                or _is_installed(file)
             )
             library &= not file.startswith("<ipython-input-")
             known = self._is_user[file] = file in self._sent or file.startswith(self.user_roots) or not library
@@ -172,6 +175,23 @@ class Sites:
         for file, code in list(self._code.items()):
             if len(code) <= MAX_OUTLINED_CHARACTERS:
                 self._emit("outline", file=file, outline=summarize(self.outline(file)))
+
+
+def _is_installed(file: str) -> bool:
+    """Whether an installer put it into a folder of the path, as `pip install --target` does."""
+    folders = (os.path.join(folder, "") for folder in sys.path if isinstance(folder, str) and os.path.isabs(folder))
+    return any(file[len(folder) :] in _installed_files(folder) for folder in folders if file.startswith(folder))
+
+
+@functools.cache
+def _installed_files(folder: str) -> frozenset[str]:
+    files: set[str] = set()
+    with contextlib.suppress(OSError):
+        for name in os.listdir(folder):
+            if name.endswith(".dist-info"):
+                with contextlib.suppress(OSError), open(f"{folder}{name}/RECORD", "rb") as record:
+                    files.update(os.fsdecode(line.partition(b",")[0]) for line in record if b".py," in line)
+    return frozenset(files)
 
 
 def decode_source(data: bytes) -> str:

@@ -190,6 +190,42 @@ def test_an_installed_package_counts_only_if_it_is_included(record, tmp_path):
         assert (refused.status, f"--include {name}:" in refused.stderr) == (125, True)
 
 
+def test_what_pip_put_into_another_folder_is_a_library_and_its_neighbours_are_not(record, tmp_path):
+    (tmp_path / "layer/shelf-1.dist-info").mkdir(parents=True)
+    (tmp_path / "layer/shelf.py").write_text(PACKAGE)
+    environment = {**os.environ, "PYTHONPATH": str(tmp_path / "layer")}
+    for listed, expected in (("shelf.py", []), ("other.py", [("shelf.py", 5)])):
+        (tmp_path / "layer/shelf-1.dist-info/RECORD").write_text(f"{listed},sha256=0,1\n")
+        assert places(record(USES_PACKAGE, env=environment)) == expected
+
+
+def test_a_stream_of_the_users_is_not_blamed_for_what_others_write(check_marks, either):
+    source = """
+        import sys, warnings
+        class Tee:
+            def __init__(self, stream):
+                self.stream, self.lines = stream, []
+            def write(self, text):
+                self.lines.append(text)
+                self.stream.write(text)
+            def flush(self):
+                self.stream.flush()
+        class Log:
+            lines = []
+            def write(self, text):
+                self.lines.append(text)  # trace_time_effect
+        sys.stderr, log = Tee(sys.stderr), Log()
+        @tf.function
+        def f(x):
+            warnings.warn("old")
+            log.write("step")
+            return x + 1
+        for _ in range(3):
+            f(tf.ones(2))
+    """
+    check_marks(source, either)
+
+
 def test_an_editable_install_counts_by_default(record, tmp_path):
     home = tmp_path / "environment"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", "--system-site-packages", home], check=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import time
 
 from ..follower import FrameListener, LineListener
@@ -27,6 +28,7 @@ FULL_CHECKS_NS, FULL_CHECKS_SHARE = 10_000_000, 0.0005
 TIME_PER_CHECK_TIME = 400
 # A check that takes this long reads a big array, and would use that up in a few calls.
 DEAR_CHECK_NS, ARRAY_CHECKS_NS = 200_000, 100_000_000
+OUTPUT_METHODS = ("write", "flush", "emit")
 UNWATCHED_ROLES = ("gradient", "initializer", "saving")
 
 
@@ -52,7 +54,15 @@ class Watcher(Observer, LineListener):
 
     def enter(self, frame: FrameType) -> FrameListener | None:
         watch = _watch_of(self._recording.current_trace())
-        return FrameWatch(watch, frame) if watch else None
+        return FrameWatch(watch, frame) if watch and not self._passes_output_on(frame) else None
+
+    def _passes_output_on(self, frame: FrameType) -> bool:
+        """As the user's own stream or log handler does. It is whoever printed that has an effect."""
+        code = frame.f_code
+        if code.co_name.removeprefix("tf__") not in OUTPUT_METHODS:
+            return False
+        first = frame.f_locals.get(code.co_varnames[0]) if code.co_argcount else None
+        return first is sys.stdout or first is sys.stderr or not self._recording.sites.is_direct_call(frame.f_back)
 
     def constructing(self, frame: FrameType, in_library: bool) -> None:
         watch = _watch_of(self._recording.current_trace())
