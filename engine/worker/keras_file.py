@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import argparse
 import linecache
+import os
+import re
+import sys
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -24,6 +27,7 @@ def predict(inputs):
 for _ in range(20):
     predict(inputs)
 """
+MISSING_CLASS = re.compile(r"(?:Could not locate (?:class|function)|Unknown [\w ]+:) '(?:[^'>]*>)?([^']+)'")
 
 
 def run(path: str, recording: Recording, namespace: dict[str, Any]) -> None:
@@ -35,10 +39,19 @@ def run(path: str, recording: Recording, namespace: dict[str, Any]) -> None:
     recording.sites.send_text(path, SCRIPT, main=True)
     recording.emit("started")
     linecache.cache[path] = (len(SCRIPT), None, SCRIPT.splitlines(keepends=True), path)
+    sys.path.insert(1, os.getcwd())
     for module in options.modules:
         __import__(module)
     namespace.update(__file__=path, example_inputs=lambda model: _example_inputs(model, options))
-    exec(recording.compile(SCRIPT, path, "exec", dont_inherit=True), namespace)
+    try:
+        exec(recording.compile(SCRIPT, path, "exec", dont_inherit=True), namespace)
+    except (TypeError, ValueError) as error:
+        if missing := MISSING_CLASS.search(str(error)):
+            raise ImportError(
+                f"the model uses `{missing[1]}`, whose code is not in the file. Name the module that defines and "
+                "registers it after --, as in `-- --import my_layers`, or run the script that builds the model."
+            ) from None
+        raise
 
 
 def _spec(text: str) -> tuple[list[int], str]:

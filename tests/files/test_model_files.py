@@ -92,3 +92,18 @@ def test_an_open_dimension_is_asked_for(record, models):
     assert run.status == 1 and "(None, None) and (None, 8)" in run.stderr and "--input" in run.stderr
     run = record(models / "open.keras", "--", "--input", "2,6", "--input", "2,8", backend="tensorflow")
     assert (run.status, run.function("predict")["calls"]) == (0, 20)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", ["own.keras", "own.h5"])
+def test_a_layer_of_the_users_is_asked_for(tfscope, record, tmp_path, name):
+    (tmp_path / "twice.py").write_text(
+        "import keras\n@keras.saving.register_keras_serializable()\n"
+        "class Twice(keras.Layer):\n    def call(self, x): return 2 * x\n"
+    )
+    save = f"import keras, twice; keras.Sequential([keras.Input([2]), twice.Twice()]).save({name!r})"
+    subprocess.run([tfscope.tensorflow_python(), "-c", save], cwd=tmp_path, check=True, capture_output=True)
+    run = record(tmp_path / name, backend="tensorflow")
+    assert run.status == 1 and "uses `Twice`" in run.stderr and "--import" in run.stderr
+    run = record(tmp_path / name, "--", "--import", "twice", backend="tensorflow")
+    assert (run.status, run.function("predict")["calls"]) == (0, 20)
