@@ -213,6 +213,30 @@ private slots:
         QCOMPARE(imported.phases, QStringList("optimize 100-210"));
     }
 
+    void leavesOutWhatTheAutotunerTried() {
+        nlohmann::json event = profileEvent(true, true);
+        event["calls"][0]["compiled_until"] = clockOffset + 700;
+        proto::XSpace space;
+        addFusionProgram(space);
+        Line(addHost(space), 2, "tf_Compute/99")
+            .add("ExecutorState::Process", 200, 850, {{"id", 55}})
+            .add("inner:StatefulPartitionedCall", 250, 840)
+            .add("cuLaunchKernel", 400, 410, {{"correlation_id", 1}})
+            .add("cuLaunchKernel", 750, 760, {{"correlation_id", 2}});
+        Line(addPlane(space, "/device:GPU:0"), 13, "Stream #13(Compute)")
+            .add("tried", 420, 450, {{"correlation_id", 1}, {"hlo_op", "fusion.1"}, {"hlo_module", "cluster"}})
+            .add("chosen", 770, 800, {{"correlation_id", 2}, {"hlo_op", "fusion.1"}, {"hlo_module", "cluster"}});
+        const QStringList kernels = import({{event, space.SerializeAsString()}}).ops.filter("kernel");
+        QCOMPARE(kernels.size(), 1);
+        QVERIFY(kernels[0].contains("kernel chosen"));
+    }
+
+    void keepsTheWarningOfDroppedGpuEvents() {
+        proto::XSpace space = gpuProfile();
+        space.add_warnings("12 GPU events were dropped");
+        QCOMPARE(formats::decodeXSpace(space.SerializeAsString()).errors.at(0), "12 GPU events were dropped");
+    }
+
     void followsACallAcrossSlicesAndIgnoresConstantFolding() {
         proto::XSpace first;
         Line(addHost(first), 2, "tf_Compute/99")

@@ -46,6 +46,14 @@ def test_waiting_for_queued_work_is_graph_time(record, loop):
     assert not [each for each in report["findings"] if each["severity"] != "note"]
 
 
+def test_a_first_call_is_not_charged_with_the_work_queued_before_it(record):
+    loop = "[step(x) for _ in range(150)]; tf.function(lambda x: x + 1, autograph=False)(x)"
+    run = record(ASYNC % loop, backend="tensorflow")
+    (start_ns, call_ns), (previous_ns, _) = run.rows("SELECT start_ns, duration_ns FROM call ORDER BY id DESC LIMIT 2")
+    waits = run.rows("SELECT duration_ns FROM phase WHERE kind = ? AND start_ns > ?", DEVICE_WAIT, previous_ns)
+    assert call_ns < max(waits)[0] <= start_ns - previous_ns
+
+
 def test_an_error_in_queued_work_still_reaches_the_script(record):
     run = record(
         """

@@ -129,10 +129,13 @@ class Calls:
 
         def looked_up(concrete: Any, cache: Any, function_type: Any, context: Any = None) -> None:
             call: Any = threads.top
-            if concrete is None:
-                call.request = (function_type, context)
-            elif call.id and recording.active:
-                try:
+            try:
+                if concrete is None:
+                    call.request = (function_type, context)
+                    if self._devices.runs_ahead and call.id and not call.flags and recording.active:
+                        # Its first run will wait for the device, which by then could not be told from tracing.
+                        call.start += self._devices.await_earlier_work(call)
+                elif call.id and recording.active:
                     traced = call.traced = all_traced.get(id(concrete)) or tracing.adopt_earlier(call.owner, concrete)
                     if traced is not None:
                         if not traced.exact:
@@ -143,8 +146,8 @@ class Calls:
                         if (is_due or call.flags & NESTED) and not call.flags & MISS:
                             traced.sites.add(call.site)
                             self._notify_reuse(call, traced)
-                except Exception as fault:
-                    recording.fail(fault)
+            except Exception as fault:
+                recording.fail(fault)
 
         return native.LookupHook(original, self._parts.for_native(general=looked_up, traced=all_traced))
 
