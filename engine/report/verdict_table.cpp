@@ -6,7 +6,11 @@
 namespace tfscope::report {
 
 std::string adviceOf(const analysis::FunctionComparison& function) {
-    return function.sentence.substr(0, function.sentence.find(':'));
+    // Where eager wins, what counts is the advice on the decorator, which follows that on XLA.
+    const bool followsXla = function.verdict == analysis::Verdict::Eager && function.xla &&
+                            function.sentence.size() > function.xla->sentence.size();
+    const size_t start = followsXla ? function.xla->sentence.size() + 1 : 0;
+    return function.sentence.substr(start, function.sentence.find(':', start) - start);
 }
 
 TextRows verdictRows(const analysis::Comparison& comparison) {

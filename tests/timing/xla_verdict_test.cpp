@@ -1,6 +1,7 @@
 #include "known_spans.h"
 
 #include "analysis/timing/comparison.h"
+#include "report/verdict_table.h"
 
 #include <QTest>
 
@@ -88,6 +89,7 @@ private slots:
         QCOMPARE(step.verdict, Verdict::Eager);
         QCOMPARE(step.leading().baseline, analysis::Mode::Eager);
         QCOMPARE(adviceOf(step), "Leave XLA off");
+        QCOMPARE(report::adviceOf(step), "Remove the decorator");
         QCOMPARE(compared({.xlaNs = 1 * ms, .eagerNs = 2 * ms}).verdict, Verdict::Xla);
     }
 

@@ -4,6 +4,7 @@
 
 #include "charts/chart_widget.h"
 #include "compare/run_timelines.h"
+#include "fixes/diff_panel.h"
 #include "graph/scene_view.h"
 #include "source/marked_editor.h"
 #include "timeline/timeline_canvas.h"
@@ -12,6 +13,7 @@
 #include <QComboBox>
 #include <QMessageBox>
 #include <QPushButton>
+#include <QTabBar>
 #include <QTextBrowser>
 #include <QTreeWidget>
 
@@ -127,6 +129,16 @@ private slots:
         QCOMPARE(window.in<QTreeView>("cache")->model()->rowCount(), 1);
         window.turnTo("Functions");
         window.look("functions");
+
+        const QString earlier = scratch("earlier.tfscope");
+        window.saveSession(earlier);
+        window.settle();
+        window.runScript();
+        window.bench().showView("diff");
+        qobject_cast<views::DiffPanel*>(window.bench().view("diff"))
+            ->compare(earlier, window.bench().document().path());
+        window.look("diff");
+        QVERIFY2(window.labelsOf("diff").contains("Traces 51 → 51"), qPrintable(window.labelsOf("diff")));
     }
 
     void seeWhereTheTimeWent() {
@@ -171,6 +183,10 @@ private slots:
         const auto* timelines = window.in<views::RunTimelines>("compare");
         for (const analysis::Mode mode : {analysis::Mode::Graph, analysis::Mode::Eager})
             QVERIFY(timelines->canvas(mode)->visibleRegion().boundingRect().height() > 120);
+        auto* tabs = window.in<QTabBar>("compare");
+        QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(1).center());
+        QVERIFY(!timelines->isVisible());
+        window.look("figures");
     }
 
     void goFromAKerasScriptToItsSlowestLayer() {

@@ -21,6 +21,7 @@ QTreeWidget* makeDiffTable(const QString& name) {
     auto* table = new QTreeWidget;
     styleAsTable(table);
     table->setAccessibleName(name);
+    table->setStyleSheet("QTreeView::item { padding-right: 18px; }");
     table->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
     return table;
 }

@@ -89,7 +89,7 @@ Chart sharesChart(const std::vector<analysis::StepShare>& shares, double width) 
 }
 
 Chart rooflineChart(const analysis::ModelStep& step, const facts::Peak& peak, double width) {
-    constexpr size_t labelled = 3;
+    constexpr size_t labelled = 6;
     Chart chart{width, 230, "Each layer's forward FLOP/s against its FLOPs for each byte, under the machine's peak"};
     const double ridge = peak.flops / peak.bytesPerSecond;
     Scale intensities{ridge / 4, ridge * 4, valueAxisWidth + 8, width - 8, true};
@@ -116,6 +116,7 @@ Chart rooflineChart(const analysis::ModelStep& step, const facts::Peak& peak, do
                Colour::Muted, 1.5);
     chart.label({intensities.from, 10},
                 fmt::format("Peak: {}FLOP/s, {}B/s", formatLarge(peak.flops), formatLarge(peak.bytesPerSecond)));
+    chart.label({0, 10}, "FLOP/s", Colour::Muted);
     chart.label({width - 4, chart.height - 34}, "FLOPs for each byte →", Colour::Muted, Anchor::End);
 
     std::vector<Point> taken;
