@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import contextlib
 import functools
 import io
@@ -14,7 +15,7 @@ import tokenize
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
-    from types import FrameType
+    from types import CodeType, FrameType
 
     from .source.outline import Outline
 
@@ -24,8 +25,11 @@ MAX_SOURCE_BYTES = 16 << 20
 # A bigger file is data or generated code, and outlining it would hold up the script's exit.
 MAX_OUTLINED_CHARACTERS = 1 << 20
 MAX_STACK = 64
+FAR_INSTRUCTION = 4096
 PACKAGE_FOLDERS = ("/site-packages/", "/dist-packages/")
 GO_BETWEENS = ("/autograph/", "/tfscope_worker/", "/util/traceback_utils.py", "/util/deprecation.py")
+
+_line_tables: dict[int, tuple[CodeType, list[int], list[int]]] = {}  # Each keeps the code that its key is of.
 
 
 class Sites:
@@ -74,7 +78,7 @@ class Sites:
         code = frame.f_code
         file = code.co_filename
         if self.is_user_file(file):
-            return file, line or frame.f_lineno or code.co_firstlineno, code.co_name
+            return file, line or line_of(frame) or code.co_firstlineno, code.co_name
         lines = self._generated.get(file)
         place = lines.get(line or frame.f_lineno) if lines else None
         return place if place and self.is_user_file(place[0]) else None
@@ -175,6 +179,20 @@ class Sites:
         for file, code in list(self._code.items()):
             if len(code) <= MAX_OUTLINED_CHARACTERS:
                 self._emit("outline", file=file, outline=summarize(self.outline(file)))
+
+
+def line_of(frame: FrameType) -> int:
+    """Python finds `f_lineno` by reading from the start of the code, which is too slow far into a long module."""
+    if (instruction := frame.f_lasti) < FAR_INSTRUCTION:
+        return frame.f_lineno
+    code = frame.f_code
+    if id(code) not in _line_tables:
+        import dis
+
+        starts = [(offset, line) for offset, line in dis.findlinestarts(code) if line]
+        _line_tables[id(code)] = code, [offset for offset, _ in starts], [line for _, line in starts]
+    _, offsets, lines = _line_tables[id(code)]
+    return lines[bisect.bisect_right(offsets, instruction) - 1]
 
 
 def _is_installed(file: str) -> bool:

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 COUNTS_PYTHON = """
     import collections, json, sys
     import tensorflow as tf
@@ -63,6 +65,15 @@ def test_calls_under_a_signature_are_native_too_and_each_has_its_own_size(record
     )
     assert run.stdout == "0\n", run.stderr
     assert run.rows("SELECT elements, count(*) FROM call GROUP BY 1 ORDER BY 1") == [(2, 200), (5, 200)]
+
+
+@pytest.mark.parametrize("backend", ["embedded", "tensorflow"])
+def test_lines_far_into_a_long_module_are_exact(record, backend):
+    padding = "x = [1, 2, abs(3)]\n" * 900
+    run = record(
+        f"import tensorflow as tf\nf = tf.function(lambda n: n)\n{padding}f(1)\nf(2)\n{padding}f(3)\n", backend=backend
+    )
+    assert run.rows("SELECT line FROM call JOIN site ON site.id = call.site") == [(903,), (904,), (1805,)]
 
 
 def test_a_script_has_one_frame_under_it_for_tensorflow_to_copy(record):

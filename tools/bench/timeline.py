@@ -37,6 +37,7 @@ def main() -> None:
             result = json.loads(subprocess.check_output([PROGRAM, "view", session], env=environment))
             print(f"{name} ({session.stat().st_size / 1e6:.0f} MB, {len(result['frames_ms'])} frames)")
         show("opening", result["open_ms"], "ms", 1000)
+        show("all pages ready", result["idle_ms"], "ms")
         show("longest stall in that", result["stall_ms"], "ms")
         show("peak memory", result["peak_mb"], "MB", 500)
         show("95% of frames", p95(result["frames_ms"]), "ms", 16)

@@ -83,7 +83,7 @@ double millisecondsOf(const QElapsedTimer& timer) {
 }
 
 /// Returns the longest time for which the window could not have answered.
-double settle() {
+double settle(const std::function<bool()>& isEnough = [] { return false; }) {
     double longestMs = 0;
     do {
         QThread::usleep(500);
@@ -91,7 +91,7 @@ double settle() {
         timer.start();
         QApplication::processEvents();
         longestMs = std::max(longestMs, millisecondsOf(timer));
-    } while (views::Busy::any());
+    } while (views::Busy::any() && !isEnough());
     return longestMs;
 }
 
@@ -104,12 +104,15 @@ void viewSession(const QString& path) {
     window.show();
     window.bench().open(path);
     window.goTo("timeline");
-    const double stallMs = settle();
+    auto* canvas = window.findChild<views::TimelineCanvas*>();
+    double stallMs = settle([&] { return !canvas->picture().frame.lanes.empty(); });
+    canvas->viewport()->repaint();
     const double openMs = millisecondsOf(timer);
+    stallMs = std::max(stallMs, settle());
+    const double idleMs = millisecondsOf(timer);
     QThread::msleep(20);
     settle();
 
-    auto* canvas = window.findChild<views::TimelineCanvas*>();
     if (!canvas->picture().data || canvas->visibleRegion().isEmpty())
         throw std::runtime_error("the timeline is not on show");
     std::vector<double> frames;
@@ -135,8 +138,9 @@ void viewSession(const QString& path) {
 
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
-    fmt::print(R"({{"open_ms": {}, "stall_ms": {}, "peak_mb": {}, "frames_ms": [{}], "details_ms": [{}]}})", openMs,
-               stallMs, double(usage.ru_maxrss) * 1024 / 1e6, fmt::join(frames, ","), fmt::join(details, ","));
+    fmt::print(
+        R"({{"open_ms": {}, "idle_ms": {}, "stall_ms": {}, "peak_mb": {}, "frames_ms": [{}], "details_ms": [{}]}})",
+        openMs, idleMs, stallMs, double(usage.ru_maxrss) * 1024 / 1e6, fmt::join(frames, ","), fmt::join(details, ","));
 }
 
 void viewPages(const QString& path, const QStringList& names) {

@@ -15,6 +15,7 @@ from ..failures.evidence import note_callback_failure, note_conversion_failure
 from ..long_keys import MAX_SIGNATURE
 from ..observer import NEVER
 from ..recording import identify
+from ..sites import line_of
 from ..values import spelled
 
 TYPE_CHECKING = False
@@ -92,7 +93,7 @@ class Bridge:
 
     def site_of(self, frame: FrameType, caller: int) -> int:
         code = frame.f_code
-        place = code.co_filename, frame.f_lineno or code.co_firstlineno, code.co_name, caller
+        place = code.co_filename, line_of(frame) or code.co_firstlineno, code.co_name, caller
         site = self.recording.sites.intern(*place)
         self._places[site] = place
         return site

@@ -22,8 +22,9 @@ if TYPE_CHECKING:
 # Following lines slows a trace, and the same code soon has nothing new to show.
 FOLLOWED_AT_FIRST = 8
 # Every call of a function is checked, for as long as that has taken no more than this and a share of the run.
-# Both are processor time, which neither an interruption nor a wait adds to.
 FULL_CHECKS_NS, FULL_CHECKS_SHARE = 10_000_000, 0.0005
+# What it takes to get to a check. One that is this many times as slow as the quickest was interrupted.
+REACHING_NS, SLOWEST_CHECK = 10_000, 4
 # After that, checks lie this many times their length apart.
 TIME_PER_CHECK_TIME = 400
 # A check that takes this long reads a big array, and would use that up in a few calls.
@@ -35,7 +36,7 @@ UNWATCHED_ROLES = ("gradient", "initializer", "saving")
 class Watcher(Observer, LineListener):
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
-        self._start_ns = time.process_time_ns()
+        self._start_ns = time.monotonic_ns()
         self._library = LibraryState(recording)
         self._seed: Any = None
         self._trace_counts: dict[int, int] = {}
@@ -105,17 +106,18 @@ class Watcher(Observer, LineListener):
         is_polled = self._recording.options.backend == "embedded" and self._library.may_change(trace)
         if not (reads or is_polled):
             return NEVER
-        start_ns = time.thread_time_ns()
+        start_ns = time.monotonic_ns()
         stale = [read for read in reads if not read.holds()]
         if stale:
             trace.notes["reads"] = [read for read in reads if read not in stale]
             for read in stale:
                 self._report(read, trace, call)
         self._pass_reads_outwards(trace, outer)
-        cost_ns = time.thread_time_ns() - start_ns
+        taken_ns = time.monotonic_ns() - start_ns
+        quickest_ns = trace.notes["check_ns"] = min(taken_ns, trace.notes.get("check_ns", NEVER))
+        cost_ns = REACHING_NS + min(taken_ns, SLOWEST_CHECK * quickest_ns)
         spent_ns = self._check_ns[trace.owner.function] = self._check_ns.get(trace.owner.function, 0) + cost_ns
-        allowed_ns = FULL_CHECKS_NS + (time.process_time_ns() - self._start_ns) * FULL_CHECKS_SHARE
-        quickest_ns = trace.notes["check_ns"] = min(cost_ns, trace.notes.get("check_ns", NEVER))
+        allowed_ns = FULL_CHECKS_NS + (start_ns - self._start_ns) * FULL_CHECKS_SHARE
         allowed_ns += ARRAY_CHECKS_NS if quickest_ns > DEAR_CHECK_NS else 0
         return now_ns if spent_ns < allowed_ns else now_ns + cost_ns * TIME_PER_CHECK_TIME
 
