@@ -52,6 +52,16 @@ void locateFailure(const Diagnosis& diagnosis, Failure& failure) {
             continue;
         if (lastCall && lastCall->firstNs > trace.startNs && !(lastCall->flags & protocol::CallMiss))
             break; // A call inside the trace was refused.
+        if (run.object(trace.object).role == "initializer") {
+            // TensorFlow's own function, which gives the variables of the trace before it their first values.
+            const auto maker =
+                std::find_if(entry, run.traces.rend(), [](const auto& each) { return each.second.createdVariables; });
+            if (maker != run.traces.rend()) {
+                failure.stage = ErrorStage::BeforeTrace;
+                failure.function = diagnosis.trace(maker->first).function;
+                return;
+            }
+        }
         failure.stage = ErrorStage::InTrace;
         failure.function = diagnosis.trace(trace.id).function;
         failure.trace = trace.id;

@@ -123,6 +123,9 @@ void findStaleCaptures(const RuleInput& input, std::vector<Finding>& findings) {
     std::vector<facts::StaleRead> all = input.facts<facts::StaleRead>();
     std::ranges::stable_sort(all, std::greater(), isAssignment);
     for (const facts::StaleRead& fact : all) {
+        const auto call = fact.call ? input.session.call(diagnosis.run->id, fact.call) : std::nullopt;
+        if (call && call->flags & protocol::CallFailed && fact.sort == "variable")
+            continue; // The old one was deleted, and the error says so.
         const auto same =
             std::ranges::find_if(reported, [&](const auto& each) { return isSameStaleness(each.first, fact); });
         if (same != reported.end()) {
@@ -139,10 +142,8 @@ void findStaleCaptures(const RuleInput& input, std::vector<Finding>& findings) {
             describeAssignment(fact, input.run.function(finding.function), finding);
         else
             describeRead(diagnosis, fact, finding);
-        if (const auto call = fact.call ? input.session.call(diagnosis.run->id, fact.call) : std::nullopt) {
-            if (const session::Site& site = diagnosis.run->site(call->site); site.line)
-                finding.related.push_back({site.file, site.line, "This call used the old value."});
-        }
+        if (const session::Site& site = diagnosis.run->site(call ? call->site : 0); site.line)
+            finding.related.push_back({site.file, site.line, "This call used the old value."});
         findings.push_back(std::move(finding));
     }
 }
