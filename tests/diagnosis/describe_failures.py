@@ -3,14 +3,16 @@
 It is itself run by `tfscope run`, so that many scripts share one import of TensorFlow.
 """
 
+import gc
 import json
 import runpy
 import sys
 
 from tfscope_worker.errors import describe_error
 from tfscope_worker.failures.rules import explain
+from tfscope_worker.recording import Recording
 
-recording = sys._getframe(1).f_locals["recording"]
+(recording,) = (each for each in gc.get_objects() if type(each) is Recording)
 for path in sys.argv[1:]:
     try:
         runpy.run_path(path)

@@ -127,8 +127,10 @@ def end_to_end():
 def test_the_finding(case, backend, record, tmp_path):
     report = record(case.source, backend=backend, env={**os.environ, **write_fitting(tmp_path)}).report()
     errors = [finding for finding in report["findings"] if finding["severity"] != "note"]
-    kinds = ["error", "no_gradient"] if "a gradient that is None" in case.title else ["error"]
-    assert [(each["kind"], each["line"]) for each in errors] == [(kind, case.line_marked("here")) for kind in kinds]
+    expected = [("error", case.line_marked("here"))]
+    if "a gradient that is None" in case.title or case.line_marked("cut"):
+        expected.append(("no_gradient", case.line_marked("cut") or case.line_marked("here")))
+    assert [(each["kind"], each["line"]) for each in errors] == expected
     assert report["exit"]["error"]["type"] in errors[0]["message"]
     assert (NO_STORY in errors[0]["fix"]) == (not case.rule)
 

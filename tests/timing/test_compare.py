@@ -220,4 +220,4 @@ def test_workload_verdicts_on_tensorflow(record, root, workload, verdict):
     run = record(root / f"tests/cases/workloads/{workload}.py", backend="tensorflow", command="compare")
     (function,) = run.report()["functions"]
     assert function["comparison"]["verdict"] == verdict
-    assert function["comparison"]["results"] == "same"
+    assert function["comparison"]["results"] == "not_checked", "the workload prints its times, which differ"

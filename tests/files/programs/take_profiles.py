@@ -34,7 +34,7 @@ for step, x in enumerate(dataset):
         train_step(x)
         energy(x)
         tf.sqrt(x)
-for factor in range(15):
+for factor in range(2, 17):
     scale(x, factor)
 tf.profiler.experimental.stop()
 
