@@ -149,3 +149,20 @@ PROGRAMS = {
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_draws(check_marks, name, either):
     check_marks(textwrap.dedent(TRAINING) + textwrap.dedent(PROGRAMS[name]), either)
+
+
+@pytest.mark.parametrize("cached", ["train", "valid"])
+def test_fit_with_validation_and_a_short_last_batch(record, cached):
+    source = f"""
+        import tensorflow as tf
+        def noisy(count):
+            return tf.data.Dataset.from_tensor_slices(tf.ones([count, 2])).batch(4).map(
+                lambda x: (x + tf.random.normal(tf.shape(x)), x))
+        train, valid = noisy(18), noisy(6)
+        {cached} = {cached}.cache()
+        model = tf.keras.Sequential([tf.keras.Input([2]), tf.keras.layers.Dense(2)])
+        model.compile("sgd", "mse")
+        model.fit(train, validation_data=valid, epochs=5, verbose=0)
+    """
+    found = [(each["kind"], each["line"]) for each in record(source, backend="tensorflow").report()["findings"]]
+    assert found == ([("repeated_randomness", 6)] if cached == "train" else [])

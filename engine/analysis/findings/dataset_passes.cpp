@@ -39,16 +39,24 @@ std::map<Id, std::pair<int64_t, int64_t>> callsBetween(const RuleInput& input, I
     return found;
 }
 
-void findConsumer(const RuleInput& input, RunDraws& draws, int64_t endNs, PassUse& use) {
-    const auto calls = callsBetween(input, use.fact.process, {startOfPass(use.fact), endNs});
+std::string kerasStepOf(const session::Run& run, Id trace) {
+    return trace ? run.functionOf(run.trace(trace)).kerasStep : std::string();
+}
+
+/// `first` is the pipeline's first pass from the same line.
+void findConsumer(const RuleInput& input, RunDraws& draws, int64_t endNs, const PassUse& first, PassUse& use) {
+    auto calls = callsBetween(input, use.fact.process, {startOfPass(use.fact), endNs});
+    // Keras may open the next pass as soon as one ends, and then run its other steps before it reads from it.
+    if (const std::string step = kerasStepOf(input.run, first.consumer); !step.empty())
+        std::erase_if(calls, [&](const auto& each) { return kerasStepOf(input.run, each.first) != step; });
     use.trains = use.fact.differentiated;
     if (calls.empty())
         return;
     use.consumer = std::ranges::min_element(calls, {}, [](const auto& each) { return each.second.first; })->first;
     // Keras keeps an iterator long after its pass, so only the step that came first can have read it.
-    const bool isKeras = !input.run.functionOf(input.run.trace(use.consumer)).kerasStep.empty();
+    const std::string step = kerasStepOf(input.run, use.consumer);
     for (const auto& [trace, times] : calls) {
-        if ((!isKeras || trace == use.consumer) && draws.trains(trace)) {
+        if ((step.empty() || kerasStepOf(input.run, trace) == step) && draws.trains(trace)) {
             use.consumer = use.calls < times.second ? trace : use.consumer;
             use.trains = true;
             use.calls += times.second;
@@ -104,8 +112,9 @@ std::vector<std::vector<PassUse>> passesByPipeline(const RuleInput& input, RunDr
             if (pass.trace)
                 continue;
             const bool isCut = index + 1 < group.size() && !group[index + 1].fact.trace;
+            const auto first = std::ranges::find(group, pass.site, [](const PassUse& each) { return each.fact.site; });
             findConsumer(input, draws, isCut ? std::min(pass.timeNs, startOfPass(group[index + 1].fact)) : pass.timeNs,
-                         group[index]);
+                         *first, group[index]);
             if (index == 0 || group[index].trains)
                 continue;
             const auto since =
