@@ -86,5 +86,6 @@ need_libraries() {
 # Both ends of the supported range.
 need_other_tensorflows() {
     need_environment tensorflow-2.14 "$(find_python 3.9) -m venv" tensorflow-cpu==2.14.1 'numpy<2'
-    need_environment tensorflow-2.21 "$(find_python 3.13) -m venv" tensorflow-cpu==2.21.0
+    # TensorFlow 2.21 cannot be imported with a later NumPy, and does not say so to pip.
+    need_environment tensorflow-2.21 "$(find_python 3.13) -m venv" tensorflow-cpu==2.21.0 'numpy<2.6'
 }
