@@ -1,15 +1,11 @@
-// How an event finds its call: the probe says when each timed call ran and on which thread. On that thread, the event
-// FunctionRun names a step, and on any thread each op lies inside an ExecutorState::Process of its step. A GPU
-// activity shares a correlation id with its launch, which lies inside an op. XLA's events on the CPU name no step,
-// and go by time.
-
 #include "recorder/profile_importer.h"
-#include "formats/op_traits.h"
 
 #include "formats/format_error.h"
+#include "formats/op_traits.h"
 #include "formats/xspace.h"
 #include "recorder/profile_events.h"
 #include "recorder/profile_names.h"
+#include "recorder/profile_owners.h"
 #include "recorder/program_store.h"
 #include "recorder/step_blocks.h"
 #include "recorder/xla_tasks.h"
@@ -21,7 +17,6 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
-#include <limits>
 #include <set>
 #include <utility>
 
@@ -30,48 +25,6 @@ namespace tfscope::recorder {
 using formats::ProfileEvent;
 using formats::ProfileLine;
 using session::Id;
-
-constexpr int64_t stillRunning = std::numeric_limits<int64_t>::max();
-constexpr int64_t latestClockNs = int64_t{1} << 60;
-/// The step under which Grappler runs the ops that it folds.
-constexpr int64_t foldingStep = -1;
-
-/// Times here are on the protocol's clock.
-struct TimedCall {
-    Id id = 0;
-    Id trace = 0;
-    Id track = 0;
-    Id site = 0;
-    int64_t startNs = 0;
-    int64_t endNs = 0;
-    bool first = false;
-    bool xla = false;
-};
-
-struct TimedEagerOp {
-    int64_t endNs = 0;
-    Id site = 0;
-    int64_t bytes = 0;
-};
-
-/// On whose behalf an event ran.
-struct EventOwner {
-    enum Kind {
-        Unknown,
-        Graph,   ///< With no `call`, a run that is not being timed.
-        Eager,   ///< An eager op, which TensorFlow may run as a one-node function.
-        Dataset, ///< A function of tf.data's.
-        Folding,
-    };
-
-    Kind kind = Unknown;
-    Id call = 0;
-    Id trace = 0;
-    std::string_view node;
-    std::string_view type;
-    Id site = 0;
-    int64_t step = 0;
-};
 
 /// What has been seen of a graph's first run, which begins with optimising and perhaps compiling it.
 struct FirstRun {
@@ -122,8 +75,7 @@ struct ProfileImporter::Impl {
     ProfileNames names;
     ProgramStore programs;
     std::set<std::string, std::less<>> errors;
-    std::map<int64_t, Id> threadTracks; ///< By line.
-    std::map<int64_t, EventOwner> stepsStillRunning;
+    ProfileOwners::Known known;
     std::map<Id, FirstRun> firstRuns;
     std::set<Id> prepared; ///< First runs that go on, but whose phases have been stored.
     std::set<Id> tracesWithBlocks;
@@ -137,42 +89,18 @@ struct ProfileImporter::Impl {
 class ProfileImporter::Impl::Pass {
 public:
     Pass(Impl& state, const nlohmann::json& event, const formats::Profile& profile)
-        : m_state(state), m_writer(state.writer), m_names(state.names), m_profile(profile) {
-        const auto time = [](const nlohmann::json& value) {
-            return std::clamp<int64_t>(value.get<int64_t>(), 0, latestClockNs);
-        };
-        m_startNs = time(event.at("start_ns"));
-        m_endNs = time(event.at("end_ns"));
-        for (const auto& row : event.at("calls")) {
-            const int64_t end = time(row.at("end_ns"));
-            const TimedCall call{row.at("call"),           row.at("trace"),          row.at("track"), row.at("site"),
-                                 time(row.at("start_ns")), end ? end : stillRunning, row.at("first"), row.at("xla")};
-            m_calls[{call.track, call.startNs}] = call;
-            if (const int64_t until = row.value("compiled_until", int64_t{0}))
-                m_compiledUntil[call.id] = until;
+        : m_state(state), m_writer(state.writer), m_names(state.names), m_profile(profile),
+          m_owners(event, profile, state.known), m_hostLines(m_owners.hostLines()) {
+        for (const auto& [key, call] : m_owners.calls()) {
+            if (call.compiledUntil)
+                m_compiledUntil[call.id] = call.compiledUntil;
             if (call.first && !state.prepared.contains(call.id))
                 state.firstRuns.try_emplace(call.id);
-        }
-        for (const auto& row : event.at("eager_ops"))
-            m_eagerOps[{row.at(0), time(row.at(1))}] = {time(row.at(2)), row.at(3), row.at(4)};
-        m_steps = state.stepsStillRunning;
-        for (const auto& plane : profile.planes) {
-            for (const ProfileLine& line : plane.lines) {
-                if (plane.name.starts_with("/host:"))
-                    m_hostLines.push_back(&line);
-            }
         }
     }
 
     void run() {
-        if (!readMarkers())
-            throw formats::FormatError("The profile has no clock marker.");
-        // Twice, since a function that an op calls is on another line than the step of that op.
-        for (int round = 0; round < 2; ++round) {
-            for (const ProfileLine* line : m_hostLines)
-                walkNested<EventOwner>(*line,
-                                       [&](const ProfileEvent& event, auto& owner) { follow(*line, event, owner); });
-        }
+        findIteratorWork();
         m_taskEnds = endsOfXlaTasks(m_hostLines);
         for (const ProfileLine* line : m_hostLines)
             importHostLine(*line);
@@ -188,107 +116,26 @@ public:
             if (!m_callsWithHlo.contains(launch.call) && !m_compiledUntil.contains(launch.call))
                 m_writer.add(launch);
         }
-        addPhase(protocol::PhaseKind::Sampled, {}, m_startNs, m_endNs);
+        addPhase(protocol::PhaseKind::Sampled, {}, m_owners.startNs(), m_owners.endNs());
         finishCalls();
     }
 
 private:
-    bool readMarkers() {
-        std::optional<int64_t> offset;
+    void findIteratorWork() {
         for (const ProfileLine* line : m_hostLines) {
             for (const ProfileEvent& event : line->events) {
-                if (event.name == "tfscope_clock") {
-                    // The clock was read just after the event began, so the least difference is the truest.
-                    const int64_t at = std::clamp<int64_t>(event.number("at").value_or(0), 0, latestClockNs);
-                    offset = std::min(offset.value_or(stillRunning), at - event.startNs);
-                } else if (event.name == "tfscope_thread") {
-                    m_state.threadTracks[line->id] = event.number("track").value_or(0);
-                } else if (event.name.starts_with("IteratorGetNext") && event.name.ends_with("::DoCompute")) {
+                if (event.name.starts_with("IteratorGetNext") && event.name.ends_with("::DoCompute"))
                     m_iteratorWork[{event.number("id").value_or(0), event.startNs}] = {line, &event};
-                }
             }
         }
-        m_offsetNs = offset.value_or(0);
-        return offset.has_value();
     }
 
-    int64_t clock(int64_t profileNs) const { return profileNs + m_offsetNs; }
+    int64_t clock(int64_t profileNs) const { return profileNs + m_owners.offsetNs(); }
     int64_t sinceOrigin(int64_t clockNs) const { return m_writer.clock().sinceStart(clockNs); }
 
-    Id threadTrack(const ProfileLine& line) const {
-        const auto found = m_state.threadTracks.find(line.id);
-        return found == m_state.threadTracks.end() ? 0 : found->second;
-    }
-
     Id trackOf(const ProfileLine& line) {
-        const Id track = threadTrack(line);
+        const Id track = m_owners.threadTrack(line);
         return track ? track : m_names.track("/host", line.id, line.name);
-    }
-
-    /// The entry, of those that begin on the line's thread, that covers the middle of the event.
-    template <typename Span>
-    const Span* covering(const std::map<std::pair<Id, int64_t>, Span>& spans, const ProfileLine& line,
-                         const ProfileEvent& event) const {
-        const Id track = threadTrack(line);
-        const int64_t middle = clock(event.startNs + (event.endNs - event.startNs) / 2);
-        // Spans of one thread nest only a little, as when an eager body calls a gradient function.
-        auto found = spans.upper_bound({track, middle});
-        for (int tries = 0; tries < 8 && found != spans.begin() && (--found)->first.first == track; ++tries) {
-            if (found->second.endNs >= middle)
-                return &found->second;
-        }
-        return nullptr;
-    }
-
-    /// The call that was running when the event began, if it was the only one that `fits`.
-    template <typename Fits>
-    const TimedCall* onlyCall(const ProfileEvent& event, const Fits& fits) const {
-        const int64_t time = clock(event.startNs);
-        const TimedCall* only = nullptr;
-        for (auto first = m_calls.begin(); first != m_calls.end();) {
-            const Id track = first->first.first;
-            auto found = m_calls.upper_bound({track, time});
-            for (int tries = 0; tries < 8 && found != first; ++tries) {
-                const TimedCall& call = (--found)->second;
-                if (time <= call.endNs && call.trace && fits(call) && std::exchange(only, &call))
-                    return nullptr;
-            }
-            first = m_calls.upper_bound({track, stillRunning});
-        }
-        return only;
-    }
-
-    static EventOwner ownerOf(EventOwner::Kind kind, Id call = 0, Id trace = 0) {
-        return {kind, call, trace, {}, {}, 0};
-    }
-
-    static EventOwner ownerOf(const TimedCall* call) {
-        return call ? ownerOf(EventOwner::Graph, call->id, call->trace) : ownerOf(EventOwner::Graph);
-    }
-
-    /// Works out the event's owner from that of the event around it, and notes which steps it starts.
-    void follow(const ProfileLine& line, const ProfileEvent& event, EventOwner& owner) {
-        if (event.name == "EagerExecute") {
-            owner = ownerOf(covering(m_calls, line, event));
-            if (event.number("is_func") == 0) {
-                const TimedEagerOp* op = covering(m_eagerOps, line, event);
-                owner = {EventOwner::Eager, owner.call, 0, {}, event.text("eager_op"), op ? op->site : 0};
-            }
-        } else if (event.name.starts_with("InstantiatedCapturedFunction::")) {
-            owner = ownerOf(EventOwner::Dataset);
-        } else if (event.name == "FunctionRun") {
-            // The EagerExecute around it is missing if the profile was cut before it ended.
-            if (const TimedCall* call = covering(m_calls, line, event); call && owner.kind == EventOwner::Unknown)
-                owner = ownerOf(call);
-            m_steps[event.number("id").value_or(0)] = owner;
-        } else if (event.name == "ExecutorState::Process") {
-            const int64_t step = event.number("id").value_or(foldingStep);
-            if (step == foldingStep)
-                owner = ownerOf(EventOwner::Folding);
-            else if (const auto known = m_steps.find(step); known != m_steps.end())
-                owner = known->second;
-            owner.step = step;
-        }
     }
 
     /// For an op whose step began before the profile, or whose Process had not ended when the profile did.
@@ -298,7 +145,7 @@ private:
             return;
         }
         const TimedCall* call =
-            onlyCall(event, [&](const TimedCall& running) { return m_names.runs(running.trace, owner.node); });
+            m_owners.onlyCall(event, [&](const TimedCall& running) { return m_names.runs(running.trace, owner.node); });
         if (call) {
             owner.kind = EventOwner::Graph;
             owner.call = call->id;
@@ -308,7 +155,7 @@ private:
 
     void importHostLine(const ProfileLine& line) {
         walkNested<EventOwner>(line, [&](const ProfileEvent& event, EventOwner& owner) {
-            follow(line, event, owner);
+            m_owners.follow(line, event, owner);
             const bool isEager = owner.kind == EventOwner::Eager;
             if (const auto correlation = event.number("correlation_id")) {
                 m_launches[*correlation] = {owner, clock(event.startNs)};
@@ -326,7 +173,7 @@ private:
                 else if (owner.trace)
                     addGraphOp(line, event, owner);
             } else if (isCompilerEvent(event.name)) {
-                if (FirstRun* run = firstRunOf(ownerOf(onlyCall(event, usesXla)).call))
+                if (FirstRun* run = firstRunOf(ownerOf(m_owners.onlyCall(event, usesXla)).call))
                     run->firstCompilerNs = std::min(run->firstCompilerNs, clock(event.startNs));
             }
         });
@@ -351,7 +198,7 @@ private:
 
     void addEagerOp(const ProfileLine& line, const ProfileEvent& event, const EventOwner& owner) {
         // Without the probe's row it is TensorFlow's own doing, such as the copy behind a constant.
-        if (const TimedEagerOp* op = covering(m_eagerOps, line, event)) {
+        if (const TimedEagerOp* op = m_owners.eagerOpAround(line, event)) {
             session::Op row = span(event, owner.call, nameOf(owner, owner.type, "op"), trackOf(line));
             row.bytes = op->bytes;
             m_writer.add(row);
@@ -429,9 +276,9 @@ private:
     void addHloOp(const ProfileLine& line, const ProfileEvent& event) {
         if (event.name.starts_with("end: ")) // A mark that newer versions set.
             return;
-        const TimedCall* call = covering(m_calls, line, event);
+        const TimedCall* call = m_owners.callAround(line, event);
         if (!call || !call->trace)
-            call = onlyCall(event, usesXla);
+            call = m_owners.onlyCall(event, usesXla);
         if (!call)
             m_writer.count("unattributed_ops", 1);
         const Id name = call ? hloName(event, ownerOf(call), "op") : 0;
@@ -448,12 +295,12 @@ private:
 
     /// Of each trace's first warm call that a profile holds whole.
     void addBlocks() {
-        for (const auto& [key, call] : m_calls) {
-            if (!call.trace || call.first || call.xla || call.startNs < m_startNs || call.endNs > m_endNs ||
-                !m_state.tracesWithBlocks.insert(call.trace).second)
+        for (const auto& [key, call] : m_owners.calls()) {
+            if (!call.trace || call.first || call.xla || call.startNs < m_owners.startNs() ||
+                call.endNs > m_owners.endNs() || !m_state.tracesWithBlocks.insert(call.trace).second)
                 continue;
             if (const support::Json data =
-                    blocksBetween(m_hostLines, call.startNs - m_offsetNs, call.endNs - m_offsetNs);
+                    blocksBetween(m_hostLines, call.startNs - m_owners.offsetNs(), call.endNs - m_owners.offsetNs());
                 !data.is_null())
                 m_writer.add(session::Observation{0, std::string(facts::StepBlocks::kind), call.trace, call.id, 0,
                                                   sinceOrigin(call.startNs), support::dumpJson(data)});
@@ -483,7 +330,7 @@ private:
             const auto launch = m_launches.find(*correlation);
             EventOwner owner = launch == m_launches.end() ? EventOwner() : launch->second.first;
             if (!owner.call && owner.kind != EventOwner::Eager) {
-                owner = ownerOf(onlyCall(event, [](const TimedCall&) { return true; }));
+                owner = ownerOf(m_owners.onlyCall(event, [](const TimedCall&) { return true; }));
                 splitOpEvent(event.text("tf_op"), owner);
             }
             // XLA's autotuner tries kernels out while it compiles.
@@ -517,7 +364,7 @@ private:
 
     void finishCalls() {
         std::set<Id> running;
-        for (const auto& [key, call] : m_calls) {
+        for (const auto& [key, call] : m_owners.calls()) {
             if (call.endNs == stillRunning)
                 running.insert(call.id);
             const FirstRun* run = firstRunOf(call.id);
@@ -530,25 +377,16 @@ private:
         }
         std::erase_if(m_state.firstRuns, [&](const auto& entry) { return !running.contains(entry.first); });
         std::erase_if(m_state.prepared, [&](Id call) { return !running.contains(call); });
-        m_state.stepsStillRunning.clear();
-        for (const auto& [step, owner] : m_steps) {
-            if (running.contains(owner.call) && owner.kind == EventOwner::Graph)
-                m_state.stepsStillRunning[step] = ownerOf(EventOwner::Graph, owner.call, owner.trace);
-        }
+        m_owners.keepStepsOf(running);
     }
 
     Impl& m_state;
     session::SessionWriter& m_writer;
     ProfileNames& m_names;
     const formats::Profile& m_profile;
-    int64_t m_startNs = 0;
-    int64_t m_endNs = 0;
-    int64_t m_offsetNs = 0;
+    ProfileOwners m_owners;
+    const std::vector<const ProfileLine*>& m_hostLines;
 
-    std::vector<const ProfileLine*> m_hostLines;
-    std::map<std::pair<Id, int64_t>, TimedCall> m_calls;       ///< By track and start.
-    std::map<std::pair<Id, int64_t>, TimedEagerOp> m_eagerOps; ///< Likewise.
-    std::map<int64_t, EventOwner> m_steps;
     std::map<int64_t, std::pair<EventOwner, int64_t>> m_launches; ///< With their times, by correlation id.
     /// By step and start.
     std::map<std::pair<int64_t, int64_t>, std::pair<const ProfileLine*, const ProfileEvent*>> m_iteratorWork;
@@ -557,8 +395,8 @@ private:
     std::map<const ProfileEvent*, int64_t> m_taskEnds;
     std::vector<session::Op> m_pooledOps;
     std::set<Id> m_callsWithHlo;
-    std::map<Id, int64_t>
-        m_compiledUntil; ///< For the calls that compiled. Their launches took as long as the compiler.
+    /// For the calls that compiled. Their launches took as long as the compiler.
+    std::map<Id, int64_t> m_compiledUntil;
 };
 
 void ProfileImporter::Impl::add(const nlohmann::json& event, const formats::Profile& profile) {

@@ -50,7 +50,6 @@ std::string toJson(const RunOptions& options) {
 }
 
 RunOptions optionsFromJson(const std::string& text) {
-    using namespace session;
     using namespace support;
     const Json json = parseJson(text);
     return {.script = textMember(json, "script"),
