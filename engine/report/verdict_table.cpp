@@ -7,10 +7,9 @@ namespace tfscope::report {
 
 std::string adviceOf(const analysis::FunctionComparison& function) {
     // Where eager wins, what counts is the advice on the decorator, which follows that on XLA.
-    const bool followsXla = function.verdict == analysis::Verdict::Eager && function.xla &&
-                            function.sentence.size() > function.xla->sentence.size();
-    const size_t start = followsXla ? function.xla->sentence.size() + 1 : 0;
-    return function.sentence.substr(start, function.sentence.find(':', start) - start);
+    const bool followsXla = function.verdict == analysis::Verdict::Eager && !function.decoratorSentence.empty();
+    const std::string& sentence = followsXla ? function.decoratorSentence : function.sentence;
+    return sentence.substr(0, sentence.find(':'));
 }
 
 TextRows verdictRows(const analysis::Comparison& comparison) {

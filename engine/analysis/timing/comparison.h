@@ -147,6 +147,7 @@ struct FunctionComparison : Contest {
 
     Verdict verdict = Verdict::Tie; ///< Over all the modes.
     std::string sentence;
+    std::string decoratorSentence; ///< The end of `sentence`, if that begins with advice against XLA.
 
     bool ranIn(Mode mode) const;
     ModeTimes& times(Mode mode) { return mode == Mode::Graph ? graph : mode == Mode::Xla ? underXla : eager; }

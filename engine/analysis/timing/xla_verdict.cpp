@@ -111,7 +111,8 @@ void reachXlaVerdict(FunctionComparison& comparison, XlaContest& xla, bool wasCu
 
     // Where XLA is not the answer, the question of the decorator remains.
     if (others && xla.verdict != Verdict::Xla && xla.verdict != Verdict::Recompiling) {
-        comparison.sentence = xla.sentence + " " + comparison.sentence;
+        comparison.decoratorSentence = comparison.sentence;
+        comparison.sentence = xla.sentence + " " + comparison.decoratorSentence;
     } else {
         comparison.verdict = xla.verdict;
         comparison.sentence = xla.sentence;
