@@ -97,6 +97,37 @@ def test_three_equal_calls_do_not_make_the_results_agree(record):
     )
 
 
+ROLLED = """
+    import tensorflow as tf
+    import rolling
+
+    @tf.function
+    def grow(x):
+        return rolling.roll(x, lambda y: y + 1.0)
+
+    x = tf.ones(50)
+    for _ in range(1500):
+        grow(x)
+"""
+ROLLING = """
+import tensorflow as tf
+
+def roll(x, finish):
+    for _ in tf.range(120):
+        x = finish(tf.abs(tf.maximum(x * 0.5, x - 1.0)) * x - x * x)
+    return x
+"""
+
+
+@pytest.mark.parametrize(("is_installed", "expected"), [(True, []), (False, ["loop_overhead"])])
+def test_a_loop_that_a_library_makes_is_not_the_users_to_unroll(record, tmp_path, is_installed, expected):
+    folder = tmp_path / ("site-packages" if is_installed else "mine")
+    folder.mkdir()
+    (folder / "rolling.py").write_text(ROLLING)
+    run = record(ROLLED, backend="tensorflow", env={"PYTHONPATH": str(folder)})
+    assert [kind for kind, _ in kinds(run) if kind == "loop_overhead"] == expected
+
+
 LONG_LOOP = """
     import tensorflow as tf
 
@@ -111,7 +142,7 @@ LONG_LOOP = """
 """
 
 
-@pytest.mark.parametrize(("cells", "size", "severity"), [(20_000, 10, "slow"), (1500, 2000, "note")])
+@pytest.mark.parametrize(("cells", "size", "severity"), [(20_000, 10, "slow"), (1500, 2800, "note")])
 def test_a_loop_that_outlasts_op_timing_gets_the_call_only_if_the_rest_is_small(cells, size, severity, record):
     findings = record(LONG_LOOP.format(cells, size=size), backend="tensorflow").report()["findings"]
     assert [(each["kind"], each["severity"]) for each in findings] == [("slow_fallback", severity)]

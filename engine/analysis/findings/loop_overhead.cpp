@@ -37,11 +37,11 @@ std::optional<double> nodesIfUnrolled(const ModelGraph& graph, const LoopCost& l
 
 std::optional<Finding> judgeLoop(const RuleInput& input, Id trace, const ModelGraph& graph, const LoopCost& loop) {
     const double bookkeepingNs = loop.totalNs - loop.bodyNs;
-    if (!loop.node->site || loop.passes == 0 || bookkeepingNs < dearBookkeepingNs || bookkeepingNs < 2 * loop.bodyNs ||
-        4 * bookkeepingNs < input.steadyWorkNs())
+    if (!loop.node->site || loop.isLibrarys || loop.passes == 0 || bookkeepingNs < dearBookkeepingNs ||
+        bookkeepingNs < 2 * loop.bodyNs || 4 * bookkeepingNs < input.steadyWorkNs())
         return std::nullopt;
-    // Timing makes the bookkeeping several times dearer.
-    if (loop.timedBodyShare.value_or(0) > 0.2)
+    // Timing makes the bookkeeping several times dearer. Untimed calls that waited for a core must not count as it.
+    if (loop.bestBodyShare > 0.2)
         return std::nullopt;
     const std::optional<double> nodes = loop.timedBodyShare ? std::nullopt : nodesIfUnrolled(graph, loop);
     const bool unrollingPays = nodes && bookkeepingNs > 2 * *nodes * tracingNsPerNode;

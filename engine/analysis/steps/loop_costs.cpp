@@ -37,14 +37,18 @@ bool isRestSmall(const ModelGraph& graph, const ModelGraph::Node& loop, double n
 /// Adds one call's figures. The total is for now the loop's share of the call.
 void addLoopInCall(const session::Run& run, const ModelGraph& graph, const session::Call& call,
                    const std::vector<session::Op>& ops, LoopCost& cost) {
-    enum class Place { Outside, Bookkeeping, Body };
+    // A library that makes the loop makes its body from the same line of the user's. Counting needs only scalars.
+    enum class Place { Outside, Bookkeeping, Body, BodyOnLoopsLine };
     const std::set<std::string> bodies = graph.bodiesOf(*cost.node);
     const auto placeOf = [&](const session::OpName& name) {
         const ModelGraph::Node* node = graph.find(name.nodes.empty() ? name.node : name.nodes.back());
         if (!node || (node != cost.node && !bodies.contains(node->function)))
             return Place::Outside;
-        const bool works = node->site != cost.node->site && !formats::isPlumbing(formats::opKind(name.type));
-        return works ? Place::Body : Place::Bookkeeping;
+        if (formats::isPlumbing(formats::opKind(name.type)))
+            return Place::Bookkeeping;
+        if (node->site != cost.node->site)
+            return Place::Body;
+        return node != cost.node && !node->output.empty() ? Place::BodyOnLoopsLine : Place::Bookkeeping;
     };
     std::map<session::Id, std::pair<Place, int64_t>> names;
     const double bodyBeforeNs = cost.bodyNs;
@@ -61,16 +65,23 @@ void addLoopInCall(const session::Run& run, const ModelGraph& graph, const sessi
             continue;
         firstNs = std::min(firstNs, op.startNs);
         lastNs = std::max(lastNs, op.endNs);
-        if (place == Place::Body) {
+        if (place != Place::Bookkeeping)
             cost.bodyNs += static_cast<double>(op.endNs - op.startNs);
+        if (place == Place::Body)
             passes = std::max(passes, ++runs);
-        }
     }
+    const auto opsAt = [&](Place place) {
+        return std::ranges::count_if(names, [&](const auto& entry) { return entry.second.first == place; });
+    };
+    constexpr int64_t opsToTakeItems = 3;
+    cost.isLibrarys |= opsAt(Place::BodyOnLoopsLine) > std::max(opsToTakeItems, opsAt(Place::Body));
     // A call's ops are timed only while that is affordable, and a graph's first run begins with optimising it.
     const auto callNs = static_cast<double>(std::max<int64_t>(1, call.endNs - seen.startNs));
     const int64_t loopNs = lastNs - firstNs;
+    const double bodyShare = loopNs > 0 ? (cost.bodyNs - bodyBeforeNs) / static_cast<double>(loopNs) : 0;
+    cost.bestBodyShare = std::max(cost.bestBodyShare, bodyShare);
     if (loopNs > 0 && 100 * (seen.endNs - lastNs) < loopNs && 5 * (call.endNs - seen.endNs) > loopNs) {
-        cost.timedBodyShare = (cost.bodyNs - bodyBeforeNs) / static_cast<double>(loopNs);
+        cost.timedBodyShare = bodyShare;
         lastNs = isRestSmall(graph, *cost.node, callNs) ? call.endNs : lastNs;
     }
     cost.totalNs += std::clamp(static_cast<double>(lastNs - firstNs) / callNs, 0.0, 1.0);
@@ -114,13 +125,10 @@ std::vector<LoopCost> costsOfLoops(const session::Session& session, const sessio
     }
     const auto read = static_cast<double>(calls.size());
     for (LoopCost& cost : costs) {
-        const double totalNs = cost.totalNs / read * executeNs;
-        cost = {cost.node,
-                count,
-                totalNs,
-                std::min(totalNs, cost.bodyNs / read * static_cast<double>(count)),
-                cost.passes / read,
-                cost.timedBodyShare};
+        cost.calls = count;
+        cost.totalNs *= executeNs / read;
+        cost.bodyNs = std::min(cost.totalNs, cost.bodyNs / read * static_cast<double>(count));
+        cost.passes /= read;
     }
     return costs;
 }

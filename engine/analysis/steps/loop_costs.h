@@ -16,8 +16,11 @@ struct LoopCost {
     int64_t calls = 0;
     /// In all warm calls: the loop's share of the timed ones, of the time of them all.
     double totalNs = 0;
-    double bodyNs = 0; ///< The part of that in the ops which its lines made, those of the loop's own line apart.
+    double bodyNs = 0; ///< The part of that in the ops of its body, and not in counting and passing values on.
     double passes = 0; ///< In one call.
+    /// The most that the body had of the loop's time within one timed call.
+    double bestBodyShare = 0;
+    bool isLibrarys = false; ///< Most of its body comes from the loop's own line, as that of a recurrent layer does.
     /// Set if op timing stopped while the loop ran: the body's share until then. `bodyNs` and `passes` fall short then.
     /// The rest of the call counts as the loop's only if nothing else in the graph could take that long.
     std::optional<double> timedBodyShare;
