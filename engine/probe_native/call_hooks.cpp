@@ -5,6 +5,7 @@
 #include "probe_native/module.h"
 #include "probe_native/open_call.h"
 #include "probe_native/ring.h"
+#include "probe_native/tripwire.h"
 
 namespace tfscope::probe {
 namespace {
@@ -120,7 +121,8 @@ public:
         PyObject* traced = attachedTo(m_traced, concrete);
         if (call.id && !call.flags && traced && m_exact.of(traced) == Py_True &&
             call.start < m_reuseDue.integerOf(m_trace.of(traced)) &&
-            PySet_Contains(m_sites.of(traced), number(call.site)) == 1) {
+            PySet_Contains(m_sites.of(traced), number(call.site)) == 1 &&
+            !isTripped(m_tripwire.of(m_trace.of(traced)))) {
             call.traced = Ref::to(traced);
             return concrete;
         }
@@ -132,7 +134,7 @@ private:
     Ref m_general = part("general"), m_traced = part("traced");
     ThreadLocal m_threads{part("threads")};
     Field m_exact = field("Traced", "exact"), m_trace = field("Traced", "trace"), m_sites = field("Traced", "sites");
-    Field m_reuseDue = field("Trace", "reuse_due_ns");
+    Field m_reuseDue = field("Trace", "reuse_due_ns"), m_tripwire = field("Trace", "tripwire");
 };
 
 class RunHook : Hook {
@@ -159,7 +161,7 @@ private:
             return false;
         Ref history = Ref::to(m_lastHistory.of(call.traced));
         Ref runs = number(integer(m_runs.of(history)) + 1);
-        call.elements = m_hasSignature.of(call.traced) == Py_True
+        call.elements = m_sizesVary.of(call.traced) == Py_True
                             ? countElements(arguments, m_inputs.integerOf(call.traced))
                             : m_elements.integerOf(call.traced);
         if (call.elements < 0 || PySet_Contains(m_early.of(history), runs))
@@ -181,7 +183,7 @@ private:
     }
 
     Ref m_general = part("general");
-    Field m_hasSignature = field("Traced", "has_signature"), m_inputs = field("Traced", "inputs");
+    Field m_sizesVary = field("Traced", "sizes_vary"), m_inputs = field("Traced", "inputs");
     ThreadLocal m_threads{part("threads")};
     Slot m_timingDue = slot("schedule", "due"), m_watchCall = slot("recording", "watch_call");
     Slot m_opsWanted = slot("op_history", "wanted");

@@ -7,8 +7,11 @@ PyObject* takeOwnNs(PyObject*, PyObject*) {
     return number(std::exchange(ownNs, 0)).release();
 }
 
-PyMethodDef functions[] = {
-    {"spare_libraries", spareLibraries, METH_VARARGS, nullptr}, {"take_own_ns", takeOwnNs, METH_NOARGS, nullptr}, {}};
+PyMethodDef functions[] = {{"spare_libraries", spareLibraries, METH_VARARGS, nullptr},
+                           {"take_own_ns", takeOwnNs, METH_NOARGS, nullptr},
+                           {"fingerprint", fingerprint, METH_VARARGS, nullptr},
+                           {"has_tripped", hasTripped, METH_O, nullptr},
+                           {}};
 PyModuleDef definition{
     PyModuleDef_HEAD_INIT, "tfscope_probe", nullptr, -1, functions, nullptr, nullptr, nullptr, nullptr};
 

@@ -16,6 +16,8 @@ PyObject* defineEagerOpHook();
 PyObject* defineNodeHook();
 
 PyObject* spareLibraries(PyObject* module, PyObject* arguments);
+PyObject* fingerprint(PyObject* module, PyObject* arguments);
+PyObject* hasTripped(PyObject* module, PyObject* trace);
 
 /// What the hooks have spent on their own work.
 inline int64_t ownNs = 0;

@@ -30,7 +30,7 @@ class FunctionObject:
 class Trace:
     """One run of a body under tracing. `body`, `arguments` and `graph` are dropped when it ends."""
 
-    __slots__ = ("__dict__", "__weakref__", "id", "reuse_due_ns")
+    __slots__ = ("__dict__", "__weakref__", "id", "reuse_due_ns", "tripwire")
 
     def __init__(self, id: int, owner: FunctionObject, reason: str, parent: Trace | None) -> None:
         self.id = id
@@ -46,8 +46,10 @@ class Trace:
         self.graph: Any = None
         # For features, each under its own name.
         self.notes: dict[str, Any] = {}
-        # From this time on, a cached call is worth `trace_reused`. The probe heeds an observer that brings it forward.
+        # From this time on, a cached call is worth `trace_reused`.
         self.reuse_due_ns = 0
+        # So is any call for which `native.has_tripped`. watch/tripwire.py makes it.
+        self.tripwire: tuple[bytes, tuple[Any, ...], int] | None = None
         self.own_ns = 0  # What tfscope has spent inside it so far.
 
 

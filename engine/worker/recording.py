@@ -309,7 +309,7 @@ class Recording:
                 self.fail(error)
 
     def trace_reused(self, trace: Trace, call: int, now_ns: int, arguments: Any = ()) -> int:
-        """Call it on a trace's first cached call, and on the first one at or after the time that it returned."""
+        """Call it on a trace's first cached call, from the time that it returned, and if its wire has tripped."""
         try:
             return min((each.trace_reused(trace, call, now_ns, arguments) for each in self._listening()), default=NEVER)
         except Exception as error:

@@ -226,6 +226,46 @@ def test_a_stream_of_the_users_is_not_blamed_for_what_others_write(check_marks, 
     check_marks(source, either)
 
 
+def test_a_function_that_is_only_named_like_a_streams_is_watched(check_marks, either):
+    source = """
+        gain, seen = 1.0, []
+        class Model:
+            @tf.function
+            def emit(self, x):
+                seen.append(1)  # trace_time_effect
+                return x * gain  # stale_capture
+        def write():
+            return tf.constant(gain)  # stale_capture
+        @tf.function
+        def choose(x):
+            return tf.cond(x[0] > 0, write, write)
+        model = Model()
+        for gain in (1.0, 2.0, 3.0):
+            choose(model.emit(tf.ones(2)))
+    """
+    check_marks(source, either)
+
+
+def test_a_log_handler_of_the_users_is_not_blamed(check_marks, either):
+    source = """
+        import logging
+        class Counting(logging.Handler):
+            count = 0
+            def emit(self, record):
+                self.count += 1
+        log = logging.getLogger("mine")
+        log.addHandler(Counting())
+        @tf.function
+        def f(x):
+            log.warning("step")  # trace_time_effect
+            return x + 1
+        for _ in range(3):
+            f(tf.ones(2))
+            log.warning("between")
+    """
+    check_marks(source, either)
+
+
 def test_an_editable_install_counts_by_default(record, tmp_path):
     home = tmp_path / "environment"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", "--system-site-packages", home], check=True)

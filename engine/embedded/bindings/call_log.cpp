@@ -108,14 +108,22 @@ void CallLog::served(RecordedTrace& trace, const runtime::FunctionPtr& function,
         const runtime::HandleDataPtr variable = argument.dtype() == DType::Resource ? argument.handle() : nullptr;
         m_record.elements += std::max<int64_t>((variable ? variable->shape : argument.shape()).elementCount(), 0);
     }
-    if ((m_record.flags & protocol::CallMiss) == 0 && m_record.startNs >= trace.reportReuseAt)
-        trace.reportReuseAt = toInteger(
-            callBridge("trace_reused", "IKLO", trace.id, m_record.id, m_record.startNs, wrapAll(arguments).get())
-                .get());
+    if ((m_record.flags & protocol::CallMiss) == 0)
+        reportReuse(trace, arguments);
     if (!runtime::currentGraph())
         beginRun(trace, function);
     if (m_record.executeNs == 0)
         m_record.executeNs = protocol::nowNs();
+}
+
+void CallLog::reportReuse(RecordedTrace& trace, std::span<const Value> arguments) const {
+    if (m_record.startNs < trace.reportReuseAt &&
+        !(trace.hasTripped && isTrue(callObject(trace.hasTripped.get()).get())))
+        return;
+    const Items next(
+        callBridge("trace_reused", "IKLO", trace.id, m_record.id, m_record.startNs, wrapAll(arguments).get()).get());
+    trace.reportReuseAt = toInteger(next[0]);
+    trace.hasTripped = next[1] == Py_None ? Ref() : Ref::borrow(next[1]);
 }
 
 void CallLog::beginRun(RecordedTrace& trace, const runtime::FunctionPtr& function) {

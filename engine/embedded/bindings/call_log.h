@@ -20,6 +20,7 @@ struct RecordedTrace {
     uint64_t runs = 0;
     /// When observers next want to hear that the trace is reused.
     int64_t reportReuseAt = 0;
+    Ref hasTripped; ///< Null, or a function that says whether they want to hear of it sooner.
     bool runGraphSent = false;
 };
 
@@ -54,6 +55,7 @@ public:
     OpTimer* eagerTimer() const;
 
 private:
+    void reportReuse(RecordedTrace& trace, std::span<const Value> arguments) const;
     void beginRun(RecordedTrace& trace, const runtime::FunctionPtr& function);
     void finish();
 

@@ -13,6 +13,7 @@ from .. import records
 from ..captures import describe_capture
 from ..failures.evidence import note_callback_failure, note_conversion_failure
 from ..long_keys import MAX_SIGNATURE
+from ..native import native
 from ..observer import NEVER
 from ..recording import identify
 from ..sites import line_of
@@ -213,9 +214,13 @@ class Bridge:
     def close_window(self) -> None:
         self.recording.close_window()
 
-    def trace_reused(self, trace_id: int, call: int, now_ns: int, arguments: list[Any]) -> int:
+    def trace_reused(self, trace_id: int, call: int, now_ns: int, arguments: list[Any]) -> tuple[int, Any]:
+        """When to call this again, and None or a test for calling it sooner."""
         trace = self._traces.get(trace_id)
-        return NEVER if trace is None else self.recording.trace_reused(trace, call, now_ns, arguments)
+        if trace is None:
+            return NEVER, None
+        due_ns = self.recording.trace_reused(trace, call, now_ns, arguments)
+        return due_ns, trace.tripwire and functools.partial(native.has_tripped, weakref.proxy(trace))
 
     @contained()
     def watch_call(self, trace_id: int, call: int) -> Any:

@@ -34,6 +34,10 @@ def _count_elements(tensors: tuple[Any, ...]) -> int:
         return 0
 
 
+def _is_due(call: OpenCall, traced: Traced) -> bool:
+    return call.start >= traced.trace.reuse_due_ns or native.has_tripped(traced.trace)
+
+
 class Calls:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
@@ -142,7 +146,7 @@ class Calls:
                             call.key = traced.requests.get(function_type, -1)
                             if call.key < 0:
                                 self._remember_key(call, traced, function_type, context)
-                        is_due = call.start >= traced.trace.reuse_due_ns or call.site not in traced.sites
+                        is_due = _is_due(call, traced) or call.site not in traced.sites
                         if (is_due or call.flags & NESTED) and not call.flags & MISS:
                             traced.sites.add(call.site)
                             self._notify_reuse(call, traced)
@@ -165,7 +169,7 @@ class Calls:
                     if call is not None and (traced := call.traced) is not None:
                         history = histories.get(atomic._name) or self._prepare_first_run(call, traced, atomic)
                         if history is not None:
-                            if traced.elements < 0 or traced.has_signature or not traced.exact:
+                            if traced.elements < 0 or traced.sizes_vary or not traced.exact:
                                 traced.elements = _count_elements(inputs[: traced.inputs])
                             call.elements = traced.elements
                             if recording.watch_call is not None:
@@ -313,7 +317,7 @@ class Calls:
                     traced = tracing.adopt(concrete.graph.name, concrete.graph, concrete.function_type, "")
                     tracing.traced.attach(concrete, traced)
         call = self._begin_concrete(traced)
-        if call is not None and call.start >= traced.trace.reuse_due_ns:
+        if call is not None and _is_due(call, traced):
             self._notify_reuse(call, traced)
         return call
 

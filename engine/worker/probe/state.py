@@ -59,18 +59,18 @@ class Traced:
         "__dict__",
         "elements",
         "exact",
-        "has_signature",
         "inputs",
         "last_history",
         "last_name",
         "sites",
+        "sizes_vary",
         "trace",
     )
 
     def __init__(self, trace: Trace, exact: bool, inputs: int) -> None:
         self.trace = trace
         self.key = 0
-        self.has_signature = False  # Its calls then have one key, whatever their shapes.
+        self.sizes_vary = False  # Under an `input_signature`, calls have one key whatever their shapes.
         # Whether only its own key can be dispatched to it. If not, `requests` has the ids of the keys that were.
         self.exact = exact
         self.requests: dict[Any, int] = {}

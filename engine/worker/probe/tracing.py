@@ -168,7 +168,7 @@ class Tracing:
                         recording.emit("process", pid=os.getpid(), host=os.uname().nodename, name=name_of_this_worker())
                     has_signature = options.input_signature is not None and not options.reduce_retracing
                     traced = Traced(trace, reader.exact or has_signature, _argument_count(func_graph))
-                    traced.has_signature = has_signature and not reader.exact
+                    traced.sizes_vary = has_signature and not reader.exact
                     traced.key, traced.paths = traced_key, tensor_paths(tree) if reader.passes_tensors else []
                     if (options.attributes or {}).get("_XlaMustCompile"):
                         self._programs.add_trace(traced, concrete)

@@ -19,6 +19,7 @@ from ..source.statements import ATTRIBUTE, spell
 from ..wrapping import Attached, hide_frame, replace
 from . import peek
 from .snapshots import show, snapshot_of
+from .tripwire import TRIPPED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,6 +57,9 @@ class Change:
     def holds(self) -> bool:
         value = self._value()
         return value is peek.UNKNOWN or self._snapshot.matches(value)
+
+    def route(self) -> None:
+        return None
 
     def describe_change(self) -> dict[str, Any]:
         now = show(self._value())
@@ -266,7 +270,7 @@ class LibraryState:
                 reads.remove(earlier)
             usage.changed.add(slot)
             reads.append(Change(place, name, holder, slot, value))
-            trace.reuse_due_ns = 0
+            trace.tripwire = TRIPPED
 
 
 def _bound_into(function: Any) -> list[Any]:

@@ -12,6 +12,7 @@ from ..source.statements import ATTRIBUTE, INDEX, ITEM, LENGTH
 from ..values import spelled
 from . import peek
 from .peek import UNKNOWN
+from .tripwire import ENTRY, FIELD, REFERENT, START
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..source.statements import Path, Scope, Step
+    from .tripwire import Link
 
     # One attribute, item or variable, for telling whether two paths meet: the id of its holder, and its key.
     Slot = tuple[int, Any]
@@ -30,13 +32,16 @@ MAX_ALIASED_ITEMS = 64
 class Address:
     """A root and steps from it. It keeps nothing alive that the program could otherwise free."""
 
-    def __init__(self, kind: str, root: Callable[[], Any], steps: tuple[Step, ...] = ()) -> None:
+    def __init__(
+        self, kind: str, root: Callable[[], Any], links: tuple[Link, ...] = (), steps: tuple[Step, ...] = ()
+    ) -> None:
         self.kind = kind
         self.root = root
+        self.links = links  # The way to the root for a tripwire, if there is one.
         self.steps = steps
 
     def then(self, *steps: Step) -> Address:
-        return Address(self.kind, self.root, self.steps + steps)
+        return Address(self.kind, self.root, self.links, self.steps + steps)
 
     def value(self) -> Any:
         value = self.root()
@@ -163,7 +168,8 @@ class PathResolver:
         if path.owner is None:
             namespace = frame.f_globals
             if name in namespace or not hasattr(builtins, name):
-                address = Address(GLOBAL, functools.partial(namespace.get, name, UNKNOWN))
+                links = ((START, namespace), (ENTRY, name))
+                address = Address(GLOBAL, functools.partial(namespace.get, name, UNKNOWN), links)
                 return Lookup(address.root(), name, address, ((id(namespace), name),))
             return Lookup(getattr(builtins, name), name, None, ())
         value = frame.f_locals.get(name, UNKNOWN)
@@ -176,17 +182,20 @@ class PathResolver:
         for function in self._functions.values():
             names = function.__code__.co_freevars
             if name in names and function.__closure__:
-                root = functools.partial(_cell_value, weakref.ref(function), names.index(name))
+                reference, index = weakref.ref(function), names.index(name)
+                root = functools.partial(_cell_value, reference, index)
                 if root() is value:
-                    cell = function.__closure__[names.index(name)]
-                    return Lookup(value, name, Address(CLOSURE, root), ((id(cell), name),))
+                    links = ((REFERENT, reference), (FIELD, "__closure__"), (ENTRY, index), (FIELD, "cell_contents"))
+                    slot = (id(function.__closure__[index]), name)
+                    return Lookup(value, name, Address(CLOSURE, root, links), (slot,))
         return None
 
     def _local(self, name: str, value: Any) -> Lookup:
         sort = peek.sort_of(value)
         known = self._aliases.get(id(value))
         if sort is peek.OBJECT and type(value).__weakrefoffset__ and id(value) not in self._born:
-            address = Address(INSTANCE, functools.partial(_referent, weakref.ref(value)))
+            reference = weakref.ref(value)
+            address = Address(INSTANCE, functools.partial(_referent, reference), ((REFERENT, reference),))
             lookup = Lookup(value, name, address, known.slots if known else ())
         elif known:
             lookup = Lookup(value, known.name, known.address, known.slots)

@@ -96,6 +96,14 @@ def _is_dense(sort: str) -> bool:
     return sort is ARRAY or sort is TENSOR
 
 
+def has_own_attribute(value: Any, name: str) -> bool:
+    """Whether it is in the `__dict__` of this very object or class."""
+    try:
+        return name in object.__getattribute__(value, "__dict__")
+    except (AttributeError, TypeError):
+        return False
+
+
 def _attribute(value: Any, name: str) -> Any:
     is_class = issubclass(type(value), type)
     if not is_class:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from . import peek
 from .peek import UNKNOWN
 from .snapshots import show, snapshot_of
+from .tripwire import Route, route_to
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,6 +38,12 @@ class Read:
             return value is UNKNOWN or self._snapshot.matches(value)
         except Exception:  # An odd value, or a container that another thread is changing, is no proof of anything.
             return True
+
+    def route(self) -> Route | None:
+        try:
+            return route_to(self._address)
+        except Exception:  # Likewise.
+            return None
 
     def describe_change(self) -> dict[str, Any]:
         holder = self._address.steps[-1][0] if self._address.steps else self._address.kind

@@ -6,9 +6,12 @@ import sys
 import time
 
 from ..follower import FrameListener, LineListener
+from ..native import native
 from ..observer import NEVER, Observer, Trace
+from .budget import TIME_PER_CHECK_TIME, TIME_PER_WIRED_CHECK_TIME, CheckBudget
 from .library_state import LibraryState
 from .trace_watch import FrameWatch, TraceWatch
+from .tripwire import SLACK, Layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,26 +24,18 @@ if TYPE_CHECKING:
 
 # Following lines slows a trace, and the same code soon has nothing new to show.
 FOLLOWED_AT_FIRST = 8
-# Every call of a function is checked, for as long as that has taken no more than this and a share of the run.
-FULL_CHECKS_NS, FULL_CHECKS_SHARE = 10_000_000, 0.0005
-# What it takes to get to a check. One that is this many times as slow as the quickest was interrupted.
-REACHING_NS, SLOWEST_CHECK = 10_000, 4
-# After that, checks lie this many times their length apart.
-TIME_PER_CHECK_TIME = 400
-# A check that takes this long reads a big array, and would use that up in a few calls.
-DEAR_CHECK_NS, ARRAY_CHECKS_NS = 200_000, 100_000_000
 OUTPUT_METHODS = ("write", "flush", "emit")
+FRAMEWORKS = ("tensorflow", "keras", "tf_keras", "tfscope_worker")
 UNWATCHED_ROLES = ("gradient", "initializer", "saving")
 
 
 class Watcher(Observer, LineListener):
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
-        self._start_ns = time.monotonic_ns()
+        self._budget = CheckBudget(recording.options.backend)
         self._library = LibraryState(recording)
         self._seed: Any = None
         self._trace_counts: dict[int, int] = {}
-        self._check_ns: dict[int, int] = {}
         self._reported: set[tuple[str, int, str]] = set()
         recording.follower.listeners.append(self)
 
@@ -60,10 +55,14 @@ class Watcher(Observer, LineListener):
     def _passes_output_on(self, frame: FrameType) -> bool:
         """As the user's own stream or log handler does. It is whoever printed that has an effect."""
         code = frame.f_code
-        if code.co_name.removeprefix("tf__") not in OUTPUT_METHODS:
+        if code.co_name.removeprefix("tf__") not in OUTPUT_METHODS or code.co_varnames[:1] != ("self",):
             return False
-        first = frame.f_locals.get(code.co_varnames[0]) if code.co_argcount else None
-        return first is sys.stdout or first is sys.stderr or not self._recording.sites.is_direct_call(frame.f_back)
+        if any(frame.f_locals.get("self") is stream for stream in (sys.stdout, sys.stderr)):
+            return True
+        caller, locate = frame.f_back, self._recording.sites.locate
+        while caller and not locate(caller) and str(caller.f_globals.get("__name__")).partition(".")[0] in FRAMEWORKS:
+            caller = caller.f_back
+        return caller is not None and not locate(caller)
 
     def constructing(self, frame: FrameType, in_library: bool) -> None:
         watch = _watch_of(self._recording.current_trace())
@@ -102,24 +101,27 @@ class Watcher(Observer, LineListener):
             self._library.pass_outwards(trace)
             outer.notes["differentiates"] = outer.notes.get("differentiates") or trace.notes.get("differentiates")
         reads = trace.notes.setdefault("reads", [])
-        # The engine cannot be told to ask sooner.
-        is_polled = self._recording.options.backend == "embedded" and self._library.may_change(trace)
-        if not (reads or is_polled):
+        if not (reads or self._library.may_change(trace)):
+            trace.tripwire = None
             return NEVER
         start_ns = time.monotonic_ns()
+        has_tripped = native.has_tripped(trace)
         stale = [read for read in reads if not read.holds()]
         if stale:
-            trace.notes["reads"] = [read for read in reads if read not in stale]
+            reads = trace.notes["reads"] = [read for read in reads if read not in stale]
             for read in stale:
                 self._report(read, trace, call)
         self._pass_reads_outwards(trace, outer)
-        taken_ns = time.monotonic_ns() - start_ns
-        quickest_ns = trace.notes["check_ns"] = min(taken_ns, trace.notes.get("check_ns", NEVER))
-        cost_ns = REACHING_NS + min(taken_ns, SLOWEST_CHECK * quickest_ns)
-        spent_ns = self._check_ns[trace.owner.function] = self._check_ns.get(trace.owner.function, 0) + cost_ns
-        allowed_ns = FULL_CHECKS_NS + (start_ns - self._start_ns) * FULL_CHECKS_SHARE
-        allowed_ns += ARRAY_CHECKS_NS if quickest_ns > DEAR_CHECK_NS else 0
-        return now_ns if spent_ns < allowed_ns else now_ns + cost_ns * TIME_PER_CHECK_TIME
+        cost_ns, is_affordable = self._budget.charge(trace, start_ns)
+        layout = trace.notes.get("layout")
+        if layout is None or stale or layout.routes != len(reads):
+            layout = trace.notes["layout"] = Layout(trace, [read.route() for read in reads])
+        # A tensor that is made anew for each call, equal to the last, would trip the wire every time.
+        is_wired = is_affordable or not has_tripped
+        trace.tripwire = layout.tripwire() if is_wired else SLACK
+        if is_wired and layout.is_complete:
+            return now_ns + cost_ns * TIME_PER_WIRED_CHECK_TIME if reads else NEVER
+        return now_ns if is_affordable else now_ns + cost_ns * TIME_PER_CHECK_TIME
 
     def pass_begins(self, trace: Trace) -> None:
         self.trace_reused(trace, 0, 0)
