@@ -113,10 +113,18 @@ private:
                                       {m_listening ? STDIN_FILENO : -1, POLLIN, 0}};
         for (const OutputRelay& relay : m_relays)
             interests.push_back(relay.interest());
-        // The channel has no descriptor to wait on. A ring that was filling is read again at once. Each waking takes a
-        // core from the script, so one that trickles is left longer, unless a window waits for it.
-        const bool canWait = m_lastRead < (size_t{1} << 15) && !m_listening;
-        poll(interests.data(), interests.size(), m_lastRead > (size_t{1} << 20) ? 0 : canWait ? 40 : 10);
+        poll(interests.data(), interests.size(), waitMs());
+    }
+
+    /// The channel has no descriptor to wait on. A ring that was filling is read again at once. Each waking takes a
+    /// core from the script, so one that trickles is left longer, unless a window waits for it.
+    int waitMs() const {
+        if (m_lastRead > (size_t{1} << 20))
+            return 0;
+        // Only the embedded engine's calls are quick enough to fill a ring between two commits.
+        if (m_writer.info().backend != "tensorflow")
+            return m_lastRead < (size_t{1} << 15) && !m_listening ? 40 : 10;
+        return m_lastRead < (size_t{1} << 18) && !m_listening ? commitInterval / millisecond : 10;
     }
 
     /// Runs a step that writes the session. After a failure the script goes on, and what it reports is discarded.
