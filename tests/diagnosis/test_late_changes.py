@@ -64,6 +64,23 @@ def test_a_closure_and_an_instance_beside_a_value_that_has_no_route(check_marks,
     check_marks(source, backend)
 
 
+@pytest.mark.parametrize("callee", ["inner", "concrete"])
+def test_an_outer_graph_takes_over_the_reads_of_one_that_was_checked_a_moment_ago(check_marks, either, callee):
+    source = f"""
+        gain, x = 1.0, tf.ones(2)
+        @tf.function
+        def inner(x):
+            return x * gain  # stale_capture
+        concrete = inner.get_concrete_function(x)
+        outer = tf.function(lambda x: {callee}(x) + 1, autograph=False)
+        for step in range(5):
+            {callee}(x)
+        for gain in (1.0, 1.0, 2.0):
+            outer(x)
+    """
+    check_marks(source, either)
+
+
 def test_a_tensor_made_anew_for_each_call_does_not_keep_a_late_change_from_being_seen(check_marks, either):
     source = """
         @tf.function

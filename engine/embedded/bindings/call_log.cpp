@@ -117,8 +117,9 @@ void CallLog::served(RecordedTrace& trace, const runtime::FunctionPtr& function,
 }
 
 void CallLog::reportReuse(RecordedTrace& trace, std::span<const Value> arguments) const {
-    if (m_record.startNs < trace.reportReuseAt &&
-        !(trace.hasTripped && isTrue(callObject(trace.hasTripped.get()).get())))
+    // An outer trace takes over what this one read.
+    const bool isDue = m_record.startNs >= trace.reportReuseAt || runtime::currentGraph();
+    if (!isDue && !(trace.hasTripped && isTrue(callObject(trace.hasTripped.get()).get())))
         return;
     const Items next(
         callBridge("trace_reused", "IKLO", trace.id, m_record.id, m_record.startNs, wrapAll(arguments).get()).get());

@@ -35,7 +35,8 @@ def _count_elements(tensors: tuple[Any, ...]) -> int:
 
 
 def _is_due(call: OpenCall, traced: Traced) -> bool:
-    return call.start >= traced.trace.reuse_due_ns or native.has_tripped(traced.trace)
+    """A nested call always is, since an outer trace takes over what this one read."""
+    return bool(call.flags & NESTED) or call.start >= traced.trace.reuse_due_ns or native.has_tripped(traced.trace)
 
 
 class Calls:
@@ -147,7 +148,7 @@ class Calls:
                             if call.key < 0:
                                 self._remember_key(call, traced, function_type, context)
                         is_due = _is_due(call, traced) or call.site not in traced.sites
-                        if (is_due or call.flags & NESTED) and not call.flags & MISS:
+                        if is_due and not call.flags & MISS:
                             traced.sites.add(call.site)
                             self._notify_reuse(call, traced)
             except Exception as fault:
