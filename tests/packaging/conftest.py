@@ -1,3 +1,4 @@
+import fcntl
 import os
 import shutil
 import subprocess
@@ -44,10 +45,13 @@ def debian(tmp_path):
     if os.getuid() != 0:
         pytest.skip("debootstrap and chroot need root")
     pristine = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "tfscope/debian-12"
-    if not (pristine / "etc/host-certificates.crt").exists():
-        shutil.rmtree(pristine, ignore_errors=True)
-        subprocess.run(["debootstrap", "--variant=minbase", "bookworm", pristine], check=True, capture_output=True)
-        shutil.copy("/etc/ssl/certs/ca-certificates.crt", pristine / "etc/host-certificates.crt")
+    pristine.parent.mkdir(parents=True, exist_ok=True)
+    with open(pristine.with_suffix(".lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Tests run side by side.
+        if not (pristine / "etc/host-certificates.crt").exists():
+            shutil.rmtree(pristine, ignore_errors=True)
+            subprocess.run(["debootstrap", "--variant=minbase", "bookworm", pristine], check=True, capture_output=True)
+            shutil.copy("/etc/ssl/certs/ca-certificates.crt", pristine / "etc/host-certificates.crt")
     subprocess.run(["cp", "-a", pristine, tmp_path / "debian"], check=True)
     yield Debian(tmp_path / "debian")
     shutil.rmtree(tmp_path / "debian")
