@@ -195,12 +195,12 @@ def spell(ratios: list[float]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=list(SETS), help=", ".join(SETS))
-    parser.add_argument("--groups", type=int, default=8)
+    parser.add_argument("--groups", type=int, help="by default 16 for calls, and otherwise 8")
     parser.add_argument("--run-options", default="", help="more options of `tfscope run`, to see what a part costs")
     options = parser.parse_args()
     print("| Work | Recorded over plain | At most | Plain over plain | TensorFlow's profiler |")
     for name in options.sets:
-        measure(name, options.groups, options.run_options.split())
+        measure(name, options.groups or (16 if name == "calls" else 8), options.run_options.split())
 
 
 if __name__ == "__main__":
