@@ -35,6 +35,8 @@ def notice_of(file: Path) -> tuple[str, list[Path]]:
         ]
     for folder in list(real.parents)[:-2]:
         patterns = ["EULA.txt", "LICENSE*", f"../{folder.name}-*.dist-info/**/LICENSE*"]
+        if file.name.startswith("libcudart"):  # A toolkit that was put together from NVIDIA's wheels.
+            patterns += [f"{within}nvidia_cuda_runtime*.dist-info/**/License.txt" for within in ("", "*/")]
         if texts := [text for pattern in patterns for text in sorted(folder.glob(pattern)) if text.is_file()]:
             return folder.name, texts
     return file.name, []
