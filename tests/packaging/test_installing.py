@@ -46,7 +46,8 @@ def test_the_deb(debian, tfscope, build, tmp_path):
     files = debian.run("dpkg -L tfscope").stdout
     for name in ("tfscope.desktop", "apps/tfscope.svg", "packages/tfscope.xml", "tfscope.1", "completions/tfscope"):
         assert name in files
-    assert "libeigen3-dev" in debian.path("/usr/share/doc/tfscope/NOTICES").read_text()
+    notices = debian.path("/usr/share/doc/tfscope/NOTICES").read_text()
+    assert "libeigen3-dev" in notices and "was not found" not in notices
 
 
 @pytest.mark.full
