@@ -56,7 +56,12 @@ public:
 private:
     /// What filled early and then stayed as it was for most of the run is a buffer, a cache or the data.
     bool wentOn(int64_t startNs, int64_t grownNs) const {
-        return static_cast<double>(grownNs - startNs) >= 0.45 * static_cast<double>(m_use.endNs - startNs);
+        // TensorFlow's allocator can wait ten seconds for memory before it fails the call.
+        int64_t failingNs = 0;
+        for (const session::CallTotal& total : m_run.callTotals)
+            failingNs +=
+                (total.flags & protocol::CallFailed) && !(total.flags & protocol::CallNested) ? total.executeNs : 0;
+        return static_cast<double>(grownNs - startNs) >= 0.45 * static_cast<double>(m_use.endNs - failingNs - startNs);
     }
 
     int64_t riseIn(TimeRange range) const {
