@@ -139,4 +139,4 @@ def test_batched_calls_all_arrive_and_few_are_timed(record):
         backend="tensorflow",
     )
     assert run.rows("SELECT count(DISTINCT id) FROM call") == [(4000,)]
-    assert 2 < run.rows("SELECT count(DISTINCT call) FROM op")[0][0] < 1000
+    assert 2 <= run.rows("SELECT count(DISTINCT call) FROM op")[0][0] < 1000

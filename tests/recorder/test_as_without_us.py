@@ -12,10 +12,10 @@ import pytest
 INDEPENDENT = True
 # Signals are handled in the order of their numbers, so any repeat of the first comes before the one that ends it.
 LISTENER = """\
-import pathlib, signal, sys, time
+import os, signal, sys, time
 
 def note(number, frame):
-    print(number, flush=True)
+    os.write(1, b"%d\\n" % number)  # The greeting's print may not have returned.
 
 for number in sys.argv[1:]:
     signal.signal(int(number), note)
