@@ -34,7 +34,7 @@ void findUnconvertedFunctions(const RuleInput& input, std::vector<Finding>& find
     }
 }
 
-/// The time of the loops that the line made, in every trace.
+/// The least time of the loops that the line made, in every trace.
 double timeOfLoopsAt(const RuleInput& input, const session::Site& place) {
     const TimedCalls timed = timedCallsOf(input.session, input.run);
     std::set<Id> traces;
@@ -49,7 +49,7 @@ double timeOfLoopsAt(const RuleInput& input, const session::Site& place) {
         if (std::ranges::none_of(graph.nodes(), isThere))
             continue;
         for (const LoopCost& loop : costsOfLoops(input.session, input.run, timed, trace, graph))
-            ns += isThere(*loop.node) ? loop.totalNs : 0;
+            ns += isThere(*loop.node) ? loop.leastNs : 0;
     }
     return ns;
 }
@@ -79,7 +79,7 @@ void findUnvectorizedOps(const RuleInput& input, std::vector<Finding>& findings)
                         direct ? "`tf.vectorized_map`" : "The vectorising that this line leads to", names);
         if (costNs > 0) {
             finding.costNs = costNs;
-            finding.message += fmt::format(" By the calls whose ops were timed, that took {} on {}.",
+            finding.message += fmt::format(" By the calls whose ops were timed, that took at least {} on {}.",
                                            support::formatDuration(static_cast<double>(costNs)), input.run.label());
         }
         finding.fix =

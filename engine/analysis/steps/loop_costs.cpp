@@ -34,7 +34,7 @@ bool isRestSmall(const ModelGraph& graph, const ModelGraph::Node& loop, double n
     return 10 * mostNs < ns;
 }
 
-/// Adds one call's figures. The total is for now the loop's share of the call.
+/// Adds one call's figures. The total and the least are for now shares of the call.
 void addLoopInCall(const session::Run& run, const ModelGraph& graph, const session::Call& call,
                    const std::vector<session::Op>& ops, LoopCost& cost) {
     // A library that makes the loop makes its body from the same line of the user's. Counting needs only scalars.
@@ -55,14 +55,20 @@ void addLoopInCall(const session::Run& run, const ModelGraph& graph, const sessi
     int64_t firstNs = call.endNs;
     int64_t lastNs = call.executeNs;
     int64_t passes = 0;
+    double inLoopsOpsNs = 0;
+    double inAllOpsNs = 0;
     session::TimeRange seen{call.endNs, call.executeNs};
     for (const session::Op& op : ops) {
         seen = {std::min(seen.startNs, op.startNs), std::max(seen.endNs, op.endNs)};
         if (!names.contains(op.name))
             names[op.name] = {placeOf(run.opName(op.name)), 0};
         auto& [place, runs] = names[op.name];
+        const formats::OpKind kind = formats::opKind(run.opName(op.name).type);
+        const double ownNs = formats::runsBodies(kind) ? 0 : static_cast<double>(op.endNs - op.startNs);
+        inAllOpsNs += ownNs;
         if (place == Place::Outside)
             continue;
+        inLoopsOpsNs += ownNs;
         firstNs = std::min(firstNs, op.startNs);
         lastNs = std::max(lastNs, op.endNs);
         if (place != Place::Bookkeeping)
@@ -84,7 +90,9 @@ void addLoopInCall(const session::Run& run, const ModelGraph& graph, const sessi
         cost.timedBodyShare = bodyShare;
         lastNs = isRestSmall(graph, *cost.node, callNs) ? call.endNs : lastNs;
     }
-    cost.totalNs += std::clamp(static_cast<double>(lastNs - firstNs) / callNs, 0.0, 1.0);
+    const double share = std::clamp(static_cast<double>(lastNs - firstNs) / callNs, 0.0, 1.0);
+    cost.totalNs += share;
+    cost.leastNs += std::min(share, inLoopsOpsNs / std::max(1.0, inAllOpsNs));
     cost.passes += static_cast<double>(passes);
 }
 
@@ -127,6 +135,7 @@ std::vector<LoopCost> costsOfLoops(const session::Session& session, const sessio
     for (LoopCost& cost : costs) {
         cost.calls = count;
         cost.totalNs *= executeNs / read;
+        cost.leastNs *= executeNs / read;
         cost.bodyNs = std::min(cost.totalNs, cost.bodyNs / read * static_cast<double>(count));
         cost.passes /= read;
     }

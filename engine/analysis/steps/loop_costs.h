@@ -17,6 +17,9 @@ struct LoopCost {
     /// In all warm calls: the loop's share of the timed ones, of the time of them all.
     double totalNs = 0;
     double bodyNs = 0; ///< The part of that in the ops of its body, and not in counting and passing values on.
+    /// Timing widens the gaps between small ops, so beside a few big ones `totalNs` is too much. This goes by the
+    /// loop's share of the time inside ops, and errs the other way.
+    double leastNs = 0;
     double passes = 0; ///< In one call.
     /// The most that the body had of the loop's time within one timed call.
     double bestBodyShare = 0;
