@@ -37,7 +37,13 @@ struct Repetition {
 class GrowthFinder {
 public:
     GrowthFinder(const session::Session& session, const session::Run& run, const MemoryUse& use)
-        : m_session(session), m_run(run), m_use(use) {}
+        : m_session(session), m_run(run), m_use(use) {
+        for (const session::CallTotal& total : run.callTotals) {
+            if ((total.flags & protocol::CallFailed) && !(total.flags & protocol::CallNested) &&
+                run.object(total.object).process == use.process)
+                m_failures.push_back(&total);
+        }
+    }
 
     std::optional<Growth> find() const {
         std::optional<Growth> held = growingHolder();
@@ -58,9 +64,8 @@ private:
     bool wentOn(int64_t startNs, int64_t grownNs) const {
         // TensorFlow's allocator can wait ten seconds for memory before it fails the call.
         int64_t failingNs = 0;
-        for (const session::CallTotal& total : m_run.callTotals)
-            failingNs +=
-                (total.flags & protocol::CallFailed) && !(total.flags & protocol::CallNested) ? total.executeNs : 0;
+        for (const session::CallTotal* total : m_failures)
+            failingNs += total->firstNs >= startNs ? total->executeNs : 0;
         return static_cast<double>(grownNs - startNs) >= 0.45 * static_cast<double>(m_use.endNs - failingNs - startNs);
     }
 
@@ -349,6 +354,7 @@ private:
     const session::Session& m_session;
     const session::Run& m_run;
     const MemoryUse& m_use;
+    std::vector<const session::CallTotal*> m_failures;
 };
 
 } // namespace
