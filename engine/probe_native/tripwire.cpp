@@ -20,7 +20,7 @@ enum Step : char {
 
 /// A value that has grown since the steps were laid out is not read further than this.
 constexpr int64_t mostItems = 512;
-constexpr int mostDepth = 3;
+constexpr int mostDepth = 3; ///< MAX_DEPTH in watch/snapshots.py.
 
 Py_ssize_t sequenceSize(PyObject* holder) {
     return PyList_Check(holder) ? PyList_Size(holder) : PyTuple_Check(holder) ? PyTuple_Size(holder) : -1;

@@ -205,9 +205,9 @@ def test_a_stream_of_the_users_is_not_blamed_for_what_others_write(check_marks, 
         class Tee:
             def __init__(self, stream):
                 self.stream, self.lines = stream, []
-            def write(self, text):
-                self.lines.append(text)
-                self.stream.write(text)
+            def write(tee, text):
+                tee.lines.append(text)
+                tee.stream.write(text)
             def flush(self):
                 self.stream.flush()
         class Log:

@@ -55,10 +55,13 @@ class Watcher(Observer, LineListener):
     def _passes_output_on(self, frame: FrameType) -> bool:
         """As the user's own stream or log handler does. It is whoever printed that has an effect."""
         code = frame.f_code
-        if code.co_name.removeprefix("tf__") not in OUTPUT_METHODS or code.co_varnames[:1] != ("self",):
+        if code.co_name.removeprefix("tf__") not in OUTPUT_METHODS or not code.co_argcount:
             return False
-        if any(frame.f_locals.get("self") is stream for stream in (sys.stdout, sys.stderr)):
+        owner = frame.f_locals.get(code.co_varnames[0])
+        if owner is sys.stdout or owner is sys.stderr:
             return True
+        if code.co_varnames[0] != "self":
+            return False
         caller, locate = frame.f_back, self._recording.sites.locate
         while caller and not locate(caller) and str(caller.f_globals.get("__name__")).partition(".")[0] in FRAMEWORKS:
             caller = caller.f_back
