@@ -133,10 +133,10 @@ def test_batched_calls_all_arrive_and_few_are_timed(record):
 
         double = tf.function(lambda x: x * 2)
         x = tf.constant(1)
-        for _ in range(4000):
+        for _ in range(30_000):
             double(x)
         """,
         backend="tensorflow",
     )
-    assert run.rows("SELECT count(DISTINCT id) FROM call") == [(4000,)]
-    assert 2 <= run.rows("SELECT count(DISTINCT call) FROM op")[0][0] < 1000
+    assert run.rows("SELECT count(DISTINCT id) FROM call") == [(30_000,)]
+    assert 2 < run.rows("SELECT count(DISTINCT call) FROM op")[0][0] < 1000

@@ -76,8 +76,8 @@ class Profiler:
                 del session
                 return False
         self._session = session
-        # The profile has a clock of its own. The first event of a thread is slow to record, hence two.
-        for _ in range(2):
+        # The profile has a clock of its own. The first markers can be late by more than a small op takes.
+        for _ in range(6):
             marker = self._marker("tfscope_clock")
             marker.SetMetadata(at=time.monotonic_ns())
             marker.Stop()
