@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import contextlib
 import functools
 import itertools
 import json
@@ -77,6 +78,8 @@ class Recording:
         self.eager_gradients = 0
         # Set by a backend: the graph that this thread is adding to, or None if it runs eagerly.
         self.current_graph: Callable[[], Any] = lambda: None
+        # Set by a backend: goes around an op of ours that may fail.
+        self.own_ops: Callable[[], contextlib.AbstractContextManager[Any]] = contextlib.nullcontext
         # The exception that ended the script.
         self.error: BaseException | None = None
         # Backends call it for a trace, a call or an import that they pass over, as in a fork that is not recorded.

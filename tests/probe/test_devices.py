@@ -16,6 +16,10 @@ ASYNC = """
         return tf.reduce_sum(x @ w @ w @ w)
 
     rows = tf.data.Dataset.from_tensors(tf.ones([700, 700])).repeat(80)
+    # With its autotuner on, TensorFlow now and then sleeps for up to a second as it frees an iterator.
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    rows = rows.with_options(options)
     x = tf.ones([700, 700])
     %s
 """
@@ -29,6 +33,8 @@ LOOPS = {
 @pytest.mark.parametrize("loop", LOOPS)
 def test_waiting_for_queued_work_is_graph_time(record, loop):
     run = record(ASYNC % LOOPS[loop], backend="tensorflow")
+    assert run.status == 0, run.stderr
+    loop_line = len(ASYNC.strip().splitlines())
     report = run.report()
     launched = run.rows("SELECT count(*) FROM call WHERE flags & ?", LAUNCHED)[0][0]
     assert launched >= 40, "the job is not serialised"
@@ -38,7 +44,7 @@ def test_waiting_for_queued_work_is_graph_time(record, loop):
     python_us = sum(
         each["time_us"]
         for each in report["breakdown"]["entries"]
-        if each["activity"] == "python" and each["line"] == 12
+        if each["activity"] == "python" and each["line"] == loop_line
     )
     ((waited_ns,),) = run.rows("SELECT sum(total_ns) FROM phase_total WHERE kind = ?", DEVICE_WAIT)
     assert python_us < waited_ns / 1e3 < totals["graph"]
@@ -52,6 +58,22 @@ def test_a_first_call_is_not_charged_with_the_work_queued_before_it(record):
     (start_ns, call_ns), (previous_ns, _) = run.rows("SELECT start_ns, duration_ns FROM call ORDER BY id DESC LIMIT 2")
     waits = run.rows("SELECT duration_ns FROM phase WHERE kind = ? AND start_ns > ?", DEVICE_WAIT, previous_ns)
     assert call_ns < max(waits)[0] <= start_ns - previous_ns
+
+
+def test_an_op_of_ours_that_fails_does_not_fail_the_scripts_queue(record):
+    # We ask for a pipeline's counters, which it lacks with autotuning off.
+    run = record(
+        """
+        import tensorflow as tf
+        tf.config.experimental.set_synchronous_execution(False)
+        options = tf.data.Options()
+        options.autotune.enabled = False
+        double = tf.function(lambda x: 2 * x)
+        print(sum(float(double(row)) for row in tf.data.Dataset.range(300).with_options(options)))
+        """,
+        backend="tensorflow",
+    )
+    assert (run.status, run.stdout) == (0, "89700.0\n") and "Exception ignored" not in run.stderr
 
 
 def test_an_error_in_queued_work_still_reaches_the_script(record):

@@ -55,6 +55,9 @@ class Devices:
 
     def _became_async(self) -> None:
         self.is_async = True
+        # An op that fails in the queue fails all that follow it, and those are the script's.
+        context = find("python.eager.context")
+        self._recording.own_ops = lambda: context.execution_mode(context.SYNC)
         self._run_ahead()
 
     def _run_ahead(self) -> None:

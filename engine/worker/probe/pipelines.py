@@ -134,7 +134,8 @@ class Pipelines(Observer):
         if iterator is None:
             return False
         try:
-            model = model_class.FromString(self._fetch_model(iterator._iterator_resource).numpy())
+            with self._recording.own_ops():
+                model = model_class.FromString(self._fetch_model(iterator._iterator_resource).numpy())
         except find("python.framework.errors_impl", "OpError"):
             return True  # There is no model before the first element, nor ever with autotuning off.
         if model.output in model.nodes:
