@@ -141,6 +141,24 @@ def test_retracing(name, record):
     findings_as_marked(record, RETRACING[name])
 
 
+@pytest.mark.parametrize("backend", ["embedded", "tensorflow"])
+def test_models_whose_variables_have_no_value_yet_are_not_taken_for_one(backend, record):
+    source = """
+        class Model:
+            w = None
+            @tf.function
+            def answer(self, x):
+                if self.w is None:
+                    self.w = tf.Variable(tf.random.normal([2, 1]))
+                return x @ self.w
+        for _ in range(12):
+            model = Model()
+            for _ in range(4):
+                model.answer(tf.ones([8, 2]))
+    """
+    findings_as_marked(record, source, backend=backend)
+
+
 @pytest.mark.parametrize("name", OVERHEAD)
 def test_only_independent_calls_are_told_to_batch(name, record):
     findings_as_marked(record, CALLS, OVERHEAD[name])

@@ -37,7 +37,7 @@ class VariableWatch(Observer):
         variables = [variable for variable in used if variable.trainable] or used
         if variables:
             is_later_object = self._first_objects.setdefault(owner.function, owner.id) != owner.id
-            digest = _digest(variables) if is_later_object and trace.parent is None else ""
+            digest = self._digest(variables) if is_later_object and trace.parent is None else ""
             numbers = sorted(map(self._number, variables))
             self._recording.observe("variables_used", trace=trace.id, variables=numbers, digest=digest)
 
@@ -47,12 +47,14 @@ class VariableWatch(Observer):
             self._numbers[key] = (next(self._next_number), weakref.ref(variable, lambda _: self._numbers.pop(key)))
         return self._numbers[key][0]
 
-
-def _digest(variables: Any) -> str:
-    """Of matrices before vectors, since a bias starts out the same in every model."""
-    sized = [each for each in variables if 0 < (each.shape.num_elements() or 0) <= MAX_DIGESTED_ELEMENTS]
-    sized.sort(key=lambda each: (each.shape.rank < 2, each.shape.num_elements()))
-    try:
-        return "".join(f"{zlib.crc32(each.numpy().tobytes()):08x}" for each in sized[:DIGESTED_VARIABLES])
-    except Exception:  # It has no value yet, as when this very trace created it.
-        return ""
+    def _digest(self, variables: Any) -> str:
+        """Of matrices before vectors, since a bias starts out the same in every model."""
+        sized = [each for each in variables if 0 < (each.shape.num_elements() or 0) <= MAX_DIGESTED_ELEMENTS]
+        sized.sort(key=lambda each: (each.shape.rank < 2, each.shape.num_elements()))
+        try:
+            with self._recording.own_ops():
+                values = [each.numpy().tobytes() for each in sized[:DIGESTED_VARIABLES]]
+        except Exception:
+            return ""
+        # One that this very trace created has no value yet: reading it fails, or gives nothing.
+        return "".join(f"{zlib.crc32(value):08x}" for value in values) if all(values) else ""
