@@ -1,5 +1,8 @@
 """The near misses of the slow patterns in tests/cases/field/steps, and verdicts that know their doubt."""
 
+import contextlib
+import sqlite3
+
 import pytest
 
 
@@ -126,6 +129,21 @@ def test_a_loop_that_a_library_makes_is_not_the_users_to_unroll(record, tmp_path
     (folder / "rolling.py").write_text(ROLLING)
     run = record(ROLLED, backend="tensorflow", env={"PYTHONPATH": str(folder)})
     assert [kind for kind, _ in kinds(run) if kind == "loop_overhead"] == expected
+
+
+def test_one_op_that_lost_its_core_does_not_make_a_small_body_dear(record, tmp_path):
+    (tmp_path / "rolling.py").write_text(ROLLING)
+    run = record(ROLLED, backend="tensorflow")
+    with contextlib.closing(sqlite3.connect(run.session)) as connection, connection:
+        stalled = connection.execute(
+            """
+            WITH quickest AS (SELECT id, duration_ns FROM call WHERE flags = 16 ORDER BY duration_ns LIMIT 1)
+            UPDATE op SET duration_ns = (SELECT duration_ns / 3 FROM quickest) WHERE (call, name, start_ns) = (
+                SELECT call, name, min(start_ns) FROM op JOIN op_name n ON n.id = name
+                WHERE type = 'Abs' AND call = (SELECT id FROM quickest)) RETURNING call
+            """
+        ).fetchall()
+    assert len(stalled) == 1 and "loop_overhead" in dict(kinds(run))
 
 
 LONG_LOOP = """

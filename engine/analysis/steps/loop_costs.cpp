@@ -34,24 +34,24 @@ bool isRestSmall(const ModelGraph& graph, const ModelGraph::Node& loop, double n
     return 10 * mostNs < ns;
 }
 
-/// Adds one call's figures. The total and the least are for now shares of the call.
-void addLoopInCall(const session::Run& run, const ModelGraph& graph, const session::Call& call,
-                   const std::vector<session::Op>& ops, LoopCost& cost) {
+/// One call's figures, in which the total and the least are shares of the call.
+LoopCost loopInCall(const session::Run& run, const ModelGraph& graph, const ModelGraph::Node& loop,
+                    const session::Call& call, const std::vector<session::Op>& ops) {
+    LoopCost cost{&loop};
     // A library that makes the loop makes its body from the same line of the user's. Counting needs only scalars.
     enum class Place { Outside, Bookkeeping, Body, BodyOnLoopsLine };
-    const std::set<std::string> bodies = graph.bodiesOf(*cost.node);
+    const std::set<std::string> bodies = graph.bodiesOf(loop);
     const auto placeOf = [&](const session::OpName& name) {
         const ModelGraph::Node* node = graph.find(name.nodes.empty() ? name.node : name.nodes.back());
-        if (!node || (node != cost.node && !bodies.contains(node->function)))
+        if (!node || (node != &loop && !bodies.contains(node->function)))
             return Place::Outside;
         if (formats::isPlumbing(formats::opKind(name.type)))
             return Place::Bookkeeping;
-        if (node->site != cost.node->site)
+        if (node->site != loop.site)
             return Place::Body;
-        return node != cost.node && !node->output.empty() ? Place::BodyOnLoopsLine : Place::Bookkeeping;
+        return node != &loop && !node->output.empty() ? Place::BodyOnLoopsLine : Place::Bookkeeping;
     };
     std::map<session::Id, std::pair<Place, int64_t>> names;
-    const double bodyBeforeNs = cost.bodyNs;
     int64_t firstNs = call.endNs;
     int64_t lastNs = call.executeNs;
     int64_t passes = 0;
@@ -80,20 +80,41 @@ void addLoopInCall(const session::Run& run, const ModelGraph& graph, const sessi
         return std::ranges::count_if(names, [&](const auto& entry) { return entry.second.first == place; });
     };
     constexpr int64_t opsToTakeItems = 3;
-    cost.isLibrarys |= opsAt(Place::BodyOnLoopsLine) > std::max(opsToTakeItems, opsAt(Place::Body));
+    cost.isLibrarys = opsAt(Place::BodyOnLoopsLine) > std::max(opsToTakeItems, opsAt(Place::Body));
     // A call's ops are timed only while that is affordable, and a graph's first run begins with optimising it.
     const auto callNs = static_cast<double>(std::max<int64_t>(1, call.endNs - seen.startNs));
     const int64_t loopNs = lastNs - firstNs;
-    const double bodyShare = loopNs > 0 ? (cost.bodyNs - bodyBeforeNs) / static_cast<double>(loopNs) : 0;
-    cost.bestBodyShare = std::max(cost.bestBodyShare, bodyShare);
+    cost.bestBodyShare = loopNs > 0 ? cost.bodyNs / static_cast<double>(loopNs) : 0;
     if (loopNs > 0 && 100 * (seen.endNs - lastNs) < loopNs && 5 * (call.endNs - seen.endNs) > loopNs) {
-        cost.timedBodyShare = bodyShare;
-        lastNs = isRestSmall(graph, *cost.node, callNs) ? call.endNs : lastNs;
+        cost.timedBodyShare = cost.bestBodyShare;
+        lastNs = isRestSmall(graph, loop, callNs) ? call.endNs : lastNs;
     }
-    const double share = std::clamp(static_cast<double>(lastNs - firstNs) / callNs, 0.0, 1.0);
-    cost.totalNs += share;
-    cost.leastNs += std::min(share, inLoopsOpsNs / std::max(1.0, inAllOpsNs));
-    cost.passes += static_cast<double>(passes);
+    cost.totalNs = std::clamp(static_cast<double>(lastNs - firstNs) / callNs, 0.0, 1.0);
+    cost.leastNs = std::min(cost.totalNs, inLoopsOpsNs / std::max(1.0, inAllOpsNs));
+    cost.passes = static_cast<double>(passes);
+    return cost;
+}
+
+/// From the figures of a few calls, those of `count` calls that ran for `executeNs`.
+LoopCost scaled(std::vector<LoopCost> timed, int64_t count, double executeNs) {
+    // One op that lost its core takes longer than all the others of a small body.
+    std::ranges::sort(timed, {}, &LoopCost::bodyNs);
+    if (timed.size() > 2 && timed.back().bodyNs > 2 * timed[timed.size() - 2].bodyNs)
+        timed.pop_back();
+    const auto read = static_cast<double>(timed.size());
+    LoopCost cost{timed.front().node, count};
+    for (const LoopCost& each : timed) {
+        cost.totalNs += each.totalNs * executeNs / read;
+        cost.leastNs += each.leastNs * executeNs / read;
+        cost.bodyNs += each.bodyNs * static_cast<double>(count) / read;
+        cost.passes += each.passes;
+        cost.bestBodyShare = std::max(cost.bestBodyShare, each.bestBodyShare);
+        cost.isLibrarys |= each.isLibrarys;
+        cost.timedBodyShare = std::max(cost.timedBodyShare, each.timedBodyShare);
+    }
+    cost.bodyNs = std::min(cost.totalNs, cost.bodyNs);
+    cost.passes /= read;
+    return cost;
 }
 
 } // namespace
@@ -102,22 +123,23 @@ std::vector<LoopCost> costsOfLoops(const session::Session& session, const sessio
                                    session::Id trace, const ModelGraph& graph) {
     constexpr size_t callsRead = 3;
     constexpr size_t mostLoops = 32;
-    std::vector<LoopCost> costs;
+    std::vector<const ModelGraph::Node*> loops;
     for (const ModelGraph::Node& node : graph.nodes()) {
-        if (formats::opKind(node.def->op()) == formats::OpKind::Loop && costs.size() < mostLoops)
-            costs.push_back({&node});
+        if (formats::opKind(node.def->op()) == formats::OpKind::Loop && loops.size() < mostLoops)
+            loops.push_back(&node);
     }
     std::vector<session::Call> calls = typicalCalls(timed, trace);
     if (calls.empty())
         std::ranges::copy_if(timed.warmUp, std::back_inserter(calls),
                              [&](const session::Call& call) { return call.trace == trace; });
     calls.resize(std::min(calls.size(), callsRead));
-    if (costs.empty() || calls.empty())
+    if (loops.empty() || calls.empty())
         return {};
+    std::vector<std::vector<LoopCost>> inCalls(loops.size());
     for (const session::Call& call : calls) {
         const std::vector<session::Op> ops = session.opsOfCall(run.id, call.id);
-        for (LoopCost& cost : costs)
-            addLoopInCall(run, graph, call, ops, cost);
+        for (size_t at = 0; at < loops.size(); ++at)
+            inCalls[at].push_back(loopInCall(run, graph, *loops[at], call, ops));
     }
 
     // Timing its ops makes a loop several times slower, so those calls are left out.
@@ -131,14 +153,9 @@ std::vector<LoopCost> costsOfLoops(const session::Session& session, const sessio
             executeNs += static_cast<double>(total.executeNs);
         }
     }
-    const auto read = static_cast<double>(calls.size());
-    for (LoopCost& cost : costs) {
-        cost.calls = count;
-        cost.totalNs *= executeNs / read;
-        cost.leastNs *= executeNs / read;
-        cost.bodyNs = std::min(cost.totalNs, cost.bodyNs / read * static_cast<double>(count));
-        cost.passes /= read;
-    }
+    std::vector<LoopCost> costs;
+    std::ranges::transform(inCalls, std::back_inserter(costs),
+                           [&](const std::vector<LoopCost>& each) { return scaled(each, count, executeNs); });
     return costs;
 }
 
