@@ -14,7 +14,7 @@ from ..watch import peek
 from .sizes import CONTAINERS, Size, Sizer
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
 
     from ..sites import Sites
 
@@ -27,6 +27,17 @@ MAX_FIELDS = 16
 KERAS_LOOPS = ("fit", "evaluate", "predict")
 
 
+class Root:
+    """A name of the user's. The script runs on during a search, so its value is held weakly if it can be."""
+
+    def __init__(self, name: str, value: Any, file: str = "", function: str = "") -> None:
+        self.name, self.kind, self.file, self.function = name, type(value), file, function
+        try:
+            self.value: Callable[[], Any] = weakref.ref(value)
+        except TypeError:
+            self.value = lambda: value
+
+
 class HolderSearch:
     def __init__(self, sites: Sites) -> None:
         self._sites = sites
@@ -37,23 +48,29 @@ class HolderSearch:
 
     def find(self, frames: list[types.FrameType]) -> list[dict[str, Any]]:
         """`frames` has the innermost of each stack."""
-        sizer = Sizer(self._is_users)
-        found = []
         modules = self._users_modules()
         self._files = [self._file_of(each) for each in modules]
-        named: set[int] = set()
-        for root, value, file, function in self._roots(modules, frames):
-            for name, leaf, held in self._holders_in(root, root, value, MAX_DEPTH, named):
-                size = sizer.measure(held)
-                is_many = size.counts[size.sort] >= FEWEST_UNSIZED and _is_unsized(size)
-                if size.total >= SMALLEST_BYTES or is_many:
-                    found.append(self._describe(name, held, size) | self._place(leaf, file, function))
-                elif size.sort == "tapes" and self._is_same_tape(name, held):
-                    place = self._place(leaf, file, function)
-                    if _fields(held).get("_recording") is True or self._is_entered_again(leaf):
-                        found.append(self._describe(name, held, size) | place)
+        # Placing reads source files, which lets the script run. So nothing of the script's is held by then.
+        found = []
+        for holder, (leaf, file, function), is_idle_tape in list(self._measure(self._roots(modules, frames))):
+            place = self._place(leaf, file, function)
+            if not is_idle_tape or self._is_entered_again(leaf):
+                found.append(holder | place)
         found.sort(key=lambda holder: (holder["sort"] == "tapes", holder["bytes"]), reverse=True)
         return found[:MOST_REPORTED]
+
+    def _measure(self, roots: list[Root]) -> Iterator[tuple[dict[str, Any], tuple[str, str, str], bool]]:
+        sizer = Sizer(self._is_users)
+        named: set[int] = set()
+        for root in roots:
+            for name, leaf, held in self._holders_in(root.name, root.name, root.value(), MAX_DEPTH, named):
+                size, origin = sizer.measure(held), (leaf, root.file, root.function)
+                is_many = size.counts[size.sort] >= FEWEST_UNSIZED and _is_unsized(size)
+                if size.total >= SMALLEST_BYTES or is_many:
+                    yield self._describe(name, held, size), origin, False
+                elif size.sort == "tapes" and self._is_same_tape(name, held):
+                    yield self._describe(name, held, size), origin, _fields(held).get("_recording") is not True
+                del held
 
     def _users_modules(self) -> list[Any]:
         loaded = sys.modules.copy()
@@ -83,22 +100,23 @@ class HolderSearch:
     def _is_users(self, kind: type) -> bool:
         return bool(self._file_of(sys.modules.get(type.__getattribute__(kind, "__module__"))))
 
-    def _roots(self, modules: list[Any], frames: list[types.FrameType]) -> Iterator[tuple[str, Any, str, str]]:
+    def _roots(self, modules: list[Any], frames: list[types.FrameType]) -> list[Root]:
         """Containers come first, so that a name for one of their items takes nothing from them."""
         roots = []
         for module in modules:
-            roots += [(name, value, self._file_of(module), "") for name, value in vars(module).copy().items()]
+            file = self._file_of(module)
+            roots += [Root(name, value, file) for name, value in vars(module).copy().items()]
         for frame in {id(each): each for innermost in frames for each in _stack(innermost)}.values():
             code = frame.f_code
             if not code.co_flags & inspect.CO_OPTIMIZED:
                 continue
             if self._sites.is_user_file(code.co_filename):
-                roots += [(name, value, code.co_filename, code.co_name) for name, value in _locals(frame).items()]
+                roots += [Root(name, value, code.co_filename, code.co_name) for name, value in _locals(frame).items()]
             elif code.co_name in KERAS_LOOPS and "keras/" in code.co_filename:
                 callbacks = _fields(_locals(frame).get("callbacks")).get("callbacks", [])[:]
-                roots += [(type(each).__name__, each, "", "") for each in callbacks if self._is_users(type(each))]
-        roots.sort(key=lambda root: not (issubclass(type(root[1]), CONTAINERS) or self._is_users(type(root[1]))))
-        return (root for root in roots if not root[0].startswith("__"))
+                roots += [Root(type(each).__name__, each) for each in callbacks if self._is_users(type(each))]
+        roots.sort(key=lambda root: not (issubclass(root.kind, CONTAINERS) or self._is_users(root.kind)))
+        return [root for root in roots if not root.name.startswith("__")]
 
     def _holders_in(self, name: str, leaf: str, value: Any, depth: int, named: set[int]) -> Iterator[tuple]:
         if id(value) in named:
