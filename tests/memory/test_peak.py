@@ -141,3 +141,10 @@ def test_a_kill_is_the_kernels_only_when_little_was_left(items, record):
     told = [each["message"] for each in run.report()["findings"] if "memory runs out" in each["message"]]
     assert len(told) == (items == 42)
     assert all("`kept` had been growing" in message for message in told)
+
+
+@pytest.mark.parametrize(("ending", "told"), [("ctypes.CDLL('libstdc++.so.6')._Znwm(huge)", 1), ("os.abort()", 0)])
+def test_an_abort_is_for_want_of_memory_only_if_an_allocation_failed(ending, told, record):
+    run = record(f"import ctypes, os\nhuge = ctypes.c_size_t(1 << 60)\n{ending}\n")
+    assert run.status == 134
+    assert ["std::bad_alloc" in each["message"] for each in run.report()["findings"]] == [True] * told

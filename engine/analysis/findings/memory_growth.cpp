@@ -106,7 +106,7 @@ std::string outlook(const RuleInput& input, const Growth& growth, const MemoryUs
                             : growth.cause == GrowthCause::Holder ? "item"
                                                                   : "one");
     const int64_t available = use.at(growth.range.endNs).available;
-    if (ranOutOfMemory(input.run, use) || !available)
+    if (ranOutOfMemory(input, use) || !available)
         return text;
     const double times = static_cast<double>(available) / gain;
     return text +
@@ -131,7 +131,7 @@ void findMemoryGrowth(const RuleInput& input, std::vector<Finding>& findings) {
     if (!growth || !growth->site)
         return;
     const bool isProblem =
-        growth->bytes >= problemBytes || (ranOutOfMemory(input.run, use) && 5 * growth->bytes >= use.peakBytes);
+        growth->bytes >= problemBytes || (ranOutOfMemory(input, use) && 5 * growth->bytes >= use.peakBytes);
     const bool isOfGraphs = growth->cause == GrowthCause::Traces || growth->cause == GrowthCause::Compilations ||
                             growth->cause == GrowthCause::Datasets;
     if (!isProblem && isOfGraphs && std::ranges::count(findings, Severity::Slow, &Finding::severity) > 0)

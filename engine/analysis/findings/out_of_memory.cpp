@@ -11,15 +11,36 @@ namespace tfscope::analysis {
 
 using support::formatBytes;
 
+namespace {
+
+/// Those are the C++ runtime's last words when nothing catches an allocation that failed.
+bool abortedOnBadAlloc(const RuleInput& input) {
+    constexpr size_t lastBytes = 300;
+    if (input.run.status != 128 + SIGABRT)
+        return false;
+    std::string last;
+    for (auto chunks = input.session.console(input.run.id); !chunks.empty();
+         chunks = input.session.console(input.run.id, chunks.back().id)) {
+        for (const session::ConsoleChunk& chunk : chunks)
+            last += chunk.stream == session::ConsoleChunk::Stream::Error ? chunk.bytes : "";
+        last.erase(0, last.size() - std::min(last.size(), lastBytes));
+    }
+    return last.find("an instance of 'std::bad_alloc'") != std::string::npos;
+}
+
+} // namespace
+
 bool isMemoryError(const session::ScriptError& error) {
     return error.type.ends_with("MemoryError") || error.type == "ResourceExhaustedError";
 }
 
-bool ranOutOfMemory(const session::Run& run, const MemoryUse& use) {
+bool ranOutOfMemory(const RuleInput& input, const MemoryUse& use) {
+    const session::Run& run = input.run;
     if (run.ending == session::Ending::Exited)
         return run.error && isMemoryError(*run.error);
-    return run.ending == session::Ending::Crashed && run.status == 128 + SIGKILL && !use.samples.empty() &&
-           2 * use.samples.back().available < use.samples.back().resident;
+    const bool hadLittleLeft = !use.samples.empty() && 2 * use.samples.back().available < use.samples.back().resident;
+    return run.ending == session::Ending::Crashed &&
+           (run.status == 128 + SIGKILL ? hadLittleLeft : abortedOnBadAlloc(input));
 }
 
 void tellOutOfMemory(const RuleInput& input, const MemoryUse& use, Finding& finding) {
@@ -49,14 +70,16 @@ std::optional<Finding> killedForMemory(const RuleInput& input) {
     if (input.run.ending != session::Ending::Crashed)
         return std::nullopt;
     const MemoryUse use(input.session, input.run);
-    if (!ranOutOfMemory(input.run, use))
+    if (!ranOutOfMemory(input, use))
         return std::nullopt;
     const auto seen =
         std::find_if(use.samples.rbegin(), use.samples.rend(), [](const auto& sample) { return sample.site; });
     Finding finding =
         findingAt(input.diagnosis, kinds::error, Severity::Error, 0, seen == use.samples.rend() ? 0 : seen->site);
-    finding.message =
-        "The script was killed by SIGKILL, as the kernel does when memory runs out. It was last seen at this line.";
+    finding.message = input.run.status == 128 + SIGKILL
+                          ? "The script was killed by SIGKILL, as the kernel does when memory runs out."
+                          : "The script aborted with `std::bad_alloc`, since native code could not get memory.";
+    finding.message += finding.line ? " It was last seen at this line." : "";
     tellOutOfMemory(input, use, finding);
     return finding;
 }

@@ -6,8 +6,8 @@
 namespace tfscope::analysis {
 
 bool isMemoryError(const session::ScriptError& error);
-/// By such an error, or by SIGKILL when little memory was left, which is how the kernel ends a process for it.
-bool ranOutOfMemory(const session::Run& run, const MemoryUse& use);
+/// By such an error, by an uncaught `std::bad_alloc`, or by the kernel's SIGKILL when little memory was left.
+bool ranOutOfMemory(const RuleInput& input, const MemoryUse& use);
 
 /// Adds how much was in use and what held it, and the cure, to an `error` finding whose message says what failed.
 void tellOutOfMemory(const RuleInput& input, const MemoryUse& use, Finding& finding);
