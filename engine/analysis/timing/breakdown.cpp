@@ -182,6 +182,8 @@ private:
             return name.trace && (ofDataset || formats::opKind(name.type) == formats::OpKind::IteratorRead);
         };
         std::map<Id, double> waits;
+        if (std::ranges::none_of(m_run->opNames, [&](const auto& each) { return waitsForInput(each.second); }))
+            return waits;
         for (const auto& [name, entry] :
              profileOps(m_session, *m_run, {.named = waitsForInput, .withWarmUp = true}).byName)
             waits[m_run->opName(name).trace] += static_cast<double>(entry.time.totalNs);
