@@ -31,14 +31,23 @@ private:
     QIcon m_icon;
 };
 
+/// Takes whatever room it is given. Else every layout above it would wrap its text at many widths to find a size.
+class MessagePage : public QWidget {
+public:
+    MessagePage() { setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored); }
+    QSize sizeHint() const override { return {0, 0}; }
+    QSize minimumSizeHint() const override { return {0, 0}; }
+    bool hasHeightForWidth() const override { return false; }
+    int heightForWidth(int) const override { return -1; }
+};
+
 } // namespace
 
 EmptyState::EmptyState(QWidget* content, const QString& icon, QWidget* parent)
     : QStackedWidget(parent), m_title(plainLabel({}, TextStyle::Heading)), m_detail(plainLabel({}, TextStyle::Muted)),
       m_button(new QPushButton) {
-    auto* page = new QWidget;
+    auto* page = new MessagePage;
     page->setProperty("surface", "base");
-    page->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     auto* layout = new QVBoxLayout(page);
     layout->setContentsMargins(20, 8, 20, 8);
     layout->addStretch();

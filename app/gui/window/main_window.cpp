@@ -60,10 +60,10 @@ MainWindow::MainWindow(Memory memory)
     views::Workbench& bench = *m_bench;
     views::installAllViews(bench);
     m_pickers = new RunPickers(bench, this, memory == Memory::On);
-    m_area = new PageArea(bench);
-    m_pages->addWidget(bench.view("start"));
-    m_pages->addWidget(m_area);
     setCentralWidget(views::stacked({m_banner, m_pages}));
+    m_pages->addWidget(bench.view("start"));
+    m_area = new PageArea(bench, m_pages);
+    m_pages->addWidget(m_area);
     setStatusBar(new StatusBar(bench));
     setAcceptDrops(true);
     addFileCommands();

@@ -22,30 +22,31 @@ PageArea::Pane paneOfArea(Area area) {
 
 } // namespace
 
-PageArea::PageArea(views::Workbench& bench)
-    : m_bench(bench), m_list(new PageList(bench.views())), m_pages(new QStackedWidget),
+PageArea::PageArea(views::Workbench& bench, QWidget* parent)
+    : QWidget(parent), m_bench(bench), m_list(new PageList(bench.views())), m_pages(new QStackedWidget),
       m_source(new SidePane(bench.views(), Area::Source)), m_details(new SidePane(bench.views(), Area::Details)),
       m_side(new QSplitter(Qt::Vertical)), m_columns(new QSplitter) {
+    // From the outside in: a new parent restyles all that a widget already holds.
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(m_list);
+    layout->addWidget(m_columns, 1);
+    m_columns->addWidget(m_pages);
     for (const views::View& view : bench.views()) {
         if (view.area == Area::Page)
             m_pages->addWidget(view.widget);
     }
     m_pages->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     m_pages->setMinimumWidth(240);
+    m_columns->addWidget(m_side);
     m_side->addWidget(m_source);
     m_side->addWidget(m_details);
-    m_columns->addWidget(m_pages);
-    m_columns->addWidget(m_side);
     m_columns->setStretchFactor(0, 1);
     for (QSplitter* splitter : {m_side, m_columns}) {
         splitter->setChildrenCollapsible(false);
         splitter->setHandleWidth(1);
     }
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
-    layout->addWidget(m_list);
-    layout->addWidget(m_columns, 1);
 
     connectPane(Source);
     connectPane(Details);

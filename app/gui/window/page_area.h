@@ -22,7 +22,7 @@ class PageArea : public QWidget {
 public:
     enum Pane { Page, Source, Details };
 
-    explicit PageArea(views::Workbench& bench);
+    PageArea(views::Workbench& bench, QWidget* parent);
 
     /// Shows a view, and gives it the keyboard.
     void goTo(const QString& name);
