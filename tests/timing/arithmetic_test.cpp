@@ -145,6 +145,45 @@ private slots:
         QCOMPARE(pairCalls(*session, comparison, comparison.functions[0])->links, links);
     }
 
+    void theSameProductAtAnotherSpeedDecidesNothing_data() {
+        QTest::addColumn<QString>("type");
+        QTest::addColumn<int>("graphMs");
+        QTest::addColumn<int>("eagerMs");
+        QTest::addColumn<int>("pythonMs");
+        QTest::addColumn<int>("eagerOps");
+        QTest::addColumn<Verdict>("verdict");
+        QTest::newRow("a slow graph run") << "MatMul" << 34 << 23 << 0 << 1 << Verdict::Tie;
+        QTest::newRow("a slow eager run") << "MatMul" << 23 << 34 << 0 << 1 << Verdict::Tie;
+        QTest::newRow("Python is saved") << "MatMul" << 23 << 23 << 11 << 1 << Verdict::Graph;
+        QTest::newRow("a product is pruned") << "MatMul" << 23 << 17 << 0 << 2 << Verdict::Graph;
+        QTest::newRow("buffers are reused") << "Mul" << 23 << 34 << 0 << 1 << Verdict::Graph;
+        QTest::newRow("more than a machine drifts") << "MatMul" << 60 << 23 << 0 << 1 << Verdict::Eager;
+    }
+
+    void theSameProductAtAnotherSpeedDecidesNothing() {
+        QFETCH(QString, type);
+        QFETCH(int, graphMs);
+        QFETCH(int, eagerMs);
+        QFETCH(int, pythonMs);
+        QFETCH(int, eagerOps);
+        QFETCH(Verdict, verdict);
+        KnownSpans spans;
+        spans.begin("graph");
+        spans.tracingCall(5 * ms, graphMs * ms);
+        spans.timedCall(0, 0, {{type.toStdString(), graphMs * ms, {"product"}}});
+        spans.calls(48, 0, graphMs * ms);
+        spans.end();
+        spans.begin("eager");
+        spans.calls(49, 0, (eagerMs * eagerOps + pythonMs) * ms);
+        spans.timedCall(0, pythonMs * ms,
+                        std::vector<KnownSpans::TimedOp>(eagerOps, {type.toStdString(), eagerMs * ms}));
+        spans.end();
+        const analysis::FunctionComparison step = analysis::compareModes(*spans.open())->functions.at(0);
+        QCOMPARE(step.verdict, verdict);
+        QCOMPARE(step.speedupInterval.low <= 1 && 1 <= step.speedupInterval.high, verdict == Verdict::Tie);
+        QCOMPARE(step.notes.size(), verdict == Verdict::Tie ? 1U : 0U);
+    }
+
     void aRetraceMovesTheBreakEven() {
         const auto step = compared(
             [](KnownSpans& spans) {

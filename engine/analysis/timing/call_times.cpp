@@ -2,6 +2,7 @@
 
 #include "analysis/profile/op_profile.h"
 #include "analysis/timing/verdict.h"
+#include "formats/op_traits.h"
 
 #include <algorithm>
 #include <set>
@@ -49,7 +50,25 @@ int64_t timeBetweenOps(const session::Session& session, const session::Run& run,
     return std::max<int64_t>(0, call.endNs - call.executeNs - coveredNs);
 }
 
-void addOpTimes(const session::Session& session, const session::Run& run, std::vector<Call> timed, ModeTimes& times) {
+/// Those whose work is the same however they are called. A graph can speed others up by reusing their buffers.
+void addHeavyOps(const session::Session& session, const session::Run& run, const Call& call, ModeTimes& times) {
+    const auto isHeavy = [](const session::OpName& name) {
+        return formats::opFamily(name.type) == formats::OpFamily::Linear ||
+               formats::opKind(name.type) == formats::OpKind::Random;
+    };
+    const OpTime heavy = profileOps(session, run, {.call = call.id, .named = isHeavy}).cpu;
+    times.heavyOps = heavy.count;
+    // Ops side by side share the cores, so their sum overstates their work.
+    const int64_t executeNs = std::max({int64_t{1}, call.endNs - call.executeNs, heavy.totalNs});
+    times.heavyShare = static_cast<double>(heavy.totalNs) / static_cast<double>(executeNs);
+}
+
+void addOpTimes(const session::Session& session, const session::Run& run, SortedCalls& sorted) {
+    ModeTimes& times = sorted.result.times;
+    const bool isWarm = !sorted.timed.empty();
+    std::vector<Call> timed = std::move(sorted.timed);
+    if (!isWarm && sorted.timedWarmUp)
+        timed.push_back(*sorted.timedWarmUp);
     std::sort(timed.begin(), timed.end(),
               [](const Call& a, const Call& b) { return a.endNs - a.executeNs < b.endNs - b.executeNs; });
     const size_t count = std::min(timed.size(), inspectedCalls);
@@ -70,6 +89,8 @@ void addOpTimes(const session::Session& session, const session::Run& run, std::v
     if (typical) {
         times.timedCall = typical->id;
         times.betweenOpsNs = static_cast<double>(timeBetweenOps(session, run, *typical));
+        if (isWarm)
+            addHeavyOps(session, run, *typical, times);
     }
     for (double* sum : {&times.cpuOpsNs, &times.gpuOpsNs, &times.opsPerCall})
         *sum /= std::max(1.0, inspected);
@@ -147,9 +168,7 @@ std::map<Id, FunctionTimes> gatherCallTimes(const session::Session& session, con
                 times.samples = std::move(sorted.untimedWarmUps);
             times.warmUp.resize(1);
         }
-        if (sorted.timed.empty() && sorted.timedWarmUp)
-            sorted.timed.push_back(*sorted.timedWarmUp);
-        addOpTimes(session, run, std::move(sorted.timed), times);
+        addOpTimes(session, run, sorted);
         sorted.result.dispatchNs = centerOf(sorted.dispatches, Center::Median);
         results[id] = std::move(sorted.result);
     }

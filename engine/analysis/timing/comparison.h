@@ -47,6 +47,9 @@ struct ModeTimes {
     double cpuOpsNs = 0;
     double gpuOpsNs = 0;
     double opsPerCall = 0;
+    /// In `timedCall`, if it was warm: its products, convolutions and random draws, and their share of its execution.
+    int64_t heavyOps = 0;
+    double heavyShare = 0;
     double betweenOpsNs = 0;  ///< In `timedCall`, the time in the body or graph during which no op ran.
     int64_t compilations = 0; ///< Those that the calls waited for.
     double compileNs = 0;
@@ -86,6 +89,9 @@ struct Contest {
     bool enoughSamples = false;
     double speedup = 0; ///< Baseline over challenger, per call; 0 when one of them never completed a call.
     Interval speedupInterval;
+    /// What the speed-up would be if the machine ran as fast in both runs, where that can be told. The intervals reach
+    /// it.
+    std::optional<double> levelSpeedup;
     double retracingNs = 0; ///< Per call, in the second half of a run that was still tracing or compiling.
     /// From this many calls on, the challenger has taken less time in all. None if it never will.
     std::optional<int64_t> breakEvenCalls;

@@ -89,13 +89,18 @@ std::optional<double> negligibleStake(const ModeTimes& challenger, const ModeTim
 }
 
 /// Baseline over challenger, with a cost added to each call of either.
-Interval ratioInterval(const ModeTimes& challenger, double challengerExtraNs, const ModeTimes& baseline,
-                       double baselineExtraNs, Center center) {
+Interval ratioInterval(const Contest& contest, const ModeTimes& challenger, double challengerExtraNs,
+                       const ModeTimes& baseline, double baselineExtraNs, Center center) {
     const std::vector<double> below = resampleCenter(challenger.samples, center, 1);
     std::vector<double> ratios = resampleCenter(baseline.samples, center, 2);
     for (size_t i = 0; i < ratios.size(); ++i)
         ratios[i] = (ratios[i] + baselineExtraNs) / std::max(1.0, below[i] + challengerExtraNs);
-    return confidenceInterval(std::move(ratios));
+    const Interval measured = confidenceInterval(std::move(ratios));
+    if (!contest.levelSpeedup)
+        return measured;
+    const double level = (*contest.levelSpeedup * challenger.perCallNs + baselineExtraNs) /
+                         std::max(1.0, challenger.perCallNs + challengerExtraNs);
+    return {std::min(measured.low, level), std::max(measured.high, level)};
 }
 
 } // namespace
@@ -112,6 +117,20 @@ void summarizeModes(FunctionComparison& comparison) {
         comparison.times(mode).perCallNs = centerOf(comparison.times(mode).samples, comparison.center);
 }
 
+std::optional<double> speedupAtOneSpeed(const FunctionComparison& comparison) {
+    constexpr double leastShare = 0.5;
+    constexpr double widestDrift = 2;
+    const ModeTimes& graph = comparison.graph;
+    const ModeTimes& eager = comparison.eager;
+    // Replays take turns, so they share the machine's ups and downs.
+    if (comparison.replayed || graph.compilations > 0 || graph.perCallNs <= 0 || graph.heavyOps != eager.heavyOps ||
+        std::min(graph.heavyShare, eager.heavyShare) < leastShare)
+        return std::nullopt;
+    const double level = graph.heavyShare * (1 - comparison.dispatchNs / graph.perCallNs) / eager.heavyShare;
+    const double measured = eager.perCallNs / graph.perCallNs;
+    return measured < widestDrift * level && level < widestDrift * measured ? std::optional(level) : std::nullopt;
+}
+
 Verdict decide(Contest& contest, const ModeTimes& challenger, const ModeTimes& baseline, Center center,
                bool wasCutShort) {
     if (challenger.perCallNs > 0)
@@ -120,7 +139,7 @@ Verdict decide(Contest& contest, const ModeTimes& challenger, const ModeTimes& b
     if (!contest.enoughSamples)
         return Verdict::Tie;
 
-    contest.speedupInterval = ratioInterval(challenger, 0, baseline, 0, center);
+    contest.speedupInterval = ratioInterval(contest, challenger, 0, baseline, 0, center);
     contest.retracingNs = lateWarmUpNs(challenger);
     findBreakEven(contest, challenger, baseline);
     if (!wasCutShort && (contest.negligibleNs = negligibleStake(challenger, baseline)))
@@ -128,7 +147,8 @@ Verdict decide(Contest& contest, const ModeTimes& challenger, const ModeTimes& b
     const auto extraNs = [&](const ModeTimes& times) {
         return wasCutShort ? lateWarmUpNs(times) : warmUpPerCallNs(times, challenger.calls);
     };
-    const Interval overall = ratioInterval(challenger, extraNs(challenger), baseline, extraNs(baseline), center);
+    const Interval overall =
+        ratioInterval(contest, challenger, extraNs(challenger), baseline, extraNs(baseline), center);
     if (overall.low > clearMargin && contest.breakEvenCalls)
         return verdictFor(contest.challenger);
     return overall.high < 1 / clearMargin ? verdictFor(contest.baseline) : Verdict::Tie;

@@ -14,6 +14,10 @@ inline constexpr int64_t retracingFrom = 5;
 /// Works out each mode's distribution and time per call from its samples.
 void summarizeModes(FunctionComparison& comparison);
 
+/// Eager over graph, if the heavy ops that take most of both took the same time in each. Their share of one call does
+/// not depend on how fast the machine was then. None if the runs differ by more than a machine's speed does.
+std::optional<double> speedupAtOneSpeed(const FunctionComparison& comparison);
+
 /// Fills in the contest from its two modes' times. Returns the winner's verdict, or a tie.
 Verdict decide(Contest& contest, const ModeTimes& challenger, const ModeTimes& baseline, Center center,
                bool wasCutShort);

@@ -58,7 +58,14 @@ std::string reasonFor(const FunctionComparison& comparison) {
 void setGraphAgainstEager(FunctionComparison& comparison, bool wasCutShort) {
     const ModeTimes& graph = comparison.graph;
     const ModeTimes& eager = comparison.eager;
+    comparison.levelSpeedup = speedupAtOneSpeed(comparison);
     comparison.verdict = decide(comparison, graph, eager, comparison.center, wasCutShort);
+    const auto isClear = [](double ratio) { return ratio > clearMargin || ratio < 1 / clearMargin; };
+    if (comparison.verdict == Verdict::Tie && comparison.enoughSamples && comparison.levelSpeedup &&
+        isClear(comparison.speedup) && isClear(comparison.speedup / *comparison.levelSpeedup))
+        comparison.notes.emplace_back(
+            "Most of its time is in products, convolutions or random draws that both modes run. They took longer in "
+            "one run than in the other, which may be the machine's doing, so the interval allows for that.");
     if (lostByRecompiling(comparison, comparison.verdict, graph, eager, wasCutShort)) {
         comparison.verdict = Verdict::Recompiling;
         comparison.sentence = recompilingSentence(comparison, Mode::Graph);
