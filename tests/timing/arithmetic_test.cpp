@@ -115,6 +115,20 @@ private slots:
         QCOMPARE(finding.line, 20);
     }
 
+    void preparingInAnUntimedCallDoesNotTurnComputingIntoWaiting() {
+        for (const int64_t waitNs : {100 * us, 60 * ms}) {
+            KnownSpans spans;
+            spans.begin("graph");
+            spans.tracingCall(50 * ms, 520 * ms + waitNs, 500 * ms);
+            spans.timedCall(0, 0, {{"IteratorGetNext", waitNs, {"next"}}, {"MatMul", 20 * ms, {"product"}}});
+            spans.calls(98, 0, 20 * ms + waitNs);
+            spans.end();
+            const analysis::Breakdown breakdown = analysis::breakDown(*spans.open());
+            QCOMPARE(breakdown.total(Activity::InputWait), 100.0 * waitNs);
+            QCOMPARE(breakdown.total(Activity::Graph), 2000.0 * ms);
+        }
+    }
+
     void leavesOutWarmUpTimedCallsAndTheEagerWrapper() {
         KnownSpans spans;
         spans.denseLayerComparison();

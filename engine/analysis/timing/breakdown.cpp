@@ -196,6 +196,7 @@ private:
             double timedNs = 0;
             double calls = 0;
             double timedCalls = 0;
+            double untimedWarmUpNs = 0;
         };
         std::map<Id, Executed> byTrace;
         std::map<Id, double> beforeMisses;
@@ -208,6 +209,8 @@ private:
             if (total.flags & protocol::CallOpsTimed) {
                 executed.timedNs += static_cast<double>(total.executeNs);
                 executed.timedCalls += static_cast<double>(total.count);
+            } else if (total.flags & (protocol::CallMiss | protocol::CallCompiled)) {
+                executed.untimedWarmUpNs += static_cast<double>(total.executeNs);
             }
             if (total.flags & protocol::CallMiss)
                 beforeMisses[total.object] += static_cast<double>(total.totalNs - total.executeNs);
@@ -225,9 +228,10 @@ private:
                                share;
             if (inside.waitingNs == 0 && waits[total.trace] > 0 && executed.timedCalls > 0) {
                 const double scale = executed.calls / executed.timedCalls * share;
+                const double timedPreparingNs = std::max(0.0, inside.preparingNs - executed.untimedWarmUpNs);
                 // The first calls are the timed ones, and can find a prefetch buffer that filled during tracing. Their
                 // computing is typical even then, so the rest of the other calls was waiting.
-                const double computingNs = std::max(0.0, executed.timedNs - inside.preparingNs - waits[total.trace]);
+                const double computingNs = std::max(0.0, executed.timedNs - timedPreparingNs - waits[total.trace]);
                 const double waitNs = std::clamp(inside.collectiveNs > 0 ? 0 : runningNs - computingNs * scale,
                                                  std::min(runningNs, waits[total.trace] * scale), runningNs);
                 addOfFunction(Activity::InputWait, total.object, total.site, waitNs, total.count,
