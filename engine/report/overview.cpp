@@ -148,11 +148,8 @@ private:
     }
 
     bool addLayers() {
-        const std::vector<analysis::ModelStep>& models = m_data.steps.models;
-        const auto model = std::ranges::find_if(models, [this](const analysis::ModelStep& step) {
-            return m_step && m_run.functionOf(m_run.trace(step.trace)).id == m_step->function;
-        });
-        if (model == models.end() || model->dearest(1).empty())
+        const analysis::ModelStep* model = m_step ? timedStepOf(m_data.steps.models, m_run, m_step->function) : nullptr;
+        if (!model)
             return false;
         Overview::Split& split = m_overview.dearest;
         split = {"The slowest layers",

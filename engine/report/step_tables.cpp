@@ -71,7 +71,7 @@ std::string topLayersText(const session::Run& run, const analysis::ModelStep& st
     }
     const std::string doubt =
         step.hasEnoughSteps() ? "" : fmt::format(" Only {} had op times.", countOf(step.steps, "warm step"));
-    return parts.empty() ? "" : wrapped("  Top layers: ", fmt::format("{}.{}", fmt::join(parts, ", "), doubt));
+    return wrapped("  Top layers: ", fmt::format("{}.{}", fmt::join(parts, ", "), doubt));
 }
 
 std::string slowStageText(const session::Run& run, const analysis::InputLoop& loop) {
@@ -227,10 +227,8 @@ std::string stepsText(const session::Run& run, const analysis::StepStudy& study)
                                         stepCaveat(run, steps)));
         text += wrapped("  Step to step: ", sharesText(steps.split));
         text += wrapped("  First call: ", sharesText(steps.firstSplit));
-        const auto model = std::ranges::find(study.models, steps.function, [&](const analysis::ModelStep& step) {
-            return run.functionOf(run.trace(step.trace)).id;
-        });
-        text += model == study.models.end() ? "" : topLayersText(run, *model);
+        if (const analysis::ModelStep* model = timedStepOf(study.models, run, steps.function))
+            text += topLayersText(run, *model);
     }
     if (!study.loops.empty() && study.loops.front().waitNs >= notableWaitNs)
         text += slowStageText(run, study.loops.front());

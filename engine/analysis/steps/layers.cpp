@@ -288,4 +288,11 @@ std::vector<ModelStep> profileLayers(const session::Session& session, const sess
     return steps;
 }
 
+const ModelStep* timedStepOf(const std::vector<ModelStep>& steps, const session::Run& run, Id function) {
+    const auto found = std::ranges::find_if(steps, [&](const ModelStep& step) {
+        return run.functionOf(run.trace(step.trace)).id == function && !step.dearest(1).empty();
+    });
+    return found == steps.end() ? nullptr : &*found;
+}
+
 } // namespace tfscope::analysis

@@ -47,5 +47,7 @@ struct ModelStep {
 
 /// The dearest first. Only those with a warm call whose ops were timed.
 std::vector<ModelStep> profileLayers(const session::Session& session, const session::Run& run);
+/// The first step of the function in which a layer has time. Null if there is none.
+const ModelStep* timedStepOf(const std::vector<ModelStep>& steps, const session::Run& run, session::Id function);
 
 } // namespace tfscope::analysis
