@@ -77,9 +77,6 @@ std::optional<Finding> judgeLoop(const RuleInput& input, Id trace, const ModelGr
 
 void findLoopOverhead(const RuleInput& input, std::vector<Finding>& findings) {
     std::map<Id, double> executeNs;
-    const auto isLoop = [](const ModelGraph::Node& node) {
-        return formats::opKind(node.def->op()) == formats::OpKind::Loop;
-    };
     for (const session::CallTotal& total : input.run.callTotals)
         executeNs[total.trace] += static_cast<double>(total.executeNs);
     for (const auto& [trace, ns] : executeNs) {
@@ -87,7 +84,7 @@ void findLoopOverhead(const RuleInput& input, std::vector<Finding>& findings) {
             !input.diagnosis.trace(trace).compilations.empty())
             continue;
         const ModelGraph graph(input.session, input.run.id, trace);
-        if (std::ranges::none_of(graph.nodes(), isLoop))
+        if (loopsOf(graph).empty())
             continue;
         for (const LoopCost& loop :
              costsOfLoops(input.session, input.run, timedCallsOf(input.session, input.run), trace, graph)) {

@@ -119,15 +119,20 @@ LoopCost scaled(std::vector<LoopCost> timed, int64_t count, double executeNs) {
 
 } // namespace
 
-std::vector<LoopCost> costsOfLoops(const session::Session& session, const session::Run& run, const TimedCalls& timed,
-                                   session::Id trace, const ModelGraph& graph) {
-    constexpr size_t callsRead = 3;
+std::vector<const ModelGraph::Node*> loopsOf(const ModelGraph& graph) {
     constexpr size_t mostLoops = 32;
     std::vector<const ModelGraph::Node*> loops;
     for (const ModelGraph::Node& node : graph.nodes()) {
         if (formats::opKind(node.def->op()) == formats::OpKind::Loop && loops.size() < mostLoops)
             loops.push_back(&node);
     }
+    return loops;
+}
+
+std::vector<LoopCost> costsOfLoops(const session::Session& session, const session::Run& run, const TimedCalls& timed,
+                                   session::Id trace, const ModelGraph& graph) {
+    constexpr size_t callsRead = 3;
+    const std::vector<const ModelGraph::Node*> loops = loopsOf(graph);
     std::vector<session::Call> calls = typicalCalls(timed, trace);
     if (calls.empty())
         std::ranges::copy_if(timed.warmUp, std::back_inserter(calls),

@@ -29,6 +29,9 @@ struct LoopCost {
     std::optional<double> timedBodyShare;
 };
 
+/// Bounded in number.
+std::vector<const ModelGraph::Node*> loopsOf(const ModelGraph& graph);
+
 /// Empty unless a call of the trace had its ops timed.
 std::vector<LoopCost> costsOfLoops(const session::Session& session, const session::Run& run, const TimedCalls& timed,
                                    session::Id trace, const ModelGraph& graph);

@@ -91,15 +91,17 @@ std::optional<double> negligibleStake(const ModeTimes& challenger, const ModeTim
 /// Baseline over challenger, with a cost added to each call of either.
 Interval ratioInterval(const Contest& contest, const ModeTimes& challenger, double challengerExtraNs,
                        const ModeTimes& baseline, double baselineExtraNs, Center center) {
+    const auto ratio = [&](double baselineNs, double challengerNs) {
+        return (baselineNs + baselineExtraNs) / std::max(1.0, challengerNs + challengerExtraNs);
+    };
     const std::vector<double> below = resampleCenter(challenger.samples, center, 1);
     std::vector<double> ratios = resampleCenter(baseline.samples, center, 2);
     for (size_t i = 0; i < ratios.size(); ++i)
-        ratios[i] = (ratios[i] + baselineExtraNs) / std::max(1.0, below[i] + challengerExtraNs);
+        ratios[i] = ratio(ratios[i], below[i]);
     const Interval measured = confidenceInterval(std::move(ratios));
     if (!contest.levelSpeedup)
         return measured;
-    const double level = (*contest.levelSpeedup * challenger.perCallNs + baselineExtraNs) /
-                         std::max(1.0, challenger.perCallNs + challengerExtraNs);
+    const double level = ratio(*contest.levelSpeedup * challenger.perCallNs, challenger.perCallNs);
     return {std::min(measured.low, level), std::max(measured.high, level)};
 }
 
