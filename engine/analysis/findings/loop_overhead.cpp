@@ -36,14 +36,14 @@ std::optional<double> nodesIfUnrolled(const ModelGraph& graph, const LoopCost& l
 }
 
 std::optional<Finding> judgeLoop(const RuleInput& input, Id trace, const ModelGraph& graph, const LoopCost& loop) {
-    const double bookkeepingNs = loop.totalNs - loop.bodyNs;
+    const double bookkeepingNs = loop.bookkeepingNs;
     if (!loop.node->site || loop.isLibrarys || loop.passes == 0 || bookkeepingNs < dearBookkeepingNs ||
         bookkeepingNs < 2 * loop.bodyNs || 4 * bookkeepingNs < input.steadyWorkNs())
         return std::nullopt;
     // Timing makes the bookkeeping several times dearer. Untimed calls that waited for a core must not count as it.
-    if (loop.bestBodyShare > 0.2)
+    if (loop.timedBodyShare > 0.2)
         return std::nullopt;
-    const std::optional<double> nodes = loop.timedBodyShare ? std::nullopt : nodesIfUnrolled(graph, loop);
+    const std::optional<double> nodes = loop.outlastedTiming ? std::nullopt : nodesIfUnrolled(graph, loop);
     const bool unrollingPays = nodes && bookkeepingNs > 2 * *nodes * tracingNsPerNode;
     if (!unrollingPays && bookkeepingNs < notableBookkeepingNs)
         return std::nullopt;
@@ -51,20 +51,27 @@ std::optional<Finding> judgeLoop(const RuleInput& input, Id trace, const ModelGr
     Finding finding = findingAt(input.diagnosis, kinds::loopOverhead, unrollingPays ? Severity::Slow : Severity::Note,
                                 trace, loop.node->site);
     finding.costNs = static_cast<int64_t>(bookkeepingNs);
-    finding.message = fmt::format(
-        "This graph loop went round {} in each of {} of `{}`, and took {} on {}. By the calls whose ops were timed, "
-        "the ops of its body took {} of that, and the rest was the loop's bookkeeping.",
-        support::countOf(std::llround(loop.passes), "time"), support::countOf(loop.calls, "call"),
-        tracedName(input.diagnosis, trace, loop.node->site), support::formatDuration(loop.totalNs), input.run.label(),
-        support::formatDuration(loop.bodyNs));
-    if (loop.timedBodyShare) {
+    const std::string split =
+        loop.isUneven
+            ? fmt::format(
+                  "The work of its body can vary. By the quickest call, the loop's bookkeeping took at least {}",
+                  support::formatDuration(bookkeepingNs))
+            : fmt::format("By the best of the calls whose ops were timed, the ops of its body took {} of that, and the "
+                          "rest was the loop's bookkeeping",
+                          support::formatDuration(loop.bodyNs));
+    finding.message =
+        fmt::format("This graph loop went round {} in each of {} of `{}`, and took {} on {}. {}.",
+                    support::countOf(std::llround(loop.passes), "time"), support::countOf(loop.calls, "call"),
+                    tracedName(input.diagnosis, trace, loop.node->site), support::formatDuration(loop.totalNs),
+                    input.run.label(), split);
+    if (loop.outlastedTiming) {
         finding.costNs.reset();
         finding.message = fmt::format(
             "This graph loop is the dear part of {} of `{}` on {}. In the {} whose ops were timed, those of its "
             "body took {} of the time, and the rest was the loop's bookkeeping.",
             support::countOf(loop.calls, "call"), tracedName(input.diagnosis, trace, loop.node->site),
             input.run.label(), support::countOf(std::llround(loop.passes), "turn"),
-            support::formatShare(*loop.timedBodyShare));
+            support::formatShare(loop.timedBodyShare));
     }
     finding.fix =
         fmt::format("{}ompile the function with `jit_compile=True`, which `tfscope compare --modes graph,xla` "

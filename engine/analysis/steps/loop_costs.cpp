@@ -1,14 +1,22 @@
 #include "analysis/steps/loop_costs.h"
 
 #include "analysis/profile/op_profile.h"
+#include "analysis/timing/statistics.h"
 #include "formats/op_traits.h"
 
 #include "graph.pb.h"
 
 #include <algorithm>
+#include <limits>
 
 namespace tfscope::analysis {
 namespace {
+
+/// Whether the op's time is that of work outside the graph.
+bool callsOut(const ModelGraph::Node& node) {
+    const std::string& op = node.def->op();
+    return formats::opKind(op) == formats::OpKind::IteratorRead || op.find("PyFunc") != std::string::npos;
+}
 
 /// Whether all but the loop and its gradient is too small to take a tenth of that time, even on a slow machine.
 bool isRestSmall(const ModelGraph& graph, const ModelGraph::Node& loop, double ns) {
@@ -26,25 +34,48 @@ bool isRestSmall(const ModelGraph& graph, const ModelGraph::Node& loop, double n
         std::vector<Sizes> inputs;
         std::ranges::transform(node.inputs, std::back_inserter(inputs), &ModelGraph::Edge::sizes);
         const std::optional<double> flops = isProduct(op) ? countFlops(*node.def, inputs, node.output) : 0.0;
-        if (!flops || formats::runsBodies(kind) || kind == formats::OpKind::IteratorRead ||
-            op.find("PyFunc") != std::string::npos)
+        if (!flops || formats::runsBodies(kind) || callsOut(node))
             return false;
         mostNs += nsPerElement * elementsOf(node.output) + nsPerFlop * *flops;
     }
     return 10 * mostNs < ns;
 }
 
-/// One call's figures, in which the total and the least are shares of the call.
-LoopCost loopInCall(const session::Run& run, const ModelGraph& graph, const ModelGraph::Node& loop,
-                    const session::Call& call, const std::vector<session::Op>& ops) {
-    LoopCost cost{&loop};
+/// Whether one pass can have far more to do than another: a size is open, or the data picks what runs.
+bool passesMayDiffer(const ModelGraph& graph, const ModelGraph::Node& loop) {
+    const std::set<std::string> bodies = graph.bodiesOf(loop);
+    const auto isOpen = [](const Sizes& sizes) { return std::ranges::count(sizes, -1) > 0; };
+    return std::ranges::any_of(graph.nodes(), [&](const ModelGraph::Node& node) {
+        const formats::OpKind kind = formats::opKind(node.def->op());
+        return bodies.contains(node.function) && (kind == formats::OpKind::Branch || kind == formats::OpKind::Loop ||
+                                                  callsOut(node) || (node.elementBytes && isOpen(node.output)) ||
+                                                  std::ranges::any_of(node.inputs, isOpen, &ModelGraph::Edge::sizes));
+    });
+}
+
+/// A loop in one call whose ops were timed.
+struct TimedLoop {
+    double ns = 0;
+    double bodyNs = 0;
+    double passes = 0;
+    double shareOfCall = 0;
+    double shareOfOps = 0; ///< Of the time inside ops, and no more than `shareOfCall`.
+    bool isLibrarys = false;
+    bool outlastedTiming = false;
+};
+
+TimedLoop loopInCall(const session::Run& run, const ModelGraph& graph, const ModelGraph::Node& loop,
+                     const session::Call& call, const std::vector<session::Op>& ops) {
+    TimedLoop timed;
     // A library that makes the loop makes its body from the same line of the user's. Counting needs only scalars.
-    enum class Place { Outside, Bookkeeping, Body, BodyOnLoopsLine };
+    enum class Place { Outside, Exit, Bookkeeping, Body, BodyOnLoopsLine };
     const std::set<std::string> bodies = graph.bodiesOf(loop);
     const auto placeOf = [&](const session::OpName& name) {
         const ModelGraph::Node* node = graph.find(name.nodes.empty() ? name.node : name.nodes.back());
         if (!node || (node != &loop && !bodies.contains(node->function)))
             return Place::Outside;
+        if (node == &loop && name.type == "Exit")
+            return Place::Exit;
         if (formats::isPlumbing(formats::opKind(name.type)))
             return Place::Bookkeeping;
         if (node->site != loop.site)
@@ -71,8 +102,8 @@ LoopCost loopInCall(const session::Run& run, const ModelGraph& graph, const Mode
         inLoopsOpsNs += ownNs;
         firstNs = std::min(firstNs, op.startNs);
         lastNs = std::max(lastNs, op.endNs);
-        if (place != Place::Bookkeeping)
-            cost.bodyNs += static_cast<double>(op.endNs - op.startNs);
+        if (place == Place::Body || place == Place::BodyOnLoopsLine)
+            timed.bodyNs += static_cast<double>(op.endNs - op.startNs);
         if (place == Place::Body)
             passes = std::max(passes, ++runs);
     }
@@ -80,40 +111,72 @@ LoopCost loopInCall(const session::Run& run, const ModelGraph& graph, const Mode
         return std::ranges::count_if(names, [&](const auto& entry) { return entry.second.first == place; });
     };
     constexpr int64_t opsToTakeItems = 3;
-    cost.isLibrarys = opsAt(Place::BodyOnLoopsLine) > std::max(opsToTakeItems, opsAt(Place::Body));
+    timed.isLibrarys = opsAt(Place::BodyOnLoopsLine) > std::max(opsToTakeItems, opsAt(Place::Body));
     // A call's ops are timed only while that is affordable, and a graph's first run begins with optimising it.
     const auto callNs = static_cast<double>(std::max<int64_t>(1, call.endNs - seen.startNs));
     const int64_t loopNs = lastNs - firstNs;
-    cost.bestBodyShare = loopNs > 0 ? cost.bodyNs / static_cast<double>(loopNs) : 0;
-    if (loopNs > 0 && 100 * (seen.endNs - lastNs) < loopNs && 5 * (call.endNs - seen.endNs) > loopNs) {
-        cost.timedBodyShare = cost.bestBodyShare;
-        lastNs = isRestSmall(graph, loop, callNs) ? call.endNs : lastNs;
-    }
-    cost.totalNs = std::clamp(static_cast<double>(lastNs - firstNs) / callNs, 0.0, 1.0);
-    cost.leastNs = std::min(cost.totalNs, inLoopsOpsNs / std::max(1.0, inAllOpsNs));
-    cost.passes = static_cast<double>(passes);
-    return cost;
+    timed.outlastedTiming = loopNs > 0 && opsAt(Place::Exit) == 0 && 100 * (seen.endNs - lastNs) < loopNs &&
+                            5 * (call.endNs - seen.endNs) > loopNs;
+    if (timed.outlastedTiming && isRestSmall(graph, loop, callNs))
+        lastNs = call.endNs;
+    timed.ns = static_cast<double>(std::max<int64_t>(1, loopNs));
+    timed.passes = static_cast<double>(passes);
+    timed.shareOfCall = std::clamp(static_cast<double>(lastNs - firstNs) / callNs, 0.0, 1.0);
+    timed.shareOfOps = std::min(timed.shareOfCall, inLoopsOpsNs / std::max(1.0, inAllOpsNs));
+    return timed;
 }
 
-/// From the figures of a few calls, those of `count` calls that ran for `executeNs`.
-LoopCost scaled(std::vector<LoopCost> timed, int64_t count, double executeNs) {
-    // One op that lost its core takes longer than all the others of a small body.
-    std::ranges::sort(timed, {}, &LoopCost::bodyNs);
-    if (timed.size() > 2 && timed.back().bodyNs > 2 * timed[timed.size() - 2].bodyNs)
-        timed.pop_back();
-    const auto read = static_cast<double>(timed.size());
-    LoopCost cost{timed.front().node, count};
-    for (const LoopCost& each : timed) {
-        cost.totalNs += each.totalNs * executeNs / read;
-        cost.leastNs += each.leastNs * executeNs / read;
-        cost.bodyNs += each.bodyNs * static_cast<double>(count) / read;
-        cost.passes += each.passes;
-        cost.bestBodyShare = std::max(cost.bestBodyShare, each.bestBodyShare);
-        cost.isLibrarys |= each.isLibrarys;
-        cost.timedBodyShare = std::max(cost.timedBodyShare, each.timedBodyShare);
+/// The warm calls of a trace whose ops were not timed, since timing makes a loop several times slower.
+struct UntimedCalls {
+    int64_t count = 0;
+    double executeNs = 0;
+    double atQuickestNs = 0; ///< Had each been as quick as the quickest.
+};
+
+UntimedCalls untimedCallsOf(const session::Run& run, session::Id trace) {
+    constexpr uint32_t unlike =
+        protocol::CallMiss | protocol::CallCompiled | protocol::CallNested | protocol::CallOpsTimed;
+    UntimedCalls calls;
+    int64_t quickestNs = std::numeric_limits<int64_t>::max();
+    for (const session::CallTotal& total : run.callTotals) {
+        if (total.trace == trace && !(total.flags & unlike)) {
+            calls.count += total.count;
+            calls.executeNs += static_cast<double>(total.executeNs);
+            quickestNs = std::min(quickestNs, total.minNs - (total.totalNs - total.executeNs) / total.count);
+        }
     }
-    cost.bodyNs = std::min(cost.totalNs, cost.bodyNs);
-    cost.passes /= read;
+    calls.atQuickestNs = static_cast<double>(calls.count) * static_cast<double>(std::max<int64_t>(0, quickestNs));
+    return calls;
+}
+
+/// Losing a core, or sharing one, only ever adds time. So a pass and its body go by the calls where they were quickest.
+LoopCost scaled(const ModelGraph& graph, const ModelGraph::Node& loop, const std::vector<TimedLoop>& timed,
+                const UntimedCalls& calls) {
+    const auto over = [&](const auto& figure) {
+        std::vector<double> values;
+        std::ranges::transform(timed, std::back_inserter(values), figure);
+        return summarize(values);
+    };
+    const auto inQuickestPass = [&](double TimedLoop::*ns) {
+        std::optional<double> least;
+        for (const TimedLoop& each : timed) {
+            if (each.passes > 0)
+                least = std::min(least.value_or(each.*ns / each.passes), each.*ns / each.passes);
+        }
+        return least.value_or(0);
+    };
+    const double shareOfCall = over(&TimedLoop::shareOfCall).median;
+    const double bodyPerPassNs = inQuickestPass(&TimedLoop::bodyNs);
+    LoopCost cost{&loop, calls.count};
+    cost.totalNs = shareOfCall * calls.executeNs;
+    cost.leastNs = over(&TimedLoop::shareOfOps).median * calls.executeNs;
+    cost.passes = over(&TimedLoop::passes).mean;
+    cost.bodyNs = std::min(cost.totalNs, bodyPerPassNs * cost.passes * static_cast<double>(calls.count));
+    cost.isUneven = passesMayDiffer(graph, loop);
+    cost.bookkeepingNs = std::max(0.0, (cost.isUneven ? shareOfCall * calls.atQuickestNs : cost.totalNs) - cost.bodyNs);
+    cost.timedBodyShare = cost.passes > 0 ? bodyPerPassNs / inQuickestPass(&TimedLoop::ns) : 0;
+    cost.isLibrarys = std::ranges::any_of(timed, &TimedLoop::isLibrarys);
+    cost.outlastedTiming = std::ranges::any_of(timed, &TimedLoop::outlastedTiming);
     return cost;
 }
 
@@ -131,7 +194,7 @@ std::vector<const ModelGraph::Node*> loopsOf(const ModelGraph& graph) {
 
 std::vector<LoopCost> costsOfLoops(const session::Session& session, const session::Run& run, const TimedCalls& timed,
                                    session::Id trace, const ModelGraph& graph) {
-    constexpr size_t callsRead = 3;
+    constexpr size_t callsRead = 5;
     const std::vector<const ModelGraph::Node*> loops = loopsOf(graph);
     std::vector<session::Call> calls = typicalCalls(timed, trace);
     if (calls.empty())
@@ -140,27 +203,17 @@ std::vector<LoopCost> costsOfLoops(const session::Session& session, const sessio
     calls.resize(std::min(calls.size(), callsRead));
     if (loops.empty() || calls.empty())
         return {};
-    std::vector<std::vector<LoopCost>> inCalls(loops.size());
+    std::vector<std::vector<TimedLoop>> inCalls(loops.size());
     for (const session::Call& call : calls) {
         const std::vector<session::Op> ops = session.opsOfCall(run.id, call.id);
         for (size_t at = 0; at < loops.size(); ++at)
             inCalls[at].push_back(loopInCall(run, graph, *loops[at], call, ops));
     }
 
-    // Timing its ops makes a loop several times slower, so those calls are left out.
-    constexpr uint32_t unlike =
-        protocol::CallMiss | protocol::CallCompiled | protocol::CallNested | protocol::CallOpsTimed;
-    int64_t count = 0;
-    double executeNs = 0;
-    for (const session::CallTotal& total : run.callTotals) {
-        if (total.trace == trace && !(total.flags & unlike)) {
-            count += total.count;
-            executeNs += static_cast<double>(total.executeNs);
-        }
-    }
+    const UntimedCalls untimed = untimedCallsOf(run, trace);
     std::vector<LoopCost> costs;
-    std::ranges::transform(inCalls, std::back_inserter(costs),
-                           [&](const std::vector<LoopCost>& each) { return scaled(each, count, executeNs); });
+    for (size_t at = 0; at < loops.size(); ++at)
+        costs.push_back(scaled(graph, *loops[at], inCalls[at], untimed));
     return costs;
 }
 

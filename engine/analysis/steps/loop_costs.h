@@ -20,13 +20,15 @@ struct LoopCost {
     /// Timing widens the gaps between small ops, so beside a few big ones `totalNs` is too much. This goes by the
     /// loop's share of the time inside ops, and errs the other way.
     double leastNs = 0;
-    double passes = 0; ///< In one call.
-    /// The most that the body had of the loop's time within one timed call.
-    double bestBodyShare = 0;
-    bool isLibrarys = false; ///< Most of its body comes from the loop's own line, as that of a recurrent layer does.
-    /// Set if op timing stopped while the loop ran: the body's share until then. `bodyNs` and `passes` fall short then.
-    /// The rest of the call counts as the loop's only if nothing else in the graph could take that long.
-    std::optional<double> timedBodyShare;
+    /// The total less the body. If the loop is uneven, only as much of that as the quickest call bears out.
+    double bookkeepingNs = 0;
+    double passes = 0;         ///< In one call.
+    double timedBodyShare = 0; ///< Of a pass whose ops were timed.
+    bool isUneven = false;     ///< Its body can have more to do than the timed calls showed.
+    bool isLibrarys = false;   ///< Most of its body comes from the loop's own line, as that of a recurrent layer does.
+    /// Op timing stopped while the loop ran, so `bodyNs` and `passes` fall short. The rest of the call counts as the
+    /// loop's only if nothing else in the graph could take that long.
+    bool outlastedTiming = false;
 };
 
 /// Bounded in number.
