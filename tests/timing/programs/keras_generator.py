@@ -1,4 +1,4 @@
-"""A Keras step that waits 20 ms for a generator is not a slow graph."""
+"""A Keras step that waits 50 ms for a generator is not a slow graph."""
 
 import time
 
@@ -8,7 +8,7 @@ import tensorflow as tf
 
 def batches():  # input_bound
     while True:
-        time.sleep(0.02)
+        time.sleep(0.05)
         yield np.ones((16, 4), np.float32), np.ones((16, 1), np.float32)
 
 
