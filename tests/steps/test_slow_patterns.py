@@ -184,6 +184,32 @@ def test_the_work_of_late_large_calls_is_not_a_loops_bookkeeping(record, size, b
     assert "loop_overhead" not in dict(kinds(run))
 
 
+@pytest.mark.parametrize(
+    "start",
+    ["tf.linalg.eigvalsh(matrix)[0]", "tf.foldl(tf.matmul, tf.stack([matrix] * 12))[0, 0]"],
+    ids=["an op", "another loop"],
+)
+def test_a_loop_is_not_charged_for_the_work_that_it_waits_for(record, start):
+    run = record(
+        f"""
+        import tensorflow as tf
+
+        @tf.function
+        def refine(matrix):
+            value = {start}
+            for _ in tf.range(12):
+                value = tf.cos(value)
+            return value
+
+        matrix = tf.random.uniform([700, 700]) / 350
+        for _ in range(20):
+            refine(matrix)
+        """,
+        backend="tensorflow",
+    )
+    assert kinds(run) == []
+
+
 LONG_LOOP = """
     import tensorflow as tf
 

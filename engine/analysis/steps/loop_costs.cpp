@@ -64,18 +64,19 @@ struct TimedLoop {
     bool outlastedTiming = false;
 };
 
+/// `ops` are in the order of their starts.
 TimedLoop loopInCall(const session::Run& run, const ModelGraph& graph, const ModelGraph::Node& loop,
                      const session::Call& call, const std::vector<session::Op>& ops) {
     TimedLoop timed;
     // A library that makes the loop makes its body from the same line of the user's. Counting needs only scalars.
-    enum class Place { Outside, Exit, Bookkeeping, Body, BodyOnLoopsLine };
+    enum class Place { Outside, Test, Exit, Bookkeeping, Body, BodyOnLoopsLine };
     const std::set<std::string> bodies = graph.bodiesOf(loop);
     const auto placeOf = [&](const session::OpName& name) {
         const ModelGraph::Node* node = graph.find(name.nodes.empty() ? name.node : name.nodes.back());
         if (!node || (node != &loop && !bodies.contains(node->function)))
             return Place::Outside;
-        if (node == &loop && name.type == "Exit")
-            return Place::Exit;
+        if (node == &loop && (name.type == "LoopCond" || name.type == "Exit"))
+            return name.type == "Exit" ? Place::Exit : Place::Test;
         if (formats::isPlumbing(formats::opKind(name.type)))
             return Place::Bookkeeping;
         if (node->site != loop.site)
@@ -83,45 +84,50 @@ TimedLoop loopInCall(const session::Run& run, const ModelGraph& graph, const Mod
         return node != &loop && !node->output.empty() ? Place::BodyOnLoopsLine : Place::Bookkeeping;
     };
     std::map<session::Id, std::pair<Place, int64_t>> names;
-    int64_t firstNs = call.endNs;
-    int64_t lastNs = call.executeNs;
-    int64_t passes = 0;
+    std::map<Place, int64_t> mostRuns;
+    const int64_t firstNs = ops.empty() ? call.endNs : ops.front().startNs;
+    int64_t seenUntilNs = firstNs;
+    int64_t loopsLastNs = firstNs;
+    int64_t loopNs = 0;
     double inLoopsOpsNs = 0;
     double inAllOpsNs = 0;
-    session::TimeRange seen{call.endNs, call.executeNs};
     for (const session::Op& op : ops) {
-        seen = {std::min(seen.startNs, op.startNs), std::max(seen.endNs, op.endNs)};
+        if (formats::runsBodies(formats::opKind(run.opName(op.name).type)))
+            continue;
         if (!names.contains(op.name))
             names[op.name] = {placeOf(run.opName(op.name)), 0};
         auto& [place, runs] = names[op.name];
-        const formats::OpKind kind = formats::opKind(run.opName(op.name).type);
-        const double ownNs = formats::runsBodies(kind) ? 0 : static_cast<double>(op.endNs - op.startNs);
+        mostRuns[place] = std::max(mostRuns[place], ++runs);
+        // A loop is entered before its inputs are ready. So it gets only its own ops and the gaps that they end.
+        const int64_t newNs = std::max<int64_t>(0, op.endNs - seenUntilNs);
+        const auto ownNs = static_cast<double>(op.endNs - op.startNs);
+        seenUntilNs += newNs;
         inAllOpsNs += ownNs;
         if (place == Place::Outside)
             continue;
+        loopNs += newNs;
         inLoopsOpsNs += ownNs;
-        firstNs = std::min(firstNs, op.startNs);
-        lastNs = std::max(lastNs, op.endNs);
+        loopsLastNs = std::max(loopsLastNs, op.endNs);
         if (place == Place::Body || place == Place::BodyOnLoopsLine)
-            timed.bodyNs += static_cast<double>(op.endNs - op.startNs);
-        if (place == Place::Body)
-            passes = std::max(passes, ++runs);
+            timed.bodyNs += ownNs;
     }
     const auto opsAt = [&](Place place) {
         return std::ranges::count_if(names, [&](const auto& entry) { return entry.second.first == place; });
     };
     constexpr int64_t opsToTakeItems = 3;
     timed.isLibrarys = opsAt(Place::BodyOnLoopsLine) > std::max(opsToTakeItems, opsAt(Place::Body));
-    // A call's ops are timed only while that is affordable, and a graph's first run begins with optimising it.
-    const auto callNs = static_cast<double>(std::max<int64_t>(1, call.endNs - seen.startNs));
-    const int64_t loopNs = lastNs - firstNs;
-    timed.outlastedTiming = loopNs > 0 && opsAt(Place::Exit) == 0 && 100 * (seen.endNs - lastNs) < loopNs &&
-                            5 * (call.endNs - seen.endNs) > loopNs;
-    if (timed.outlastedTiming && isRestSmall(graph, loop, callNs))
-        lastNs = call.endNs;
+    // Ops of the condition, and of a loop within, run more often than the loop goes round.
+    timed.passes = static_cast<double>(
+        mostRuns[Place::Test] ? std::min(mostRuns[Place::Body], mostRuns[Place::Test] - mostRuns[Place::Exit])
+                              : mostRuns[Place::Body]);
     timed.ns = static_cast<double>(std::max<int64_t>(1, loopNs));
-    timed.passes = static_cast<double>(passes);
-    timed.shareOfCall = std::clamp(static_cast<double>(lastNs - firstNs) / callNs, 0.0, 1.0);
+    // A call's ops are timed only while that is affordable, and a graph's first run begins with optimising it.
+    const auto callNs = static_cast<double>(std::max<int64_t>(1, call.endNs - firstNs));
+    timed.outlastedTiming = !mostRuns[Place::Exit] && 100 * (seenUntilNs - loopsLastNs) < loopNs &&
+                            5 * (call.endNs - seenUntilNs) > loopNs;
+    if (timed.outlastedTiming && isRestSmall(graph, loop, callNs))
+        loopNs += call.endNs - loopsLastNs;
+    timed.shareOfCall = std::clamp(static_cast<double>(loopNs) / callNs, 0.0, 1.0);
     timed.shareOfOps = std::min(timed.shareOfCall, inLoopsOpsNs / std::max(1.0, inAllOpsNs));
     return timed;
 }
