@@ -168,3 +168,28 @@ def test_lines_are_followed_through_library_frames_and_one_line_loops(record_on,
     )
     found = sorted((each["line"], each["kind"]) for each in run.report()["findings"])
     assert found == [(11, "trace_time_effect"), (12, "stale_capture"), (20, "unrolled_loop")]
+
+
+def test_extra_samples_of_one_graph_leave_the_next_its_third_run(record):
+    run = record(
+        """
+        import tensorflow as tf
+
+        @tf.function
+        def many_ops(x):
+            for _ in tf.range(80):
+                x = tf.cos(x) * 0.5
+            return x
+
+        @tf.function
+        def later(x):
+            return x + 1.0
+
+        x = tf.ones([4])
+        for function in [many_ops] * 48 + [later] * 4:
+            function(x)
+        """,
+        backend="tensorflow",
+    )
+    *_, (third_of_later,), _ = run.rows("SELECT flags FROM call ORDER BY start_ns")
+    assert third_of_later == 16

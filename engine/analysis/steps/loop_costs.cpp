@@ -123,8 +123,8 @@ TimedLoop loopInCall(const session::Run& run, const ModelGraph& graph, const Mod
     timed.ns = static_cast<double>(std::max<int64_t>(1, loopNs));
     // A call's ops are timed only while that is affordable, and a graph's first run begins with optimising it.
     const auto callNs = static_cast<double>(std::max<int64_t>(1, call.endNs - firstNs));
-    timed.outlastedTiming = !mostRuns[Place::Exit] && 100 * (seenUntilNs - loopsLastNs) < loopNs &&
-                            5 * (call.endNs - seenUntilNs) > loopNs;
+    timed.outlastedTiming =
+        !mostRuns[Place::Exit] && 100 * (seenUntilNs - loopsLastNs) < loopNs && 5 * (call.endNs - seenUntilNs) > loopNs;
     if (timed.outlastedTiming && isRestSmall(graph, loop, callNs))
         loopNs += call.endNs - loopsLastNs;
     timed.shareOfCall = std::clamp(static_cast<double>(loopNs) / callNs, 0.0, 1.0);

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 from ..observer import NEVER
 from .cluster import has_other_workers
 from .profiler import Profiler
+from .state import FIRST_RUNS
 
 if TYPE_CHECKING:
     from ..recording import Recording
@@ -82,13 +83,13 @@ class ProfileSchedule:
         self._began = time.monotonic_ns()
         self._rest_until = self._rest_at_most_until = self._rest_until_processor = 0
         self._yield_until = 0
-        self._early_cost = 0
+        self._early_cost = self._first_runs_cost = 0
         self._total_bytes = 0
 
         self._calls: list[dict[str, Any]] = []
         self._running: dict[int, tuple[dict[str, Any], RunHistory]] = {}
         self._histories: list[RunHistory] = []
-        self._is_early = False
+        self._is_early = self._is_first_run = False
         self._calls_left = 0
         self._slice_start = 0
         self._deadline = 0
@@ -120,7 +121,10 @@ class ProfileSchedule:
                 self._deadline = min(self._deadline, now + MIN_SLICE_NS)
                 return False
             if not self.on:
-                affordable = self._early_cost < EARLY_ALLOWANCE_NS + EARLY_SHARE * (now - self._began)
+                # More samples of other graphs must not leave this one with none.
+                self._is_first_run = history.runs in FIRST_RUNS
+                spent = self._first_runs_cost if self._is_first_run else self._early_cost
+                affordable = spent < EARLY_ALLOWANCE_NS + EARLY_SHARE * (now - self._began)
                 # A first run under XLA is the only chance to time the compiler.
                 if not (now >= self.due or early and (affordable or history.xla and history.runs == 1)):
                     return False
@@ -291,6 +295,7 @@ class ProfileSchedule:
         self._running, self._calls, self._histories = {}, [], []
         if self._is_early:
             self._early_cost += self._cost
+            self._first_runs_cost += self._cost if self._is_first_run else 0
         if not self._all and not (self._is_early and self._rest_until):
             rest = self._cost / SHARE * 2 ** (self._total_bytes / DOUBLING_BYTES)
             self._rest_until = time.monotonic_ns() + int(rest)

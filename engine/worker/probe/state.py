@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from ..recording import Recording
     from .run_graphs import FirstRun
 
+FIRST_RUNS = frozenset((1, 3))
+
 
 class RunHistory:
     """How a graph, or an eager body, has behaved under the profiler."""
@@ -25,7 +27,7 @@ class RunHistory:
     def __init__(self) -> None:
         self.runs = 0
         # The runs that are timed out of turn.
-        self.early = frozenset((1, 3))
+        self.early = FIRST_RUNS
         # Loops and input pipelines make events without bound.
         self.unbounded = True
         self.xla = False
