@@ -71,7 +71,10 @@ COMPARED = """
 
     rate = 1.0
 
-    @tf.function
+    # Conversion and a program's first trace take milliseconds, which a busy machine stretches into a real stake.
+    tf.function(lambda x: x + 1.0)(tf.ones([3]))
+
+    @tf.function(autograph=False)
     def scale(x):
         return x * rate
 
