@@ -145,7 +145,7 @@ UntimedCalls untimedCallsOf(const session::Run& run, session::Id trace) {
     UntimedCalls calls;
     int64_t quickestNs = std::numeric_limits<int64_t>::max();
     for (const session::CallTotal& total : run.callTotals) {
-        if (total.trace == trace && !(total.flags & unlike)) {
+        if (total.trace == trace && total.count > 0 && !(total.flags & unlike)) {
             calls.count += total.count;
             calls.executeNs += static_cast<double>(total.executeNs);
             quickestNs = std::min(quickestNs, total.minNs - (total.totalNs - total.executeNs) / total.count);
