@@ -1,8 +1,28 @@
 #include "analysis/profile/timed_calls.h"
 
 #include <algorithm>
+#include <optional>
+#include <span>
 
 namespace tfscope::analysis {
+namespace {
+
+std::optional<int64_t> quickestOfNext(std::span<const session::Call> later, session::Id trace) {
+    constexpr int wanted = 4;
+    std::optional<int64_t> quickestNs;
+    int seen = 0;
+    for (const session::Call& call : later) {
+        if (call.trace != trace || call.count != 1 || call.flags & (unlikeTheRest | protocol::CallFailed))
+            continue;
+        const int64_t ns = call.endNs - call.executeNs;
+        quickestNs = std::min(quickestNs.value_or(ns), ns);
+        if (++seen == wanted)
+            break;
+    }
+    return quickestNs;
+}
+
+} // namespace
 
 TimedCalls timedCallsOf(const session::Session& session, const session::Run& run) {
     // An eager body has no trace.
@@ -18,12 +38,16 @@ TimedCalls timedCallsOf(const session::Session& session, const session::Run& run
     for (const session::SpanBlock& block : session.blocks(run.id)) {
         if (block.kind != session::SpanKind::Call || !(block.flags & protocol::CallOpsTimed))
             continue;
-        for (const session::Call& call : session.calls(block)) {
+        const std::vector<session::Call> calls = session.calls(block);
+        for (size_t at = 0; at < calls.size(); ++at) {
+            const session::Call& call = calls[at];
             if (!(call.flags & protocol::CallOpsTimed))
                 continue;
             const bool isWarmUp =
                 call.flags & (protocol::CallMiss | protocol::CallCompiled) || call.startNs <= firstNs[bodyOf(call)];
             (isWarmUp ? timed.warmUp : timed.warm).push_back(call);
+            if (const std::optional<int64_t> ns = quickestOfNext(std::span(calls).subspan(at + 1), call.trace))
+                timed.untimedNs[call.id] = *ns;
         }
     }
     return timed;

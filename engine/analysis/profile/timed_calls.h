@@ -8,7 +8,13 @@ namespace tfscope::analysis {
 struct TimedCalls {
     std::vector<session::Call> warm;
     std::vector<session::Call> warmUp;
+    /// By timed call, the quickest of the next few untimed runs of its graph: the machine's pace at that moment.
+    std::map<session::Id, int64_t> untimedNs;
 };
+
+/// A call with one of these says nothing of how long its graph takes as a rule.
+inline constexpr uint32_t unlikeTheRest =
+    protocol::CallMiss | protocol::CallCompiled | protocol::CallNested | protocol::CallOpsTimed;
 
 TimedCalls timedCallsOf(const session::Session& session, const session::Run& run);
 

@@ -57,6 +57,8 @@ bool passesMayDiffer(const ModelGraph& graph, const ModelGraph::Node& loop) {
 struct TimedLoop {
     double ns = 0;
     double bodyNs = 0;
+    double usualBodyNs = 0;   ///< Had each op taken its median time in every pass, with no stall and no cold start.
+    double untimedCallNs = 0; ///< What a whole call took just after this one. 0 if none followed.
     double passes = 0;
     double shareOfCall = 0;
     double shareOfOps = 0; ///< Of the time inside ops, and no more than `shareOfCall`.
@@ -83,7 +85,7 @@ TimedLoop loopInCall(const session::Run& run, const ModelGraph& graph, const Mod
             return Place::Body;
         return node != &loop && !node->output.empty() ? Place::BodyOnLoopsLine : Place::Bookkeeping;
     };
-    std::map<session::Id, std::pair<Place, int64_t>> names;
+    std::map<session::Id, std::pair<Place, std::vector<double>>> names;
     std::map<Place, int64_t> mostRuns;
     const int64_t firstNs = ops.empty() ? call.endNs : ops.front().startNs;
     int64_t seenUntilNs = firstNs;
@@ -95,12 +97,13 @@ TimedLoop loopInCall(const session::Run& run, const ModelGraph& graph, const Mod
         if (formats::runsBodies(formats::opKind(run.opName(op.name).type)))
             continue;
         if (!names.contains(op.name))
-            names[op.name] = {placeOf(run.opName(op.name)), 0};
-        auto& [place, runs] = names[op.name];
-        mostRuns[place] = std::max(mostRuns[place], ++runs);
+            names[op.name] = {placeOf(run.opName(op.name)), {}};
+        auto& [place, times] = names[op.name];
+        const auto ownNs = static_cast<double>(op.endNs - op.startNs);
+        times.push_back(ownNs);
+        mostRuns[place] = std::max<int64_t>(mostRuns[place], std::ssize(times));
         // A loop is entered before its inputs are ready. So it gets only its own ops and the gaps that they end.
         const int64_t newNs = std::max<int64_t>(0, op.endNs - seenUntilNs);
-        const auto ownNs = static_cast<double>(op.endNs - op.startNs);
         seenUntilNs += newNs;
         inAllOpsNs += ownNs;
         if (place == Place::Outside)
@@ -108,8 +111,14 @@ TimedLoop loopInCall(const session::Run& run, const ModelGraph& graph, const Mod
         loopNs += newNs;
         inLoopsOpsNs += ownNs;
         loopsLastNs = std::max(loopsLastNs, op.endNs);
-        if (place == Place::Body || place == Place::BodyOnLoopsLine)
-            timed.bodyNs += ownNs;
+    }
+    for (const auto& entry : names) {
+        const auto& [place, times] = entry.second;
+        if (place != Place::Body && place != Place::BodyOnLoopsLine)
+            continue;
+        const Distribution time = summarize(times);
+        timed.bodyNs += time.mean * static_cast<double>(time.count);
+        timed.usualBodyNs += time.median * static_cast<double>(time.count);
     }
     const auto opsAt = [&](Place place) {
         return std::ranges::count_if(names, [&](const auto& entry) { return entry.second.first == place; });
@@ -140,12 +149,10 @@ struct UntimedCalls {
 };
 
 UntimedCalls untimedCallsOf(const session::Run& run, session::Id trace) {
-    constexpr uint32_t unlike =
-        protocol::CallMiss | protocol::CallCompiled | protocol::CallNested | protocol::CallOpsTimed;
     UntimedCalls calls;
     int64_t quickestNs = std::numeric_limits<int64_t>::max();
     for (const session::CallTotal& total : run.callTotals) {
-        if (total.trace == trace && total.count > 0 && !(total.flags & unlike)) {
+        if (total.trace == trace && total.count > 0 && !(total.flags & unlikeTheRest)) {
             calls.count += total.count;
             calls.executeNs += static_cast<double>(total.executeNs);
             quickestNs = std::min(quickestNs, total.minNs - (total.totalNs - total.executeNs) / total.count);
@@ -153,6 +160,13 @@ UntimedCalls untimedCallsOf(const session::Run& run, session::Id trace) {
     }
     calls.atQuickestNs = static_cast<double>(calls.count) * static_cast<double>(std::max<int64_t>(0, quickestNs));
     return calls;
+}
+
+/// How much longer a call took around the timed ones than over the run, at least 1. They come early and close together,
+/// so one slow moment can hold them all.
+double slowdownWhileTimed(const std::vector<TimedLoop>& timed, const UntimedCalls& calls) {
+    const double thenNs = std::ranges::min(timed, {}, &TimedLoop::untimedCallNs).untimedCallNs;
+    return std::max(1.0, thenNs * static_cast<double>(calls.count) / std::max(1.0, calls.executeNs));
 }
 
 /// Losing a core, or sharing one, only ever adds time. So a pass and its body go by the calls where they were quickest.
@@ -172,15 +186,18 @@ LoopCost scaled(const ModelGraph& graph, const ModelGraph::Node& loop, const std
         return least.value_or(0);
     };
     const double shareOfCall = over(&TimedLoop::shareOfCall).median;
-    const double bodyPerPassNs = inQuickestPass(&TimedLoop::bodyNs);
     LoopCost cost{&loop, calls.count};
     cost.totalNs = shareOfCall * calls.executeNs;
     cost.leastNs = over(&TimedLoop::shareOfOps).median * calls.executeNs;
     cost.passes = over(&TimedLoop::passes).mean;
-    cost.bodyNs = std::min(cost.totalNs, bodyPerPassNs * cost.passes * static_cast<double>(calls.count));
     cost.isUneven = passesMayDiffer(graph, loop);
+    // Only where every pass has the same to do is a slow op, or a slow call, the machine's doing.
+    const double bodyPerPassNs = cost.isUneven
+                                     ? inQuickestPass(&TimedLoop::bodyNs)
+                                     : inQuickestPass(&TimedLoop::usualBodyNs) / slowdownWhileTimed(timed, calls);
+    cost.bodyNs = std::min(cost.totalNs, bodyPerPassNs * cost.passes * static_cast<double>(calls.count));
     cost.bookkeepingNs = std::max(0.0, (cost.isUneven ? shareOfCall * calls.atQuickestNs : cost.totalNs) - cost.bodyNs);
-    cost.timedBodyShare = cost.passes > 0 ? bodyPerPassNs / inQuickestPass(&TimedLoop::ns) : 0;
+    cost.timedBodyShare = cost.passes > 0 ? inQuickestPass(&TimedLoop::bodyNs) / inQuickestPass(&TimedLoop::ns) : 0;
     cost.isLibrarys = std::ranges::any_of(timed, &TimedLoop::isLibrarys);
     cost.outlastedTiming = std::ranges::any_of(timed, &TimedLoop::outlastedTiming);
     return cost;
@@ -212,8 +229,11 @@ std::vector<LoopCost> costsOfLoops(const session::Session& session, const sessio
     std::vector<std::vector<TimedLoop>> inCalls(loops.size());
     for (const session::Call& call : calls) {
         const std::vector<session::Op> ops = session.opsOfCall(run.id, call.id);
-        for (size_t at = 0; at < loops.size(); ++at)
+        const auto next = timed.untimedNs.find(call.id);
+        for (size_t at = 0; at < loops.size(); ++at) {
             inCalls[at].push_back(loopInCall(run, graph, *loops[at], call, ops));
+            inCalls[at].back().untimedCallNs = next == timed.untimedNs.end() ? 0 : static_cast<double>(next->second);
+        }
     }
 
     const UntimedCalls untimed = untimedCallsOf(run, trace);
