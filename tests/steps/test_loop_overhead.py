@@ -17,18 +17,18 @@ ROLLED = """
     import rolling
 
     @tf.function
-    def grow(x):
-        return rolling.roll(x, lambda y: y + 1.0)
+    def grow(x, count):
+        return rolling.roll(x, count, lambda y: y + 1.0)
 
-    x = tf.ones(50)
-    for _ in range(2500):
-        grow(x)
+    x, count = tf.ones(50), {count}
+    for _ in range({calls}):
+        grow(x, count)
 """
 ROLLING = """
 import tensorflow as tf
 
-def roll(x, finish):
-    for _ in tf.range(120):
+def roll(x, count, finish):
+    for _ in tf.range(count):
         x = finish(tf.abs(tf.maximum(x * 0.5, x - 1.0)) * x - x * x)
     return x
 """
@@ -39,10 +39,11 @@ BODY = {"Abs", "Add", "Maximum", "Mul", "Square", "Sub"}
 FOUND = [("loop_overhead", "slow")]
 
 
-def record_rolled(tfscope, folder, package_folder):
+def record_rolled(tfscope, folder, package_folder, count="120", calls=2500):
     (folder / package_folder).mkdir()
     (folder / package_folder / "rolling.py").write_text(ROLLING)
-    return tfscope.record(ROLLED, folder, backend="tensorflow", env={"PYTHONPATH": str(folder / package_folder)})
+    script = ROLLED.format(count=count, calls=calls)
+    return tfscope.record(script, folder, backend="tensorflow", env={"PYTHONPATH": str(folder / package_folder)})
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +95,21 @@ def test_a_busy_machine_makes_a_body_neither_dear_nor_small(rolled, tmp_path, ma
 
 def test_a_body_that_is_dear_in_a_few_passes_is_not_bookkeeping(rolled, tmp_path):
     assert kinds(retimed(rolled, tmp_path, stall=2)) == []
+
+
+def test_a_loop_that_may_have_gone_round_more_often_than_was_timed_gets_no_cost(tfscope, rolled, tmp_path):
+    counted = record_rolled(tfscope, tmp_path, "mine", count="tf.constant(120)", calls=8000)
+    ((executed,),) = counted.rows("SELECT execute_ns FROM call_total WHERE flags = 0")
+    (steady,) = retimed(counted, tmp_path).report()["findings"]
+    assert steady["cost_us"] == pytest.approx(0.8 * executed / 1e3, rel=0.03)
+    assert "On average, a timed call went round 120 times." in steady["message"]
+
+    (grown,) = retimed(counted, tmp_path, slowdown=0.3).report()["findings"]
+    assert (grown["kind"], grown["severity"], grown["cost_us"]) == ("loop_overhead", "note", None)
+    assert "In the 120 turns whose ops were timed" in grown["message"]
+
+    (fixed,) = retimed(rolled, tmp_path, slowdown=0.3).report()["findings"]
+    assert fixed["cost_us"] > 0
 
 
 def test_a_loop_that_a_library_makes_is_not_the_users_to_unroll(tfscope, rolled, tmp_path):

@@ -60,11 +60,13 @@ std::optional<Finding> judgeLoop(const RuleInput& input, Id trace, const ModelGr
                           "rest was the loop's bookkeeping",
                           support::formatDuration(loop.bodyNs));
     finding.message =
-        fmt::format("This graph loop went round {} in each of {} of `{}`, and took {} on {}. {}.",
-                    support::countOf(std::llround(loop.passes), "time"), support::countOf(loop.calls, "call"),
-                    tracedName(input.diagnosis, trace, loop.node->site), support::formatDuration(loop.totalNs),
-                    input.run.label(), split);
-    if (loop.outlastedTiming) {
+        fmt::format("This graph loop took {} in {} of `{}` on {}. On average, a timed call went round {}. {}.",
+                    support::formatDuration(loop.totalNs), support::countOf(loop.calls, "call"),
+                    tracedName(input.diagnosis, trace, loop.node->site), input.run.label(),
+                    support::countOf(std::llround(loop.passes), "time"), split);
+    // With no fixed count, longer calls may have gone round more often. An uneven loop's lower bound still holds.
+    const bool mayHaveGrown = !nodes && !loop.isUneven && loop.lengthWhileTimed < 0.5;
+    if (loop.outlastedTiming || mayHaveGrown) {
         finding.costNs.reset();
         finding.message = fmt::format(
             "This graph loop is the dear part of {} of `{}` on {}. In the {} whose ops were timed, those of its "

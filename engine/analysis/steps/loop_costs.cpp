@@ -57,8 +57,8 @@ bool passesMayDiffer(const ModelGraph& graph, const ModelGraph::Node& loop) {
 struct TimedLoop {
     double ns = 0;
     double bodyNs = 0;
-    double usualBodyNs = 0;   ///< Had each op taken its median time in every pass, with no stall and no cold start.
-    double untimedCallNs = 0; ///< What a whole call took just after this one. 0 if none followed.
+    double usualBodyNs = 0; ///< Had each op taken its median time in every pass, with no stall and no cold start.
+    std::optional<int64_t> untimedCallNs; ///< What a whole call took just after this one.
     double passes = 0;
     double shareOfCall = 0;
     double shareOfOps = 0; ///< Of the time inside ops, and no more than `shareOfCall`.
@@ -162,11 +162,15 @@ UntimedCalls untimedCallsOf(const session::Run& run, session::Id trace) {
     return calls;
 }
 
-/// How much longer a call took around the timed ones than over the run, at least 1. They come early and close together,
-/// so one slow moment can hold them all.
-double slowdownWhileTimed(const std::vector<TimedLoop>& timed, const UntimedCalls& calls) {
-    const double thenNs = std::ranges::min(timed, {}, &TimedLoop::untimedCallNs).untimedCallNs;
-    return std::max(1.0, thenNs * static_cast<double>(calls.count) / std::max(1.0, calls.executeNs));
+double lengthWhileTimed(const std::vector<TimedLoop>& timed, const UntimedCalls& calls) {
+    std::optional<int64_t> thenNs;
+    for (const TimedLoop& each : timed) {
+        if (each.untimedCallNs && (!thenNs || each.untimedCallNs < thenNs))
+            thenNs = each.untimedCallNs;
+    }
+    if (!thenNs)
+        return 1;
+    return static_cast<double>(*thenNs) * static_cast<double>(calls.count) / std::max(1.0, calls.executeNs);
 }
 
 /// Losing a core, or sharing one, only ever adds time. So a pass and its body go by the calls where they were quickest.
@@ -191,10 +195,12 @@ LoopCost scaled(const ModelGraph& graph, const ModelGraph::Node& loop, const std
     cost.leastNs = over(&TimedLoop::shareOfOps).median * calls.executeNs;
     cost.passes = over(&TimedLoop::passes).mean;
     cost.isUneven = passesMayDiffer(graph, loop);
-    // Only where every pass has the same to do is a slow op, or a slow call, the machine's doing.
+    cost.lengthWhileTimed = lengthWhileTimed(timed, calls);
+    // The timed calls come early and close together, so one slow moment can hold them all. Only where every pass has
+    // the same to do is a slow op, or a slow call, the machine's doing.
     const double bodyPerPassNs = cost.isUneven
                                      ? inQuickestPass(&TimedLoop::bodyNs)
-                                     : inQuickestPass(&TimedLoop::usualBodyNs) / slowdownWhileTimed(timed, calls);
+                                     : inQuickestPass(&TimedLoop::usualBodyNs) / std::max(1.0, cost.lengthWhileTimed);
     cost.bodyNs = std::min(cost.totalNs, bodyPerPassNs * cost.passes * static_cast<double>(calls.count));
     cost.bookkeepingNs = std::max(0.0, (cost.isUneven ? shareOfCall * calls.atQuickestNs : cost.totalNs) - cost.bodyNs);
     cost.timedBodyShare = cost.passes > 0 ? inQuickestPass(&TimedLoop::bodyNs) / inQuickestPass(&TimedLoop::ns) : 0;
@@ -232,7 +238,8 @@ std::vector<LoopCost> costsOfLoops(const session::Session& session, const sessio
         const auto next = timed.untimedNs.find(call.id);
         for (size_t at = 0; at < loops.size(); ++at) {
             inCalls[at].push_back(loopInCall(run, graph, *loops[at], call, ops));
-            inCalls[at].back().untimedCallNs = next == timed.untimedNs.end() ? 0 : static_cast<double>(next->second);
+            if (next != timed.untimedNs.end())
+                inCalls[at].back().untimedCallNs = next->second;
         }
     }
 

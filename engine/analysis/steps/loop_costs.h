@@ -22,7 +22,9 @@ struct LoopCost {
     double leastNs = 0;
     /// The total less the body. If the loop is uneven, only as much of that as the quickest call bears out.
     double bookkeepingNs = 0;
-    double passes = 0;         ///< In one call.
+    /// What a call took around the timed ones, over the run's mean call. 1 if no untimed call followed them.
+    double lengthWhileTimed = 1;
+    double passes = 0;         ///< In one timed call, on average.
     double timedBodyShare = 0; ///< Of a pass whose ops were timed.
     bool isUneven = false;     ///< Its body can have more to do than the timed calls showed.
     bool isLibrarys = false;   ///< Most of its body comes from the loop's own line, as that of a recurrent layer does.
