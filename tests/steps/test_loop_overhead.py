@@ -60,8 +60,15 @@ def retimed(recorded, folder, body=0.2, slowdown=1.0, stall=0.0):
     run = copy.copy(recorded)
     run.session = shutil.copy(recorded.session, folder / "retimed.tfscope")
     ((mean,),) = run.rows("SELECT execute_ns / count FROM call_total WHERE flags = 0")
-    timed = run.rows("SELECT id, start_ns + dispatch_ns FROM call WHERE flags & 16 ORDER BY id")
     with contextlib.closing(sqlite3.connect(run.session)) as connection, connection:
+        # The probe gives up on timing a call that a busy machine draws out.
+        connection.execute(
+            "WITH seen AS (SELECT call, count(*) AS ops FROM op GROUP BY call) UPDATE call SET flags = flags & ~16 "
+            "WHERE id NOT IN (SELECT call FROM seen WHERE ops = (SELECT max(ops) FROM seen))"
+        )
+        timed = connection.execute(
+            "SELECT id, start_ns + dispatch_ns FROM call WHERE flags & 16 ORDER BY id"
+        ).fetchall()
         lasts = "UPDATE call SET duration_ns = dispatch_ns + ?1, busy_ns = dispatch_ns + ?1 WHERE count = 1 AND "
         connection.execute(lasts + "flags = 0 AND id < ?2", (round(mean * slowdown), timed[-1][0] + 10))
         for call, start in timed:
