@@ -121,7 +121,9 @@ CAPPED = """
 def test_running_out_under_a_cap_names_what_grew(backend, record):
     run = record(CAPPED.format("step(block)"), backend=backend)
     error, growth = run.report()["findings"]
-    assert (run.status, error["kind"], growth["kind"], growth["line"]) == (1, "error", "memory_growth", 12)
+    assert (error["kind"], growth["kind"], growth["line"]) == ("error", "memory_growth", 12)
+    # The cap may as well stop a small allocation in native code, which nothing catches.
+    assert run.status == (134 if "aborted with `std::bad_alloc`" in error["message"] else 1)
     assert "`kept` had been growing" in error["message"]
 
 
